@@ -70,7 +70,7 @@ class Entity:
 
 
 class fact(Generic[Subject, T]):  # noqa: N801 (a decorator)
-    """Remembers a function of one entity or block for as long as that lives."""
+    """Remembers a function of one entity, block or outline for as long as that lives."""
 
     def __init__(self, compute: Callable[[Subject], T]) -> None:
         self._compute = compute

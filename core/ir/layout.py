@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.ir.entity import Entity, Kind, fact
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import tokenize
 from ptxbuild.core.ir.types import MAX_NESTING, Form, Type, read_type
@@ -86,6 +86,24 @@ class DataLayout:
 def type_body(entity: Entity) -> Type | None:
     typed = read_type(tokenize(entity.text), 3)
     return typed.type if typed else None
+
+
+@fact
+def type_aliases(outline: Outline) -> dict[str, Type]:
+    """The named types that are only other spellings. A named structure is a type of its own."""
+    aliases: dict[str, Type] = {}
+    for entity in outline.all(Kind.TYPE):
+        is_structure = re.search(r"=\s*type\s*(?:<?\s*\{|opaque\b)", entity.text)
+        if not is_structure and (body := type_body(entity)):
+            aliases[entity.name] = aliases.get(body.name, body)
+    return aliases
+
+
+def without_aliases(spelled: Type, outline: Outline) -> Type:
+    """With the aliases replaced that stand for it or for one of its parts."""
+    aliases = type_aliases(outline)
+    meant = aliases.get(spelled.name, spelled)
+    return meant._replace(parts=tuple(aliases.get(part.name, part) for part in meant.parts))
 
 
 def round_up(size: int, alignment: int) -> int:

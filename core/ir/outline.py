@@ -9,13 +9,16 @@ from typing import Any
 
 from ptxbuild.core.edits import Span
 from ptxbuild.core.ir.entity import Entity, Kind
-from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical, unquote
+from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical, comments, unquote
 
-_DEFINE = re.compile(r"\n[ \t]*+(?=define\s)")
+_DEFINE = re.compile(r"define(?<![-\w$.%@!#^]define)\s")
+_CODE_ONLY = re.compile(r'(?>(?:[^";\n]++|"[^"\n]*+")*)')
 _HEAD_MARK = re.compile(rf"{STRING}|{COMMENT}|@{NAME}|[(){{}}]")
 _UNTIL_BRACE = re.compile(rf'(?:[^{{}}";/]++|{STRING}|{COMMENT}|/)*')
 
-_START = rf"(?:[@%$!^]{NAME}\s*+=|(?:declare|attributes|target|source_filename|module)\b(?!\())"
+_START = (
+    rf"(?:[@%$!^]{NAME}\s*+=|(?:declare|attributes|target|source_filename|module)\b(?!\s*+[(:]))"
+)
 _ENTITY = re.compile(
     rf"""{BLANK}?
     (?P<text>
@@ -25,6 +28,7 @@ _ENTITY = re.compile(
     )""",
     re.VERBOSE,
 )
+_FURTHER_START = re.compile(rf"(?<![-\w$.%@!#^])({_START})|{STRING}|{COMMENT}")
 _ALIAS = re.compile(rf"@{NAME}\s*=\s*(?:[a-z_]++(?:\(\w+\))?\s++)*?(?:alias|ifunc)\s")
 _FIRST_SYMBOL = re.compile(rf"{STRING}|(@{NAME})")
 _KIND_OF_SIGIL = {"@": Kind.VARIABLE, "%": Kind.TYPE, "$": Kind.COMDAT, "!": Kind.NAMED_METADATA}
@@ -55,6 +59,7 @@ class Outline:
         self._starts: dict[object, int] = {}
         self.blocks: list[Block] = []
         self.by_name: dict[str, Entity] = {}
+        self.facts: dict[object, Any] = {}
         self._by_kind: dict[Kind, list[Entity]] = {}
         reusable = {block.text: block for block in previous.blocks} if previous else {}
         for start, block in _blocks(text, reusable):
@@ -108,9 +113,8 @@ class Outline:
 
 
 def _blocks(text: str, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]]:
-    starts = [match.end() - 1 for match in _DEFINE.finditer("\n" + text)]
     position = 0
-    for start, limit in pairwise([*starts, len(text)]):
+    for start, limit in pairwise([*_definition_starts(text), len(text)]):
         yield from _between(text[position:start], position, reusable)
         # A definition nearly always ends at the last brace that starts a line.
         brace = text.rfind("\n}", start, limit)
@@ -121,6 +125,20 @@ def _blocks(text: str, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]
         yield start, block
         position = start + len(block.text)
     yield from _between(text[position:], position, reusable)
+
+
+def _definition_starts(text: str) -> Iterator[int]:
+    """Strings are followed only within a line, which bounds the damage of a missing quote."""
+    blocks = [each.span for each in comments(text) if each.text[0] == "/"] if "/*" in text else []
+    known_code = 0
+    for keyword in _DEFINE.finditer(text):
+        start = keyword.start()
+        before = bisect_right(blocks, (start, start))
+        comment_end = blocks[before - 1].end if before else 0
+        known_code = max(known_code, comment_end, text.rfind("\n", known_code, start) + 1)
+        if known_code <= start and _CODE_ONLY.fullmatch(text, known_code, start):
+            known_code = start
+            yield start
 
 
 def _between(text: str, start: int, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]]:
@@ -160,12 +178,27 @@ def _body_end(text: str, position: int) -> int | None:
 
 def _read_between(text: str) -> Block:
     entities = []
-    for match in _ENTITY.finditer(text):
-        if match["text"]:
+    for line in _ENTITY.finditer(text):
+        for match in _split(line) if line["text"] else ():
             entity = _classify(match)
             entity.offset = match.start("text")
             entities.append(entity)
     return Block(text, entities)
+
+
+def _split(match: re.Match[str]) -> Iterator[re.Match[str]]:
+    """The entities in what was taken for one. LLVM lets several share a line."""
+    text = match["text"]
+    # All but declarations and assembly have an equals sign.
+    if text.count("=") + text.count("declare") + text.count("module") < 2:
+        yield match
+        return
+    start, end = match.span("text")
+    further = (
+        each.start() for each in _FURTHER_START.finditer(match.string, start, end) if each[1]
+    )
+    for bounds in pairwise(sorted({start, *further, end})):
+        yield from filter(None, [_ENTITY.match(match.string, *bounds)])
 
 
 def _classify(match: re.Match[str]) -> Entity:

@@ -8,6 +8,7 @@ from ptxbuild.core.ir.entity import Entity, fact
 from ptxbuild.core.ir.outline import Block, Outline
 from ptxbuild.core.ir.upgrades import (
     debug_info,
+    denormal_modes,
     float_literals,
     global_loads,
     keywords,
@@ -20,6 +21,7 @@ from ptxbuild.core.ir.upgrades.upgrade import Upgrade
 _UPGRADES = (
     *pointee_types.UPGRADES,
     *keywords.UPGRADES,
+    *denormal_modes.UPGRADES,
     *float_literals.UPGRADES,
     *retired_names.UPGRADES,
     *global_loads.UPGRADES,

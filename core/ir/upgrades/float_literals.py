@@ -3,26 +3,44 @@
 import math
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ptxbuild.core.edits import Edit
-from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.tokens import COMMENT, STRING
-from ptxbuild.core.ir.upgrades.upgrade import Upgrade, from_text_alone
+from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.ir.layout import type_aliases
+from ptxbuild.core.ir.outline import Outline
+from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical
+from ptxbuild.core.ir.types import Type
+from ptxbuild.core.ir.upgrades.upgrade import Upgrade
 
 _NEW_FORMS = r"f0x[0-9A-Fa-f]++|[-+](?:inf|qnan)\b|[-+]s?nan\(0x[0-9A-Fa-f]++\)"
 _TYPE_OR_LITERAL = (
     rf"{STRING}|{COMMENT}|(?<![-\w$.%@!])(?:(?P<type>half|bfloat|float|double)\b"
-    rf"|(?P<literal>{_NEW_FORMS}|-?[0-9]\.[0-9]{{6}}e[-+][0-9]{{2,3}}\b))"
+    rf"|(?P<literal>{_NEW_FORMS}|-?[0-9]\.[0-9]{{6}}e[-+][0-9]{{2,3}})(?![-\w$.:]))"
 )
+# A value may have the name of a type, but it ends its operand. So does only the type of a cast.
+_NAMED_TYPE = rf"\bto{BLANK}(?P<cast>%{NAME})|(?P<named>%{NAME})(?!{BLANK}?[,=\])])"
 # The bits of each type's exponent and fraction.
 _FORMATS = {"half": (5, 10), "bfloat": (8, 7), "float": (8, 23), "double": (11, 52)}
 
 
-def _literals(entity: Entity) -> Iterator[Edit]:
+def _find(entity: Entity, outline: Outline) -> Iterable[Edit]:
+    if aliases := type_aliases(outline):
+        return _literals(entity, aliases)
+    return _literals_of_plain_types(entity)
+
+
+@fact
+def _literals_of_plain_types(entity: Entity) -> list[Edit]:
+    return list(_literals(entity, {}))
+
+
+def _literals(entity: Entity, aliases: Mapping[str, Type]) -> Iterator[Edit]:
     type_name = ""  # A literal has the floating-point type that was named last.
-    for match in re.finditer(_TYPE_OR_LITERAL, entity.text):
+    for match in re.finditer(_TYPE_OR_LITERAL + f"|{_NAMED_TYPE}" * bool(aliases), entity.text):
         type_name = match["type"] or type_name
+        if aliases and (meant := aliases.get(canonical(match["cast"] or match["named"] or ""))):
+            type_name = meant.name if meant.name in _FORMATS else ""
         literal = match["literal"]
         if literal and type_name and (bits := _bits(literal, type_name)) is not None:
             yield Edit(*match.span(), _spell(bits, type_name))
@@ -64,11 +82,10 @@ def _spell(bits: int, type_name: str) -> str:
 
 
 _WHAT = "a floating-point literal"
-_FIND = from_text_alone(_literals)
 UPGRADES = (
-    Upgrade(_WHAT, "f0x", "", _FIND),
-    Upgrade(_WHAT, "inf", r"[-+]inf\b", _FIND),
-    Upgrade(_WHAT, "nan", r"[-+][qs]?nan\b", _FIND),
+    Upgrade(_WHAT, "f0x", "", _find),
+    Upgrade(_WHAT, "inf", r"[-+]inf\b", _find),
+    Upgrade(_WHAT, "nan", r"[-+][qs]?nan\b", _find),
     # Multiples of a quarter below ten are exact in every type.
-    Upgrade(_WHAT, "e", r"\.(?!(?:00|25|50|75)0000e\+00)[0-9]{6}e[-+]", _FIND),
+    Upgrade(_WHAT, "e", r"\.(?!(?:00|25|50|75)0000e\+00)[0-9]{6}e[-+]", _find),
 )

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ptxbuild.core.edits import Edit
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instructions_with
-from ptxbuild.core.ir.tokens import COMMENT, STRING, text_at, tokenize
+from ptxbuild.core.ir.tokens import text_at, tokenize
 from ptxbuild.core.ir.upgrades.upgrade import Upgrade, from_text_alone, insertion
 
 _RENAMED = {
@@ -23,7 +23,6 @@ _FAILURE_ORDERING = {
     "acq_rel": "acquire",
     "seq_cst": "seq_cst",
 }
-_DENORMAL_MODES = {"preservesign": "preserve-sign", "positivezero": "positive-zero"}
 
 
 def _metadata_keywords(entity: Entity) -> Iterator[Edit]:
@@ -56,17 +55,6 @@ def _exchanges(entity: Entity) -> Iterator[Edit]:
         yield insertion(exchange.span.end, f"\n  {assignment}{extraction}")
 
 
-def _denormal_modes(entity: Entity) -> Iterator[Edit]:
-    for match in re.finditer(rf"{STRING}|{COMMENT}|denormal_fpenv\(([\w\s:|,]+)\)", entity.text):
-        attributes = []
-        for part in match[1].split(",") if match[1] else ():
-            only_for, _, modes = part.rpartition(":")
-            names = ",".join(_DENORMAL_MODES.get(name, name) for name in re.findall(r"\w+", modes))
-            attributes.append(f'"denormal-fp-math{"-f32" if only_for else ""}"="{names}"')
-        if attributes:
-            yield Edit(*match.span(), " ".join(attributes))
-
-
 UPGRADES = (
     Upgrade(
         "metadata, which no longer has the word `metadata` before it",
@@ -81,5 +69,4 @@ UPGRADES = (
     Upgrade(
         "`cmpxchg`, which now has two orderings", "cmpxchg", r"\*", from_text_alone(_exchanges)
     ),
-    Upgrade("denormal modes", "denormal_fpenv", "", from_text_alone(_denormal_modes)),
 )

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from ptxbuild.core.edits import Edit
-from ptxbuild.core.ir.entity import Entity, Kind
-from ptxbuild.core.ir.instructions import instructions_with
+from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.ir.instructions import Call, Instruction, instructions, instructions_with
+from ptxbuild.core.ir.layout import without_aliases
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import signature
 from ptxbuild.core.ir.tokens import Token, text_at, tokenize
-from ptxbuild.core.ir.types import Form, Typed, read_type
+from ptxbuild.core.ir.types import Form, Type, Typed, read_type
 from ptxbuild.core.ir.upgrades.upgrade import Upgrade, from_text_alone, insertion
 
 _BEFORE_TYPE = frozenset({"atomic", "volatile", "inbounds", "("})
@@ -29,6 +30,11 @@ def _pointee(text: str, tokens: Sequence[Token], pointer: Typed) -> str | None:
     if text_at(tokens, star) != "*":
         return None
     return text[tokens[start].start : _pointee_end(tokens, star)]
+
+
+@fact
+def _old_loads(entity: Entity) -> list[Edit]:
+    return list(_loads_and_geps(entity))
 
 
 def _loads_and_geps(entity: Entity) -> Iterator[Edit]:
@@ -76,7 +82,7 @@ def _aliases(entity: Entity) -> Iterator[Edit]:
 
 
 def _calls(entity: Entity, outline: Outline) -> Iterator[Edit]:
-    """`call T (...)* @f()` is old, unless `@f` returns a pointer to a function."""
+    """LLVM 22 reads `call T (...)* @f()` too, but as a call that returns a pointer."""
     for instruction in instructions_with(entity, _FUNCTION_POINTER):
         call = instruction.call
         pointees = call.stated.type.parts if call and call.stated.type.form is Form.POINTER else ()
@@ -84,14 +90,40 @@ def _calls(entity: Entity, outline: Outline) -> Iterator[Edit]:
             continue
         callee = outline.by_name.get(instruction.callee)
         if callee and (declared := signature(callee)):
-            is_old = declared.result != call.stated.type
+            stated, own = (without_aliases(each, outline) for each in (pointees[0], declared.type))
+            is_old = str(stated) == str(own) and declared.result != call.stated.type
         else:
-            fixed = [each for each in pointees[0].parts[1:] if each.name != "..."]
-            given = [argument.type for argument in call.arguments]
-            is_old = given == fixed or len(fixed) < len(pointees[0].parts[1:])
+            is_old = _takes_arguments(pointees[0], call, outline) and _returns(
+                pointees[0].parts[0], instruction, entity
+            )
         if is_old:
             star = call.stated.end - 1
             yield Edit(_pointee_end(instruction.tokens, star), instruction.tokens[star].end, "")
+
+
+def _takes_arguments(function: Type, call: Call, outline: Outline) -> bool:
+    wanted = [str(each) for each in without_aliases(function, outline).parts[1:]]
+    given = [str(without_aliases(each.type, outline)) for each in call.arguments]
+    return given[: len(wanted) - 1] == wanted[:-1] if "..." in wanted else given == wanted
+
+
+def _returns(result: Type, call: Instruction, caller: Entity) -> bool:
+    """Whether the caller shows that the call gives a `result`, and not a pointer to a function."""
+    if not call.result or result.name == "void":
+        return not call.result
+    return call.result in _values_of_other_types(caller) or bool(_old_loads(caller))
+
+
+@fact
+def _values_of_other_types(function: Entity) -> frozenset[str]:
+    """Those that some instruction takes as anything but a pointer to a function."""
+    return frozenset(
+        operand.name
+        for each in instructions(function)
+        for operand in (each.call.arguments if each.call else each.operands)
+        if operand.type.form not in (Form.POINTER, Form.NAMED)
+        or any(part.form is not Form.FUNCTION for part in operand.type.parts)
+    )
 
 
 UPGRADES = (
@@ -100,7 +132,7 @@ UPGRADES = (
         "*",
         r"(?:load|getelementptr(?>(?: inbounds)?)\s*+\(?+)(?:[^,({*]|\(\d+\)){0,999}?"
         r"(?:\((?!\d)|\{|\*[\s>]*+(?!addrspace)[%@a-z])",
-        from_text_alone(_loads_and_geps),
+        from_text_alone(_old_loads),
     ),
     Upgrade(
         "`byval` and `sret`, which now name their type",

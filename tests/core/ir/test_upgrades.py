@@ -30,6 +30,10 @@ def body(text):
             "%q = getelementptr i8, <2 x i8*> undef, <2 x i32> undef",
         ),
         ("call void (i32, ...)* undef(i32 1, i8 2)", "call void (i32, ...) undef(i32 1, i8 2)"),
+        (
+            "%v = call i32 (i32)* undef(i32 1)\n  store i32 %v, i32* %p",
+            "%v = call i32 (i32) undef(i32 1)\n  store i32 %v, i32* %p",
+        ),
         ("call void undef(i32* byval align 4 %p)", "call void undef(i32* byval(i32) align 4 %p)"),
         (
             "%v = atomicrmw add ptr %p, i32 1 singlethread monotonic",
@@ -58,6 +62,20 @@ def test_rewrites(compiler, old, new):
         "declare void ()* @get()\n" + body("%g = call void ()* @get()"),
         body("%metadata = add i32 %n, 1\n  %f0x12345678 = fadd double 1.000000e-01, 1.0"),
         "declare void @llvm.dbg.value(metadata, metadata, metadata)",
+        "declare ptr @get(i32)\n" + body("%g = call void (i32)* @get(i32 1)"),
+        body("%g = call i32 (i32)* undef(i32 1)\n  %v = call i32 %g(i32 2)"),
+        "declare void @denormal_fpenv(i32)\n" + body("call void @denormal_fpenv(i32 1)"),
+        "declare i32 @my.llvm.nvvm.ldg.i(ptr)\n" + body("call i32 @my.llvm.nvvm.ldg.i(ptr %p)"),
+        body("%v = fadd float 1.0, 1.0\n  br label %f0x3FB8AA3B\nf0x3FB8AA3B:"),
+        *(
+            "%real = type double\n%wide = type %real\n%single = type float\n" + body(each)
+            for each in (
+                "%w = fpext float 1.0 to %real\n  %r = fmul %real %w, 1.100000e+00",
+                'store { float, %wide } { float 1.0, %"wide" 1.100000e+00 }, ptr %p',
+                "%r = fmul double %single, 1.100000e+00",
+                "%r = fmul %real bitcast (<2 x float> undef to %real), 1.100000e+00",
+            )
+        ),
     ],
 )
 def test_current_ir_is_left_alone(text):
@@ -131,6 +149,18 @@ define float @f(float %x) denormal_fpenv(float: preservesign) {
   %y = fadd float %x, %x
   ret float %y
 }""",
+    "mul.rn.ftz.f32": """
+define float @f(float %x) #0 {
+  %y = fmul float %x, %x
+  ret float %y
+}
+attributes #0 = { "nvptx-f32ftz"="true" }""",
+    "0f3F8CCCCD": """
+%single = type float
+define %single @f(double %d, %single %x) {
+  %y = fmul %single %x, 1.100000e+00
+  ret %single %y
+}""",
     "st.param.b32": """
 declare void @llvm.dbg.declare(metadata, metadata)
 define i32 @f(i32 %x) {
@@ -152,3 +182,9 @@ def test_old_and_foreign_modules_build(compiler, ptxas, tmp_path, expected):
     ptx = artifact(compiler, TRIPLE + MODULES[expected])
     assert expected.replace("ldg.", "ld.") in ptx
     assemble(ptxas, ptx, tmp_path)
+
+
+def test_old_amd_features_still_flush_denormals(compiler):
+    text = 'define amdgpu_kernel void @k() "target-features"="-fp32-denormals" {\n  ret void\n}'
+    assert "float_denorm_mode_32 0" in artifact(compiler, text, arch="gfx900")
+    assert upgraded(upgraded(text)) == upgraded(text)
