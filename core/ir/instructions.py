@@ -48,7 +48,8 @@ OPCODES = (
 )
 
 _TAIL = r"(?:(?:must|no)?tail\s++)?"
-_WITHOUT_RESULT = "|".join([*TERMINATORS, "store", "fence", "call", "tail", "musttail", "notail"])
+_FOR_EFFECT = ("store", "fence", "atomicrmw", "cmpxchg", "call", "tail", "musttail", "notail")
+_WITHOUT_RESULT = "|".join([*TERMINATORS, *_FOR_EFFECT])
 _NEXT = rf"(?:%{NAME}\s*+=|{NAME}:|(?:{_WITHOUT_RESULT}|\#dbg_\w++)(?![-\w$.])|}}?\s*+\Z)"
 _STATEMENT = re.compile(
     rf"""{BLANK}?

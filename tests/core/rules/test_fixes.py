@@ -66,7 +66,6 @@ def test_a_constant_may_also_go_to_constant_memory(compiler):
     [
         "amdgpu-alloca-space-zero",
         "asm-barrier-not-convergent",
-        "atomicrmw-ordering-dropped",
         "exp-without-libdevice",
         "generic-global",
         "shared-missing-alignment",
@@ -95,7 +94,7 @@ def test_old_syntax_and_a_generic_global_together(compiler):
 
 
 def test_line_ends_marks_and_stray_bytes_are_kept(compiler):
-    text = (CASES / "atomicrmw-ordering-dropped.ll").read_text()
+    text = (CASES / "generic-global.ll").read_text()
 
     def as_saved(text):
         return b"\xef\xbb\xbf; caf\xe9\r\n" + text.rstrip().replace("\n", "\r\n").encode()

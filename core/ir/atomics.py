@@ -1,0 +1,125 @@
+"""Finds the atomics that LLVM 22 would weaken, and marks them for `ptx/atomics.py` to mend."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ptxbuild.core.edits import Edit, Rewrite, Span
+from ptxbuild.core.ir.entity import Entity
+from ptxbuild.core.ir.instructions import read_operand
+from ptxbuild.core.ir.layout import without_aliases
+from ptxbuild.core.ir.metadata import listed_nodes
+from ptxbuild.core.ir.outline import Outline
+from ptxbuild.core.ir.tokens import Token, closing_index, split_commas, text_at, tokenize, unquote
+from ptxbuild.core.ir.types import Type
+from ptxbuild.core.ptx.atomics import FIRST_WITH_ORDERING, MARK
+from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.target import Target
+
+_ORDERINGS = ("monotonic", "acquire", "release", "acq_rel", "seq_cst")
+# Any other scope is taken for the widest.
+_SCOPES = {"singlethread": "", "block": "cta", "cluster": "cluster", "device": "gpu"}
+# NVIDIA's libdevice names this release, and so does whatever a front end has linked it into.
+_CLANG = re.compile(r"clang version (?!3\.8\.0 )")
+_LONGEST_OPERANDS = 2000  # In tokens. It bounds the search in half-typed code.
+_LOCATION = re.compile(r",\s*!dbg\s+(?:!\d+|!DILocation\([^()]*\))")
+
+
+class Atomic(NamedTuple):
+    """An `atomicrmw` or a `cmpxchg`."""
+
+    span: Span
+    operation: str  # Such as `add`, or `cmpxchg`.
+    pointer: Type
+    value: Type
+    ordering: str
+    ordering_span: Span
+    syncscope: str  # Empty for the whole system.
+
+    @property
+    def scope(self) -> str:
+        """As PTX calls it. Empty for a single thread."""
+        return _SCOPES.get(self.syncscope, "sys")
+
+    @property
+    def is_clangs_default(self) -> bool:
+        """Clang writes this for CUDA's `atomicAdd` and the like, which are relaxed."""
+        return self.operation != "cmpxchg" and self.ordering == "seq_cst" and not self.syncscope
+
+
+def weakened_atomics(function: Entity, outline: Outline, target: Target) -> Iterator[Atomic]:
+    """Those that need more than a bare `atom`, which is relaxed and covers one GPU."""
+    has_ordering = nvptx.generation(target.arch) >= FIRST_WITH_ORDERING
+    opcodes = ("atomicrmw",) if has_ordering else ("atomicrmw", "cmpxchg")
+    # By tokens, so that none is missed however the instructions are spread over lines.
+    tokens = tokenize(function.text) if any(each in function.text for each in opcodes) else []
+    for index, token in enumerate(tokens):
+        if token.text in opcodes and (atomic := _read(tokens, index, outline)) and atomic.scope:
+            is_system_wide = atomic.scope == "sys" and atomic.pointer.space != nvptx.Space.SHARED
+            if is_system_wide or atomic.ordering != "monotonic":
+                yield atomic
+
+
+def is_from_clang(outline: Outline) -> bool:
+    return any(_CLANG.search(node.text) for node in listed_nodes(outline, "!llvm.ident"))
+
+
+def mark_atomics(text: str, target: Target) -> str:
+    outline = Outline(text)
+    has_relaxed_default = is_from_clang(outline)
+    edits = (
+        edit.shifted(outline.start(function))
+        for function in outline.definitions
+        for atomic in weakened_atomics(function, outline, target)
+        if not (has_relaxed_default and atomic.is_clangs_default)
+        for edit in _marks(atomic, function)
+    )
+    return Rewrite(text, edits).text
+
+
+def _marks(atomic: Atomic, function: Entity) -> Iterator[Edit]:
+    """Comments as assembly, whose side effects and `nomerge` keep them beside the operation."""
+    start, end = atomic.span
+    location = "".join(_LOCATION.findall(function.text, start, end))
+    if (atomic.operation, str(atomic.value), atomic.ordering) == ("xchg", "i128", "seq_cst"):
+        # LLVM orders this one by itself, but crashes unless it is given the two halves.
+        yield Edit(start, start, f' fence syncscope("{atomic.syncscope}") seq_cst{location} ')
+        yield Edit(*atomic.ordering_span, "acquire")
+        return
+    for side, offset in ("begin", start), ("end", end):
+        comment = f"{MARK} {side} {atomic.ordering} {atomic.scope}"
+        call = f' call void asm sideeffect "{comment}", ""() nomerge nounwind{location} '
+        yield Edit(offset, offset, call)
+
+
+def _read(tokens: list[Token], opcode: int, outline: Outline) -> Atomic | None:
+    following = range(opcode + 1, min(opcode + _LONGEST_OPERANDS, len(tokens)))
+    first = next((index for index in following if tokens[index].text in _ORDERINGS), None)
+    if first is None or tokens[opcode + 1].text == ":":
+        return None
+    operands = list(filter(None, map(read_operand, split_commas(tokens[opcode + 1 : first]))))
+    if len(operands) < 2:
+        return None
+    # A `cmpxchg` has a second ordering, for when it fails.
+    last = first + (text_at(tokens, first + 1) in _ORDERINGS)
+    weaker, stronger = sorted((tokens[first].text, tokens[last].text), key=_ORDERINGS.index)
+    operation = tokens[opcode + 1 + (tokens[opcode + 1].text == "volatile")].text
+    start = opcode - 2 if text_at(tokens, opcode - 1) == "=" else opcode
+    return Atomic(
+        Span(tokens[start].start, _end_of_attachments(tokens, last)),
+        "cmpxchg" if tokens[opcode].text == "cmpxchg" else operation,
+        without_aliases(operands[0].type, outline),
+        without_aliases(operands[1].type, outline),
+        "acq_rel" if (weaker, stronger) == ("acquire", "release") else stronger,
+        tokens[first].span,
+        unquote(tokens[first - 2].text) if tokens[first - 4].text == "syncscope" else "",
+    )
+
+
+def _end_of_attachments(tokens: list[Token], last: int) -> int:
+    """Past each `, align N` and `, !kind node` that follows the token at `last`."""
+    while text_at(tokens, last + 1) == ",":
+        last += 3
+        if text_at(tokens, last + 1) in ("(", "{"):
+            last = closing_index(tokens, last + 1)
+    return tokens[min(last, len(tokens) - 1)].end
