@@ -28,8 +28,13 @@ def read_bytes(path: str) -> bytes:
 
 
 def decode(data: bytes) -> str:
+    """The text that all offsets count in."""
+    return with_plain_line_ends(decode_verbatim(data))
+
+
+def decode_verbatim(data: bytes) -> str:
     """Bytes that are not UTF-8 survive as surrogates, since LLVM takes them in strings."""
-    return with_plain_line_ends(data.decode("utf-8-sig", "surrogateescape"))
+    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def encode(text: str) -> bytes:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ptxbuild.core.compiler.units import ptx_name
+from ptxbuild.core.compiler.naming import ptx_name
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.ptx.stitching import function_bodies

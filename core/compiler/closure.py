@@ -1,6 +1,6 @@
 """What an entity depends on, and a digest of it that renumbering does not change."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 
 from ptxbuild.core.fingerprints import digest
 from ptxbuild.core.ir.entity import Entity, Kind, essence, wordy_locals
@@ -18,22 +18,21 @@ class Dependencies:
             for symbol in essence(node).symbols:
                 self._annotations.setdefault(symbol, []).append(node.name)
 
-    def closure(self, roots: Iterable[Entity], known: Iterable[Entity] = ()) -> dict[str, Entity]:
+    def closure(self, roots: Iterable[Entity], known: Container[str] = ()) -> dict[str, Entity]:
         """The roots and all that they reach, in an order that only their content decides.
 
-        A function that is not a root counts as its stub. `known` is closed already.
+        A function that is not a root counts as its stub. What is `known` is left out.
         """
-        reached = {entity.name: entity for entity in known}
         pending = list(roots)
-        reached |= {entity.name: entity for entity in pending}
+        reached = {entity.name: entity for entity in pending}
         for entity in pending:  # It grows as we go.
-            for name in self._names_in(entity):
-                if name not in reached and (found := self._by_name.get(name)):
+            for name in self.names_in(entity):
+                if name not in reached and name not in known and (found := self._by_name.get(name)):
                     reached[name] = stub(found) if found.kind is Kind.DEFINITION else found
                     pending.append(reached[name])
         return reached
 
-    def _names_in(self, entity: Entity) -> tuple[str, ...]:
+    def names_in(self, entity: Entity) -> tuple[str, ...]:
         known = essence(entity)
         names = known.numbered + known.symbols
         if self._types and "%" in entity.text:
@@ -43,12 +42,24 @@ class Dependencies:
         return names
 
 
-def describe(entities: Iterable[Entity]) -> str:
-    listed = list(entities)
+class Layer:
+    """Entities that many functions need, described once for all of them."""
+
+    def __init__(self, entities: dict[str, Entity], below: "Layer | None" = None) -> None:
+        outer = below.places if below else {}
+        self.entities: dict[str, Entity] = (below.entities if below else {}) | entities
+        self.digest: str = digest(below and below.digest, describe(entities.values(), outer))
+        # What stands for each name in the description of a function.
+        self.places: dict[str, str] = {name: f"^{n}" for n, name in enumerate(self.entities)}
+
+
+def describe(entities: Iterable[Entity], outer: Mapping[str, str] | None = None) -> str:
+    """`outer` gives the places of what the entities use and is described elsewhere."""
+    listed, outer = list(entities), outer or {}
     place = {entity.name: str(index) for index, entity in enumerate(listed)}
     parts: list[str] = []
     for entity in listed:
         known = essence(entity)
         parts.append(known.digest)
-        parts += [place.get(name, name) for name in known.numbered]
+        parts += [place.get(name) or outer.get(name, name) for name in known.numbered]
     return digest(" ".join(parts))

@@ -7,9 +7,10 @@ from ptxbuild.core.compiler.closure import describe
 from ptxbuild.core.compiler.jobs import Generate, JobError, Stage
 from ptxbuild.core.compiler.libraries import Linked
 from ptxbuild.core.compiler.module import Module
+from ptxbuild.core.compiler.naming import ptx_name
 from ptxbuild.core.compiler.recipes import Recipe, put_together
 from ptxbuild.core.compiler.runner import Runner, cache_key
-from ptxbuild.core.compiler.units import Units, ptx_name
+from ptxbuild.core.compiler.units import Units
 from ptxbuild.core.compiler.unnamed import with_placeholders
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ptx.stitching import Skeleton, UnstitchableError, take_apart

@@ -3,8 +3,7 @@
 import threading
 from collections.abc import Iterable
 
-from ptxbuild.core import source
-from ptxbuild.core.compiler.bitcode import is_bitcode, read_bitcode
+from ptxbuild.core.compiler.bitcode import is_bitcode, read_ir
 from ptxbuild.core.compiler.outcome import Outcome
 from ptxbuild.core.compiler.ptxas import Ptxas
 from ptxbuild.core.compiler.runner import Runner
@@ -58,7 +57,7 @@ class IrCompiler:
         return found.outcome._replace(diagnostics=_placed(found.diagnostics, data))
 
     def _start(self, path: str, data: bytes, inputs: Inputs) -> Compilation:
-        text = read_bitcode(data, self._runner) if is_bitcode(data) else source.decode(data)
+        text = read_ir(data, self._runner)
         with self._lock:
             previous = self._recent.pop(path, None)
         compilation = Compilation(text, inputs, self._runner, previous)

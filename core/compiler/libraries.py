@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ptxbuild.core import source, toolkit
-from ptxbuild.core.compiler.bitcode import is_bitcode, read_bitcode
+from ptxbuild.core import toolkit
+from ptxbuild.core.compiler.bitcode import read_ir
 from ptxbuild.core.compiler.jobs import Extract, JobError
 from ptxbuild.core.compiler.module import Module
+from ptxbuild.core.compiler.naming import displaces_symbol, library_renames, renamed
 from ptxbuild.core.compiler.runner import Runner, cache_key
 from ptxbuild.core.compiler.validity import find_invalid_ir
 from ptxbuild.core.diagnostics import Diagnostic, SourceError
@@ -15,14 +16,14 @@ from ptxbuild.core.fingerprints import digest
 from ptxbuild.core.inputs import Inputs, Library
 from ptxbuild.core.ir.entity import Kind
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import is_intrinsic, variable
+from ptxbuild.core.ir.symbols import KEEP_LISTS, is_defined, is_intrinsic
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.target import Target, Vendor, vendor_of_triple
 
 _LIBDEVICE_PREFIX = "@__nv_"
 # A library's flags would override the module's, and its keep-lists would pull in unused code.
-_NOT_LINKED = ("!llvm.module.flags", "@llvm.used", "@llvm.compiler.used")
+_NOT_LINKED = ("!llvm.module.flags", *KEEP_LISTS)
 
 
 class Linked(NamedTuple):
@@ -32,6 +33,7 @@ class Linked(NamedTuple):
     names: frozenset[str] = frozenset()  # The module's declarations that it defines.
     digest: str = ""
     libraries_digest: str = ""  # Of the whole libraries, which other edits leave alone.
+    displaces_symbol: bool = False  # A private symbol of the module must give up its name.
     errors: tuple[Diagnostic, ...] = ()
 
     @property
@@ -68,11 +70,16 @@ def _link(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Lin
         text = runner.cached(key, extraction)
     except JobError as error:
         raise _blame(error, inputs, target, runner) from None
+    if renames := library_renames(_outline(text), module.outline):
+        text = renamed(_outline(text), renames)
+        key, libraries_digest = digest(key, renames), digest(libraries_digest, renames)
     outline = _outline(text)
     defined = needed & outline.by_name.keys() - set(_undefined(outline))
     if libdevice is None and target.vendor is Vendor.NVIDIA:
         _require_no_libdevice(module, needed - defined, outline)
-    return Linked(text, defined, key, libraries_digest) if defined else Linked()
+    if not defined:
+        return Linked()
+    return Linked(text, defined, key, libraries_digest, displaces_symbol(outline, module.outline))
 
 
 @lru_cache(maxsize=16)
@@ -81,16 +88,9 @@ def _outline(text: str) -> Outline:
 
 
 def _undefined(outline: Outline) -> Iterator[str]:
-    for function in outline.all(Kind.DECLARATION):
-        if not is_intrinsic(function.name):
-            yield function.name
-    for entity in outline.all(Kind.VARIABLE):
-        if (
-            "extern" in entity.text[:200]
-            and (declared := variable(entity))
-            and not declared.initializer
-        ):
-            yield entity.name
+    for symbol in outline.all(Kind.DECLARATION, Kind.VARIABLE):
+        if not is_defined(symbol) and not is_intrinsic(symbol.name):
+            yield symbol.name
 
 
 def _modules(inputs: Inputs, target: Target, runner: Runner) -> dict[Library, Module]:
@@ -98,8 +98,7 @@ def _modules(inputs: Inputs, target: Target, runner: Runner) -> dict[Library, Mo
     modules = {}
     for library in inputs.libraries:
         try:
-            data = library.data
-            module = Module(read_bitcode(data, runner) if is_bitcode(data) else source.decode(data))
+            module = Module(read_ir(library.data, runner))
         except SourceError as error:
             raise _in_library(error.diagnostics, library) from None
         triple, _ = amdgpu.split_triple(module.written.target_string(Kind.TRIPLE) or "")

@@ -18,6 +18,7 @@ from ptxbuild.core.compiler.jobs import (
     Stage,
     Verify,
 )
+from ptxbuild.core.ptx.atomics import order_atomics
 from ptxbuild.core.targets.target import Target, Vendor
 
 _STAYS_AS_IT_IS = (binding.Linkage.internal, binding.Linkage.private, binding.Linkage.appending)
@@ -49,17 +50,25 @@ def perform(job: Job) -> str:
             _verify(_parse(job.text, header, context))
             return ""
         case Generate():
-            module = _verify(_parse(job.text, header, context))
+            module = _verify(_parse(_with_marked_atomics(job.text, job.target), header, context))
             if job.library:
                 _link_used(module, _parse(job.library, "", context))
             if job.target.optimize_ir:
                 _optimize(module, machine, job.target.opt_level)
-            return _emit(module, machine)
+            return order_atomics(_emit(module, machine), job.target)
         case Extract():
             return str(_extract(job, header, machine, context))
         case ListResultTypes():
             module = _parse(job.text, header, context)
             return "\n".join(_result_types(module.get_function(job.function)))
+
+
+def _with_marked_atomics(text: str, target: Target) -> str:
+    if target.vendor is not Vendor.NVIDIA or not ("atomicrmw" in text or "cmpxchg" in text):
+        return text
+    from ptxbuild.core.ir.atomics import mark_atomics  # Most workers never need to read IR.
+
+    return mark_atomics(text, target)
 
 
 def _result_types(function: Any) -> Iterator[str]:
@@ -154,8 +163,13 @@ def _link_used(module: Any, library: Any) -> None:
 
 def _extract(job: Extract, header: str, machine: Any, context: Any) -> Any:
     merged = _parse("", header, context)
-    for contents in job.libraries:
+    for number, contents in enumerate(job.libraries):
+        if isinstance(contents, str):
+            contents = _with_marked_atomics(contents, job.target)
         library = _verify(_parse(contents, header, context))
+        # LLVM would number these together with the module's.
+        for index, value in enumerate((*library.functions, *library.global_variables)):
+            value.name = value.name or f"__library{number}_unnamed_{index}"
         taken = {value.name for value in _exports(merged)}
         for value in _exports(library):
             value.linkage = "linkonce_odr" if value.name in taken else "external"

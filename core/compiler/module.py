@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from ptxbuild.core import source
 from ptxbuild.core.diagnostics import WHOLE_FILE, refuse_nul_bytes
 from ptxbuild.core.edits import Edit, Rewrite, Span
 from ptxbuild.core.ir.entity import Entity, Kind, essence
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.promotion import generic_managed_variables, move
-from ptxbuild.core.ir.symbols import mentions
-from ptxbuild.core.ir.tokens import NAME
+from ptxbuild.core.ir.symbols import mentions, users
+from ptxbuild.core.ir.tokens import COMMENT, NAME, STRING
 from ptxbuild.core.ir.upgrades.all import find_upgrades
 from ptxbuild.core.targets.nvptx import Space
 from ptxbuild.core.targets.target import Target, Vendor
@@ -23,12 +24,14 @@ class Module:
     Whatever an edit left alone is taken over from `previous`, with all that is known about it.
     """
 
-    def __init__(self, text: str, previous: "Module | None" = None) -> None:
+    def __init__(self, verbatim: str, previous: "Module | None" = None) -> None:
+        text = source.with_plain_line_ends(verbatim)
         refuse_nul_bytes(text)
         self.written: Outline = Outline(text, previous.written if previous else None)
         self.upgrades = find_upgrades(self.written)
         edits = [upgrade.edit for upgrade in self.upgrades]
         edits += (*_line_table_edits(self.written), *_promotions(self.written))
+        edits += _quoted_returns(verbatim, text)
         self.rewrite = Rewrite(text, edits)
         self.outline: Outline = self.written
         if edits:
@@ -46,8 +49,8 @@ class Module:
 
     @cached_property
     def used_symbols(self) -> frozenset[str]:
-        users = self.outline.all(Kind.DEFINITION, Kind.VARIABLE, Kind.ALIAS)
-        return frozenset().union(*(essence(entity).symbols for entity in users))
+        entities = self.outline.all(Kind.DEFINITION, Kind.VARIABLE, Kind.ALIAS)
+        return frozenset().union(*(essence(entity).symbols for entity in entities))
 
     def written_edit(self, entity: Entity | None, edit: Edit) -> Edit | None:
         """The same change to the user's text. None if it touches what an upgrade has rewritten."""
@@ -65,8 +68,8 @@ class Module:
 
     def first_use(self, symbol: str) -> Span:
         """In the user's text. Its declaration stands in if no function uses it."""
-        users = (each for each in self.outline.definitions if symbol in essence(each).symbols)
-        for entity in filter(None, (*users, self.outline.by_name.get(symbol))):
+        callers = (e for e in users(self.outline).get(symbol, ()) if e.kind is Kind.DEFINITION)
+        for entity in filter(None, (next(callers, None), self.outline.by_name.get(symbol))):
             for token in mentions(entity).get(symbol, ()):
                 return self.written_span(entity, token.span)
         return WHOLE_FILE
@@ -94,9 +97,23 @@ def _line_table_edits(outline: Outline) -> Iterator[Edit]:
                 yield Edit(*kind.span(1), "DebugDirectivesOnly").shifted(outline.start(unit))
 
 
+def _quoted_returns(verbatim: str, text: str) -> Iterator[Edit]:
+    """A carriage return in a string is data, unless all the file's lines end that way."""
+    line_ends = list(re.finditer(r"\r\n?|\n", verbatim)) if "\r" in verbatim else []
+    if len({each[0] for each in line_ends}) < 2:
+        return
+    usual = "\r\n" if all(each[0] != "\n" for each in line_ends) else "\n"
+    lines = source.Lines(text)
+    for string in re.finditer(rf"({STRING})|{COMMENT}", text):
+        for line in range(*(lines.position(at)[0] for at in string.span(1))) if string[1] else ():
+            if (written := line_ends[line][0]) != usual:
+                escaped = "".join(f"\\{ord(character):02X}" for character in written)
+                yield Edit(lines.starts[line + 1] - 1, lines.starts[line + 1], escaped)
+
+
 def _promotions(outline: Outline) -> Iterator[Edit]:
     for entity, declared in generic_managed_variables(outline).items():
-        for user, edit in move(entity, declared, outline.entities, Space.GLOBAL.value):
+        for user, edit in move(entity, declared, users(outline)[entity.name], Space.GLOBAL.value):
             yield edit.shifted(outline.start(user))
 
 

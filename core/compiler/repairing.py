@@ -21,13 +21,13 @@ class Repaired(NamedTuple):
 def repair(data: bytes, inputs: Inputs, runner: Runner) -> Repaired:
     repaired = data
     try:
-        compilation = original = Compilation(source.decode(data), inputs, runner)
+        compilation = original = Compilation(source.decode_verbatim(data), inputs, runner)
         for _ in range(_MAX_ROUNDS):
             edits = safe_edits(compilation.run_rules(compilation.targets[0]))
             if not edits:
                 break
             repaired = source.edited(repaired, edits)
-            compilation = Compilation(source.decode(repaired), inputs, runner, compilation)
+            compilation = Compilation(source.decode_verbatim(repaired), inputs, runner, compilation)
         if repaired != data and not _is_sound(compilation, original):
             return Repaired(data, is_refused=True)
     except SourceError:

@@ -10,13 +10,14 @@ from ptxbuild.core.compiler.codegen import (
     UnitGenerator,
     generate_whole,
 )
+from ptxbuild.core.compiler.dividing import can_divide
 from ptxbuild.core.compiler.intrinsic_names import find_unknown_intrinsics
 from ptxbuild.core.compiler.jobs import Stage
 from ptxbuild.core.compiler.libraries import Linked, link_libraries
 from ptxbuild.core.compiler.module import Module
 from ptxbuild.core.compiler.reconciling import reconcile
 from ptxbuild.core.compiler.runner import Runner
-from ptxbuild.core.compiler.units import Units, can_divide
+from ptxbuild.core.compiler.units import Units
 from ptxbuild.core.compiler.validity import find_invalid_ir
 from ptxbuild.core.diagnostics import Diagnostic, Severity, SourceError
 from ptxbuild.core.inputs import Inputs
@@ -46,7 +47,7 @@ class Compilation:
         self.generated: dict[Target, Generated] = {}  # What `generate` has returned so far.
         self._findings: dict[Target, list[Diagnostic]] = {}
         self.module: Module = Module(text, previous.module if previous else None)
-        self.directives = read_directives(text)
+        self.directives = read_directives(self.module.written.text)
         self.targets, self._own_ptx_version = resolve_targets(
             self.module.written, self.directives, inputs.settings
         )
@@ -103,9 +104,10 @@ class Compilation:
         # The middle end and AMD's back end both look across functions.
         if target.vendor is Vendor.AMD or target.optimize_ir:
             return None
-        if self._units and self._units.outline is outline and self._units.linked == linked.names:
-            return self._units
-        if can_divide(outline, linked.outline):
+        if can_divide(outline, linked):
+            known = self._units
+            if known and known.outline is outline and known.linked == linked.names:
+                return known
             with suppress(UnstitchableError):
                 self._units = Units(outline, linked.names, self._units)
                 return self._units

@@ -9,23 +9,24 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ptxbuild.core import source
-from ptxbuild.core.compiler.closure import Dependencies, describe
-from ptxbuild.core.compiler.unnamed import with_placeholders
+from ptxbuild.core.compiler.closure import Dependencies, Layer, describe
+from ptxbuild.core.compiler.naming import ptx_name
 from ptxbuild.core.fingerprints import digest
 from ptxbuild.core.ir.entity import Entity, Kind, essence, fact
-from ptxbuild.core.ir.metadata import ANNOTATIONS, listed_nodes
+from ptxbuild.core.ir.metadata import ANNOTATIONS, annotations, listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.stubs import stub, with_body
-from ptxbuild.core.ir.symbols import has_local_linkage, is_intrinsic, variable
-from ptxbuild.core.ir.tokens import bare
+from ptxbuild.core.ir.symbols import (
+    KEEP_LISTS,
+    address_taken,
+    has_local_linkage,
+    is_intrinsic,
+    variable,
+)
 from ptxbuild.core.ptx.stitching import UnstitchableError
 from ptxbuild.core.targets.nvptx import Space
+from ptxbuild.core.targets.nvvm_annotations import FOR_PARAMETERS
 
-_SYMBOL_KINDS = (Kind.DEFINITION, Kind.DECLARATION, Kind.VARIABLE, Kind.ALIAS)
-_NOT_FOR_CODE = ("!llvm.ident", "!llvm.commandline")
-_KEEP_LISTS = ("@llvm.used", "@llvm.compiler.used")
-_STRUCTORS = ("@llvm.global_ctors", "@llvm.global_dtors")
 _LAST_FUNCTION = "@__ptxbuild_last"
 _CALL = re.compile(r"\tcall(?:\.uni)?\s+(?:\(retval0\),\s*)?([\w$]+)")
 _OPERAND = re.compile(r"[ \t\[](?<!\n\t)([A-Za-z_$][\w$]*+)(?!\.)")
@@ -39,43 +40,18 @@ class _Summary(NamedTuple):
     address_taken: frozenset[str]
 
 
+class _Shared(NamedTuple):
+    """A layer, with what the keys of its units must know about it."""
+
+    layer: Layer
+    key: str
+    links: bool
+
+
 class _Unit(NamedTuple):
     key: str
-    closure: dict[str, Entity]
-
-
-def can_divide(outline: Outline, library: Outline | None) -> bool:
-    """False where something reaches across functions in a way that stubs do not preserve."""
-    functions = outline.definitions
-    if len(functions) < 2 or outline.has_duplicates or not all(f.body_start for f in functions):
-        return False
-    symbols = outline.all(*_SYMBOL_KINDS)
-    unnamed = sorted((each for each in symbols if each.name[1:].isdigit()), key=outline.start)
-    numbers = [(len(symbol.name), symbol.name) for symbol in unnamed]
-    types = outline.all(Kind.TYPE)
-    units = listed_nodes(outline, "!llvm.dbg.cu")
-    return not (
-        # Full debug information is one table for the module.
-        any(not re.search("DebugDirectivesOnly|NoDebug", unit.text) for unit in units)
-        or len(units) > 1
-        or not all(symbol.name for symbol in symbols)
-        or numbers != sorted(numbers)
-        or len(set(map(ptx_name, symbols))) < len(symbols)
-        or any(name in outline.by_name for name in _STRUCTORS)
-        or any(map(_reaches_across, symbols))
-        or any("{" in assembly.text for assembly in outline.all(Kind.MODULE_ASM))
-        # Whether a type is complete where a function uses it depends on the order.
-        or (types and outline.start(types[-1]) > outline.start(functions[0]))
-        or (library and _address_taken(library) & {each.name for each in library.definitions})
-    )
-
-
-@fact
-def ptx_name(symbol: Entity) -> str:
-    name = bare(with_placeholders(symbol.name))
-    if not has_local_linkage(symbol):
-        return name
-    return re.sub(rb"[^A-Za-z0-9_$]", b"_$_", source.encode(name)).decode()
+    closure: dict[str, Entity]  # Apart from what it shares with other units.
+    shared: _Shared
 
 
 class Units:
@@ -84,8 +60,9 @@ class Units:
         self.outline = outline
         self.linked = linked
         # LLVM gives wider alignment to the parameters of a function that only direct calls reach.
-        self._hidden = linked | {f.name for f in outline.definitions if has_local_linkage(f)}
-        taken = _address_taken(outline) & self._hidden
+        functions = outline.all(Kind.DECLARATION, Kind.DEFINITION)
+        self._hidden = {f.name for f in functions if f.name in linked or has_local_linkage(f)}
+        taken = address_taken(outline) & self._hidden
         self._summary = _Summary(outline.surroundings, linked, taken)
         reusable = previous._units if previous and previous._summary == self._summary else {}
         self._units: dict[Entity, _Unit] = {
@@ -100,22 +77,20 @@ class Units:
         return self._units[function].key
 
     def links(self, function: Entity) -> bool:
-        return not self.linked.isdisjoint(self._units[function].closure)
+        unit = self._units[function]
+        return unit.shared.links or not self.linked.isdisjoint(unit.closure)
 
     def batch_text(self, functions: Sequence[Entity]) -> str:
         """A module with these functions and all that they need."""
-        needed: dict[str, Entity] = {}
-        for function in functions:
-            needed |= self._units[function].closure
-        needed |= {function.name: function for function in functions}
+        needed = self._needed_by(functions) | {function.name: function for function in functions}
         ordered = sorted(needed, key=lambda name: self.outline.start(self.outline.by_name[name]))
-        annotations = (node.name for node in listed_nodes(self.outline, ANNOTATIONS))
+        nodes = (node.name for node in listed_nodes(self.outline, ANNOTATIONS))
         taken = (name for name in ordered if name in self._summary.address_taken)
         return "\n".join(
             [
                 *(comdat.text for comdat in self.outline.all(Kind.COMDAT)),
                 *(needed[name].text for name in ordered),
-                f"{ANNOTATIONS} = !{{{', '.join(name for name in annotations if name in needed)}}}",
+                f"{ANNOTATIONS} = !{{{', '.join(name for name in nodes if name in needed)}}}",
                 # Its call shows whether the function before it drew numbers that it did not print.
                 f"define void {_LAST_FUNCTION}() {{",
                 *map(_take_address, taken),
@@ -149,6 +124,8 @@ class Units:
 
         If one was dead code, only the real body tells when LLVM dropped it.
         """
+        if function.name in self._with_images:
+            return False
         watched = self._watched(function)
         addressed = essence(function).addressed
         if not watched:
@@ -166,22 +143,64 @@ class Units:
         return Dependencies(self.outline)
 
     @cached_property
-    def _common(self) -> list[Entity]:
+    def _with_images(self) -> frozenset[str]:
+        """How such a kernel's parameters are declared depends on how its body uses them."""
+        return frozenset(
+            each.target for each in annotations(self.outline) if each.name in FOR_PARAMETERS
+        )
+
+    @cached_property
+    def _common(self) -> _Shared:
+        """What every function needs."""
         lists = self.outline.all(Kind.NAMED_METADATA)
-        roots = [e for e in lists if e.name.startswith("!llvm.") and e.name not in _NOT_FOR_CODE]
+        roots = [e for e in lists if e.name.startswith("!llvm.") and e.name != "!llvm.commandline"]
         roots += [each for each in self.outline.all(Kind.TYPE) if each.name[1:].isdigit()]
-        return list(self._dependencies.closure(roots).values())
+        return self._shared(Layer(self._dependencies.closure(roots)))
+
+    @cached_property
+    def _tables(self) -> dict[str, Entity]:
+        """The variables that hold addresses. Each may reach a good part of the module."""
+        return {
+            each.name: each
+            for each in self.outline.all(Kind.VARIABLE)
+            if len(essence(each).symbols) > 1 and each.name not in KEEP_LISTS
+        }
+
+    @cached_property
+    def _common_and_tables(self) -> _Shared:
+        common = self._common.layer
+        roots = (each for each in self._tables.values() if each.name not in common.entities)
+        return self._shared(Layer(self._dependencies.closure(roots, common.entities), common))
+
+    def _shared(self, layer: Layer) -> _Shared:
+        key = self._key_of(layer.digest, layer.entities, layer)
+        return _Shared(layer, key, not self.linked.isdisjoint(layer.entities))
 
     def _unit(self, function: Entity) -> _Unit:
-        closure = self._dependencies.closure([function], self._common)
-        if any(name not in closure for each in closure.values() for name in essence(each).numbered):
+        uses_table = not self._tables.keys().isdisjoint(essence(function).symbols)
+        shared = self._common_and_tables if uses_table else self._common
+        closure = self._dependencies.closure([function], shared.layer.entities)
+        content = describe(closure.values(), shared.layer.places)
+        return _Unit(self._key_of(shared.key + content, closure, shared.layer), closure, shared)
+
+    def _key_of(self, content: str, entities: dict[str, Entity], layer: Layer) -> str:
+        numbered = (name for each in entities.values() for name in essence(each).numbered)
+        if any(name not in entities and name not in layer.entities for name in numbered):
             raise UnstitchableError  # LLVM would pass over an attribute group that we missed.
-        taken = sorted(self._summary.address_taken.intersection(closure))
-        linked = sorted(self.linked.intersection(closure))
-        return _Unit(digest(describe(closure.values()), taken, linked), closure)
+        taken = sorted(self._summary.address_taken.intersection(entities))
+        return digest(content, taken, sorted(self.linked.intersection(entities)))
+
+    def _needed_by(self, functions: Iterable[Entity]) -> dict[str, Entity]:
+        units = [self._units[function] for function in functions]
+        needed: dict[str, Entity] = {}
+        for layer in {unit.shared.layer: None for unit in units}:
+            needed |= layer.entities
+        for unit in units:
+            needed |= unit.closure
+        return needed
 
     def _describe_skeleton(self, kept: Collection[Entity]) -> str:
-        in_units = set().union(*(unit.closure for unit in self._units.values()))
+        in_units = self._needed_by(self.outline.definitions)
         roots = [
             stub(entity) if entity.kind is Kind.DEFINITION else entity
             for entity in self.outline.entities
@@ -206,21 +225,10 @@ class Units:
         ]
 
 
-def _address_taken(outline: Outline) -> frozenset[str]:
-    users: Iterable[Entity] = outline.all(Kind.DEFINITION, Kind.VARIABLE, Kind.ALIAS)
-    return frozenset().union(*(essence(e).addressed for e in users if e.name not in _KEEP_LISTS))
-
-
-@fact
-def _reaches_across(symbol: Entity) -> bool:
-    has_no_output = symbol.kind is Kind.DEFINITION and "available_externally" in symbol.head
-    return has_no_output or "blockaddress" in symbol.text or "${:uid}" in symbol.text
-
-
 @fact
 def _depends_on_users(symbol: Entity) -> bool:
     if symbol.kind is not Kind.VARIABLE:
-        return symbol.kind is not Kind.ALIAS and not is_intrinsic(symbol.name)
+        return not is_intrinsic(symbol.name)
     declared = variable(symbol)
     if declared is None or "private" in declared.keywords:
         return True

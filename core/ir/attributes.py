@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ptxbuild.core.edits import Span
-from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.ir.entity import Entity, fact
 from ptxbuild.core.ir.instructions import Instruction
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import COMMENT, tokenize
@@ -33,12 +33,20 @@ def written_attributes(entity: Entity) -> list[Attribute]:
     return [Attribute(entity, Span(*m.span()), m[1], m[2] or "") for m in matches if m[1]]
 
 
+def function_has(function: Entity, keyword: str, outline: Outline) -> bool:
+    return _has([token.text for token in tokenize(function.head)], keyword, outline)
+
+
 def call_has(call: Instruction, keyword: str, outline: Outline) -> bool:
     words = [token.text for token in call.tokens[call.call.closing :]] if call.call else []
-    groups = (outline.by_name.get(word) for word in words)
-    return keyword in words or any(
-        token.text == keyword
-        for group in groups
-        if group and group.kind is Kind.ATTRIBUTES
-        for token in tokenize(group.text)
-    )
+    return _has(words, keyword, outline)
+
+
+def _has(words: list[str], keyword: str, outline: Outline) -> bool:
+    groups = (outline.by_name.get(word) for word in words if word[0] == "#")
+    return keyword in words or any(keyword in _keywords(group) for group in groups if group)
+
+
+@fact
+def _keywords(group: Entity) -> frozenset[str]:
+    return frozenset(token.text for token in tokenize(group.text))

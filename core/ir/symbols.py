@@ -5,7 +5,8 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.ir.entity import Entity, Kind, essence, fact
+from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import (
     BLANK,
     COMMENT,
@@ -21,6 +22,8 @@ from ptxbuild.core.ir.tokens import (
     tokenize,
 )
 from ptxbuild.core.ir.types import Form, Type, address_space, find_type, read_type, starts_type
+
+KEEP_LISTS = ("@llvm.used", "@llvm.compiler.used")
 
 _LOCAL_LINKAGE = re.compile(rf"(?:define|@{NAME}\s*=){BLANK}?(?:internal|private)\b")
 _ZERO = re.compile(r'zeroinitializer|null|false|0(?:\.0*(?:e[-+]?\d+)?)?|0x[HR]?0+|c"(?:\\00)*"')
@@ -145,6 +148,33 @@ def mentions(entity: Entity) -> dict[str, list[Token]]:
         if match[1]:
             found.setdefault(canonical(match[1]), []).append(Token(match[1], match.start()))
     return found
+
+
+@fact
+def users(outline: Outline) -> dict[str, list[Entity]]:
+    """For each symbol, the entities that name it, its own included."""
+    found: dict[str, list[Entity]] = {}
+    for entity in outline.entities:
+        for name in essence(entity).symbols if "@" in entity.text else ():
+            found.setdefault(name, []).append(entity)
+    return found
+
+
+def all_symbols(outline: Outline) -> list[Entity]:
+    return outline.all(Kind.DECLARATION, Kind.VARIABLE, Kind.ALIAS, Kind.DEFINITION)
+
+
+def address_taken(outline: Outline) -> frozenset[str]:
+    """The symbols that are used other than by a call."""
+    entities = outline.all(Kind.DEFINITION, Kind.VARIABLE, Kind.ALIAS)
+    return frozenset().union(*(essence(e).addressed for e in entities if e.name not in KEEP_LISTS))
+
+
+def is_defined(symbol: Entity) -> bool:
+    if symbol.kind is not Kind.VARIABLE:
+        return symbol.kind is not Kind.DECLARATION
+    declared = variable(symbol) if "extern" in symbol.text[:_HEADER_LENGTH] else None
+    return declared is None or declared.initializer is not None
 
 
 def is_intrinsic(name: str) -> bool:

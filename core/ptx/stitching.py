@@ -17,10 +17,19 @@ _SHARED_DECLARATIONS = re.compile(
     r"(?:(?:\t\.(?:local|reg) .*\n)+|\n)(?:\$L__func_begin\d+:\n(?:\t\.loc\t.*\n)?)?"
     r"((?:\t// demoted variable\n.*\n)+|\n)"
 )
+# Inline assembly is the user's text, and is passed over. Each other number is in a known place.
+_ASSEMBLY = rf"{_ASSEMBLY_BEGIN}(?s:.*?){_ASSEMBLY_END}"
+_FUNCTION_NUMBER = re.compile(rf"({_ASSEMBLY})|(\$L__BB|__local_depot(?<![\w$]__local_depot))\d+")
 _NUMBERED = re.compile(
-    r"(callseq |prototype_(?<![\w$]prototype_)|\$L__(?:tmp|func_begin|func_end)|\.loc\t)(\d+)"
+    rf"({_ASSEMBLY})|(// callseq |\$L__(?:tmp|func_begin|func_end)|\t\.loc\t"
+    r"|\tprototype_(?=\d+ : \.callprototype)|\), prototype_(?=\d+;))(\d+)"
 )
-_COUNTER_OF = {"callseq ": 0, "prototype_": 0, "$L__tmp": 1, "$L__func_begin": 2, "$L__func_end": 3}
+_COUNTER_OF = {
+    **dict.fromkeys(("// callseq ", "\tprototype_", "), prototype_"), 0),
+    "$L__tmp": 1,
+    "$L__func_begin": 2,
+    "$L__func_end": 3,
+}
 _COUNTERS = 4
 
 
@@ -55,7 +64,7 @@ def take_apart(ptx: str) -> Skeleton:
     functions = []
     files_in_order: dict[str, None] = {}
     position = 0
-    for number, (name, start, end) in enumerate(bodies):
+    for name, start, end in bodies:
         preamble = ptx[position:start]
         declarations = _SHARED_DECLARATIONS.match(ptx, start)
         if not name or not declarations:
@@ -64,7 +73,7 @@ def take_apart(ptx: str) -> Skeleton:
         template = "{1}".join(
             part.replace("{", "{{").replace("}", "}}") for part in (before, after)
         )
-        body = _abstract(template, number, counters, files)
+        body = _abstract(template, counters, files)
         functions.append(Function(name, preamble, declarations[1], body))
         files_in_order |= dict.fromkeys(body.files)
         position = end
@@ -106,13 +115,15 @@ def function_bodies(ptx: str) -> Iterator[tuple[str, int, int]]:
         yield names[-1] if names else "", start, end
 
 
-def _abstract(template: str, number: int, counters: list[int], files: Mapping[str, str]) -> Body:
+def with_function_number(code: str, number: str) -> str:
+    """A function's code with the labels that it would have at another place in its module."""
+    return _FUNCTION_NUMBER.sub(lambda match: match[1] or match[2] + number, code)
+
+
+def _abstract(template: str, counters: list[int], files: Mapping[str, str]) -> Body:
     """Advances `counters`. A number that LLVM drew and did not print would go unaccounted for."""
-    template = template.replace(f"$L__BB{number}_", "$L__BB{0}_")
-    template = template.replace(f"__local_depot{number}", "__local_depot{0}")
-    parts = _NUMBERED.split(template)
-    marks = list(zip(parts[1::3], parts[2::3], strict=True))
-    distinct = dict.fromkeys(marks)
+    template = with_function_number(template, "{0}")
+    distinct = {(mark, digits): None for _, mark, digits in _NUMBERED.findall(template) if mark}
 
     field_of: dict[tuple[str, str], int] = {}
     counts = []
@@ -132,5 +143,5 @@ def _abstract(template: str, number: int, counters: list[int], files: Mapping[st
         raise UnstitchableError
     field_of |= {mark: next_field + index for index, mark in enumerate(located)}
 
-    parts[2::3] = (f"{{{field_of[mark]}}}" for mark in marks)
-    return Body("".join(parts), counts, [files[file_number] for _, file_number in located])
+    template = _NUMBERED.sub(lambda m: m[1] or f"{m[2]}{{{field_of[m[2], m[3]]}}}", template)
+    return Body(template, counts, [files[file_number] for _, file_number in located])

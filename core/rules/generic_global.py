@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.promotion import generic_managed_variables, move
-from ptxbuild.core.ir.symbols import Variable
+from ptxbuild.core.ir.symbols import Variable, users
 from ptxbuild.core.rules.rule import Context, Finding, Repair, Rule
 from ptxbuild.core.targets.nvptx import Space
 
@@ -53,10 +53,10 @@ def _find(context: Context) -> Iterator[Finding]:
         yield _finding(entity, declared, context.users.get(entity.name, []), context)
     written = context.module.written  # These are promoted before any rule sees them.
     for entity, declared in generic_managed_variables(written).items():
-        yield _finding(entity, declared, written.entities, context)
+        yield _finding(entity, declared, users(written)[entity.name], context)
 
 
-def _finding(entity: Entity, declared: Variable, users: list[Entity], context: Context) -> Finding:
+def _finding(entity: Entity, declared: Variable, uses: list[Entity], context: Context) -> Finding:
     is_constant = "constant" in declared.keywords
     message = (
         f"`{entity.name}` is in the generic address space, where"
@@ -64,16 +64,16 @@ def _finding(entity: Entity, declared: Variable, users: list[Entity], context: C
         " the build promotes it to global memory, `addrspace(1)`"
     )
     spaces = [Space.GLOBAL, Space.CONSTANT] if is_constant else [Space.GLOBAL]
-    repairs = [_move(entity, declared, users, each) for each in spaces]
+    repairs = [_move(entity, declared, uses, each) for each in spaces]
     is_literal = is_constant and "unnamed_addr" in declared.keywords
     is_emitted = is_literal or _EMITTED_NAME.match(entity.name) is not None
     can_move = "thread_local" not in declared.keywords
     return Finding(entity, None, message, repairs if can_move else (), is_hint=is_emitted)
 
 
-def _move(entity: Entity, declared: Variable, users: list[Entity], space: Space) -> Repair:
+def _move(entity: Entity, declared: Variable, uses: list[Entity], space: Space) -> Repair:
     title = f"Move `{entity.name}` to addrspace({space.value})"
-    changes = list(move(entity, declared, users, space.value))
+    changes = list(move(entity, declared, uses, space.value))
     return Repair(title, changes, keeps_meaning=space is Space.GLOBAL)
 
 

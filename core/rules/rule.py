@@ -12,7 +12,7 @@ from ptxbuild.core.ir.entity import Entity, Kind, essence
 from ptxbuild.core.ir.kernels import find_kernels
 from ptxbuild.core.ir.layout import DataLayout
 from ptxbuild.core.ir.metadata import Annotation, annotations
-from ptxbuild.core.ir.symbols import Variable, has_local_linkage, variable
+from ptxbuild.core.ir.symbols import Variable, has_local_linkage, users, variable
 from ptxbuild.core.targets.target import Target, Vendor
 
 _REFLECTION = frozenset({"@__nvvm_reflect", "@__nvvm_reflect_ocl", "@llvm.nvvm.reflect"})
@@ -78,14 +78,9 @@ class Context:
             and '"llvm.metadata"' not in entity.text[-200:]
         }
 
-    @cached_property
+    @property
     def users(self) -> dict[str, list[Entity]]:
-        """For each symbol, the entities that name it."""
-        users: dict[str, list[Entity]] = {}
-        for entity in self.outline.entities:
-            for name in essence(entity).symbols if "@" in entity.text else ():
-                users.setdefault(name, []).append(entity)
-        return users
+        return users(self.outline)
 
     def may_be_dropped(self, symbol: Entity) -> bool:
         """The middle end removes what nothing outside the module can need, or inlines it."""

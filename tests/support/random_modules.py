@@ -25,6 +25,12 @@ PLAIN = {
     "  store volatile i32 %{v}, ptr %q",
     "bfloat": "%{v} = load bfloat, ptr %p\n  %{v}f = fpext bfloat %{v} to float\n"
     "  store volatile float %{v}f, ptr %q",
+    "aliased type": "%{v} = sitofp i32 %x to %real\n  %{v}q = fmul %real %{v}, 1.{n:02}0000e+00\n"
+    "  store volatile %real %{v}q, ptr %p",
+    "atomic": "%{v} = atomicrmw add ptr %p, i32 {n} acq_rel",
+    "default atomic": "%{v} = atomicrmw xor ptr %p, i32 {n} seq_cst",
+    "labels in assembly": 'call void asm sideeffect "// $$L__BB{parity}_1 __local_depot{parity}'
+    ' $$L__tmp{parity} // callseq {parity}\\0A\\09.loc\\09{parity} 1 1 ), prototype_{parity};", ""()',
     "division": "%{v} = sitofp i32 %x to float\n  %{v}q = fdiv float 3.0, %{v}\n"
     "  store volatile float %{v}q, ptr %p",
 }
@@ -35,8 +41,50 @@ VARIABLES = {
     "generic": (0, "internal global i32 {n}"),
     "private": (4, "private addrspace(4) constant [2 x i32] [i32 {n}, i32 7]"),
 }
+# What LLVM generates, what a library has, and what becomes the same name in PTX.
+HOSTILE_NAMES = [
+    *("prototype_0", "prototype_1", "callseq", "func_retval", "__local_depot1", "__unnamed_1"),
+    *(".str", ".str.1", "_$_str", "table_1", "helper", "helper_1", "counts", "tile", "hook"),
+    *('"two words"', '"caf\\C3\\A9"', "define", "x__local_depot0"),
+]
+LIBRARY = """
+@.str = private addrspace(4) constant [2 x i32] [i32 {n}, i32 1]
+@0 = private addrspace(1) global i32 {n}
+@tile = internal addrspace(3) global [{n} x i32] undef
+@counts = {variables} addrspace(1) global i32 {n}
+@pointer = addrspace(1) constant ptr addrspace(4) @.str
+define {functions} i32 @helper(i32 %x) {{
+  %v = load volatile i32, ptr addrspace(1) @0
+  store volatile i32 {n}, ptr addrspace(3) @tile
+  ret i32 %v
+}}
+define internal void @1() {{
+  %v = atomicrmw add ptr addrspace(1) @counts, i32 {n} release
+  ret void
+}}
+define void @library0(i32 %x) {{
+  %v = call i32 @helper(i32 %x)
+  call void @1()
+  ret void
+}}
+define void @library1(i32 %x) {{
+  %p = getelementptr i32, ptr addrspace(4) @.str, i32 %x
+  %v = load i32, ptr addrspace(4) %p
+  call void @hook(i32 %v)
+  ret void
+}}
+{hook}
+"""
+HOOKS = ["declare void @hook(i32)", "define void @hook(i32 %x) {\n  ret void\n}"]
+LIBRARY_USES = {
+    "library call": "call void @library{parity}(i32 %x)",
+    "library variable": "%{v}p = load ptr addrspace(4), ptr addrspace(1) @pointer\n"
+    "  %{v} = load i32, ptr addrspace(4) %{v}p\n  store volatile i32 %{v}, ptr %p",
+}
 PARAMETERS = ["i32", "{ float, float }", "[3 x i16]", "<2 x float>"]
 ATTRIBUTES = ["nounwind", "noinline", '"denormal-fp-math-f32"="preserve-sign"', "convergent"]
+ATTRIBUTES += ["noinline optnone"]
+ATTRIBUTE_WEIGHTS = [8, 8, 8, 8, 1]  # Most modules with `optnone` must be compiled whole.
 
 
 @dataclass
@@ -52,12 +100,18 @@ class Function:
 
 
 class RandomModule:
-    def __init__(self, rng, debug=None, libdevice=False, unnamed=False):
+    def __init__(self, rng, debug=None, libdevice=False, unnamed=False, hostile=False):
+        """A hostile one has a library, an alias, and names that invite confusion."""
         self.rng, self.debug, self.libdevice, self.unnamed = rng, debug, libdevice, unnamed
         self.fresh = itertools.count()
         self.functions, self.variables = [], {}
         self.record, self.range_end, self.first_number, self.flushes = "i32", 100, 0, 0
-        self.table = None
+        self.table = self.aliased = None
+        self.real, self.ident = "double", "other"
+        self.spare_names = rng.sample(HOSTILE_NAMES, 5) if hostile else []
+        self.library = ""
+        if hostile:
+            self.change_library()
         for _ in range(3):
             self.add_variable()
         for _ in range(4):
@@ -70,16 +124,33 @@ class RandomModule:
         edits += [self.add_function, self.remove_function, self.reorder, self.change_signature]
         edits += [self.add_variable, self.change_variable, self.change_attributes]
         edits += [self.change_metadata, self.change_type, self.renumber, self.change_table]
+        edits += [self.change_library, self.change_alias] * bool(self.library)
         self.rng.choice(edits)()
+
+    def name(self, plain, is_local):
+        fits = self.spare_names and (is_local or self.spare_names[-1].isidentifier())
+        return self.spare_names.pop() if fits and self.rng.random() < 0.6 else plain
+
+    def change_library(self):
+        functions, variables = (self.rng.choice(["", "internal"]) for _ in range(2))
+        self.library = LIBRARY.format(
+            n=self.rng.randint(1, 3),
+            functions=functions,
+            variables=variables,
+            hook=self.rng.choice(HOOKS),
+        )
+
+    def change_alias(self):
+        plain = [f for f in self.functions if not f.is_kernel and f.linkage != "linkonce_odr"]
+        self.aliased = self.rng.choice([None, *plain])
 
     def add_function(self):
         rng = self.rng
         is_kernel = rng.random() < 0.5
         linkage = "" if is_kernel else rng.choice(["internal", "internal", "", "linkonce_odr"])
-        name = f"f{'.' * (linkage == 'internal')}{next(self.fresh)}"
-        function = Function(
-            name, linkage, is_kernel, rng.choice(PARAMETERS), rng.choice(ATTRIBUTES)
-        )
+        is_local = linkage == "internal"
+        name = self.name(f"f{'.' * is_local}{next(self.fresh)}", is_local)
+        function = Function(name, linkage, is_kernel, rng.choice(PARAMETERS), self.any_attribute())
         function.file = rng.randrange(3)
         self.functions.insert(rng.randint(0, len(self.functions)), function)
 
@@ -95,15 +166,20 @@ class RandomModule:
         self.rng.choice(self.functions).extra = self.rng.choice(PARAMETERS)
 
     def change_attributes(self):
-        self.rng.choice(self.functions).attribute = self.rng.choice(ATTRIBUTES)
+        self.rng.choice(self.functions).attribute = self.any_attribute()
+
+    def any_attribute(self):
+        return self.rng.choices(ATTRIBUTES, ATTRIBUTE_WEIGHTS)[0]
 
     def change_metadata(self):
         self.rng.choice(self.functions).max_threads = self.rng.choice([0, 64, 256])
         self.range_end = self.rng.choice([5, 100, 1 << 20])
         self.flushes = self.rng.randrange(2)
+        self.ident = self.rng.choice(["other", "clang version 22"])
 
     def change_type(self):
         self.record = self.rng.choice(["i8", "i32", "double"])
+        self.real = self.rng.choice(["float", "double"])
 
     def renumber(self):
         self.first_number = self.rng.randrange(50)
@@ -113,7 +189,10 @@ class RandomModule:
 
     def add_variable(self):
         kind = self.rng.choice([*VARIABLES, "shared"])
-        self.variables[f"g{next(self.fresh)}"] = (kind, self.rng.randint(1, 9))
+        self.variables[self.name(f"g{next(self.fresh)}", kind != "global")] = (
+            kind,
+            self.rng.randint(1, 9),
+        )
 
     def change_variable(self):
         name = self.rng.choice(list(self.variables))
@@ -129,6 +208,8 @@ class RandomModule:
             (kind, rng.choice(self.functions)) for kind in ("call", "call", "call", "address")
         ]
         choices += [("libdevice", rng.choice(["sqrtf", "sinf", "expf"]))] * 3 * self.libdevice
+        choices += [(kind, None) for kind in [*LIBRARY_USES] * 2 * bool(self.library)]
+        choices += [("alias call", None)] * bool(self.library)
         statement = (*rng.choice(choices), f"v{next(self.fresh)}", rng.randint(2, 99))
         rng.choice(self.functions).statements.append(statement)
 
@@ -143,7 +224,8 @@ class RandomModule:
         self.tbaa = self.node(f"!{{{scalar}, {scalar}, i64 0}}")
         self.range = self.node(f"!{{i32 0, i32 {self.range_end}}}")
         flags = [self.node(f'!{{i32 4, !"nvvm-reflect-ftz", i32 {self.flushes}}}')]
-        lists = []
+        ident = self.node(f'!{{!"{self.ident}"}}')
+        lists = [f"!llvm.ident = !{{{ident}}}"]
         if self.debug:
             self.files = [
                 self.node(f'!DIFile(filename: "f{n}.cu", directory: "/src")') for n in range(3)
@@ -161,16 +243,21 @@ class RandomModule:
             self.node(f'!{{ptr @{f.name}, !"maxntidx", i32 {f.max_threads}}}') for f in bounded
         ]
         has_table = self.table in self.functions
+        has_alias = self.aliased in self.functions
         return "\n".join(
             [
                 'target triple = "nvptx64-nvidia-cuda"',
                 f"%Record = type {{ {self.record}, i32 }}",
+                f"%real = type {self.real}",
                 *(
                     f"{self.symbol(name)} = {VARIABLES[kind][1].format(n=n)}"
                     for name, (kind, n) in self.variables.items()
                 ),
                 f"@table = addrspace(1) global ptr @{self.table.name}" if has_table else "",
+                "@pointer = external addrspace(1) constant ptr addrspace(4)" * bool(self.library),
+                f"@alias = alias void (), ptr @{self.aliased.name}" if has_alias else "",
                 "declare void @outside0(i32)",
+                *(f"declare void @library{n}(i32)" for n in range(2) if self.library),
                 *functions,
                 "declare void @outside1(i32)",
                 "declare i32 @pure(i32) nounwind willreturn memory(none)",
@@ -227,8 +314,8 @@ class RandomModule:
         )
 
     def statement_text(self, kind, subject, v, n):
-        if kind in PLAIN:
-            text = PLAIN[kind].format(v=v, n=n, parity=n % 2)
+        if kind in PLAIN or kind in LIBRARY_USES:
+            text = (PLAIN | LIBRARY_USES)[kind].format(v=v, n=n, parity=n % 2)
             return text.replace("!TBAA", self.tbaa).replace("!RANGE", self.range)
         if kind == "libdevice":
             return LIBDEVICE.format(v=v, name=subject)
@@ -239,10 +326,10 @@ class RandomModule:
                 f"%{v}p = getelementptr i32, {pointer} {self.symbol(subject)}, i32 %x\n"
                 f"  %{v} = load i32, {pointer} %{v}p{use}"
             )
+        subject = self.aliased if kind == "alias call" else subject
         if subject not in self.functions or subject.is_kernel:
             return ""
         if kind == "address":
             return f"store volatile ptr @{subject.name}, ptr %p"
-        return (
-            f"call void @{subject.name}(ptr %p, ptr %q, i32 {n}, {subject.extra} zeroinitializer)"
-        )
+        callee = "alias" if kind == "alias call" else subject.name
+        return f"call void @{callee}(ptr %p, ptr %q, i32 {n}, {subject.extra} zeroinitializer)"

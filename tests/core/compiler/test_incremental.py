@@ -1,10 +1,22 @@
 """An edit compiles little, and its artifact does not depend on history."""
 
+import os
 import random
+import re
 
 import pytest
 
-from support.compiling import TRIPLE, artifact, code_lines, compile_text, llc_output, whole_artifact
+from ptxbuild.core.compiler import closure
+from ptxbuild.core.ir.entity import essence
+from support.compiling import (
+    TRIPLE,
+    artifact,
+    code_lines,
+    compile_text,
+    inputs,
+    llc_output,
+    whole_artifact,
+)
 from support.random_modules import RandomModule
 
 KINDS = {
@@ -35,14 +47,34 @@ def test_incremental_cold_and_whole_are_equal(new_compiler, request, kind, seed)
         assert edited == whole_artifact(new_compiler(), text, edited, **settings)
 
 
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_PROJECT_SEEDS", "4"))))
+def test_projects_with_libraries_share_a_cache(compiler, new_compiler, tmp_path, seed):
+    rng = random.Random(seed)
+    debug = rng.choice([None, None, "DebugDirectivesOnly"])
+    projects = [RandomModule(rng, debug, unnamed=n == 1, hostile=True) for n in range(2)]
+    for step in range(25):
+        project = projects[step % 2]
+        project.edit()
+        library = tmp_path / f"library{step % 2}.ll"
+        library.write_text(project.library)
+        # Without the library, the same functions must not get what was compiled with it.
+        for link in [[library], []][: 1 + (step % 3 == 0)]:
+            text, settings = project.text(), {"arch": "sm_80", "link": link}
+            edited = artifact(compiler, text, **settings)
+            assert edited == artifact(new_compiler(), text, **settings)
+            assert edited == whole_artifact(new_compiler(), text, edited, **settings)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_edits_equal_llc(compiler, program, tmp_path, seed):
     module = RandomModule(random.Random(seed))
     for _ in range(10):
         module.edit()
-        path = tmp_path / "module.ll"
-        path.write_text(module.text())
-        ours = artifact(compiler, module.text(), arch="sm_80")
+        module.real = "double"  # llc refuses a literal that a float cannot hold.
+        # We differ from llc on purpose in ordered atomics.
+        text = re.sub("acq_rel|seq_cst", 'syncscope("device") monotonic', module.text())
+        (path := tmp_path / "module.ll").write_text(text)
+        ours = artifact(compiler, text, arch="sm_80")
         assert code_lines(ours) == code_lines(llc_output(program("llc-22"), path, ours))
 
 
@@ -123,3 +155,54 @@ def test_modules_with_lines_or_libdevice_stay_incremental(compiler, libdevice, k
 def test_what_no_function_uses_is_still_checked(compiler, breakage):
     artifact(compiler, MODULE)
     assert compile_text(compiler, MODULE + breakage).failed
+
+
+SECOND = "define void @second() {\n  ret void\n}\n"
+AWKWARD = {
+    "alias before its function": "@ali = alias void (), ptr @second\n"
+    "define void @f() {\n  call void @ali()\n  ret void\n}\n",
+    "carriage return in a string": '@s = addrspace(1) global [6 x i8] c"a\rb\r\nc"\r\n',
+    "image": "define ptx_kernel void @k(i64 %image, ptr %p) {\n"
+    "  %v = call i32 @llvm.nvvm.suld.1d.i32.trap(i64 %image, i32 0)\n"
+    "  store i32 %v, ptr %p\n  ret void\n}\n"
+    '!nvvm.annotations = !{!1}\n!1 = !{ptr @k, !"rdwrimage", i32 0}\n',
+    "items on one line": "define void @k(ptr %p) { store i32 1, ptr %p ret void } "
+    "define void @g() { ret void } declare void @d() declare void @e()\n"
+    '!0 = !{ptr @k, !"kernel", i32 1} !nvvm.annotations = !{!0}\n',
+    "function in a comment": "/*\ndefine void @second() {\n  unreachable\n}\n*/\n",
+    "LLVM's comments in assembly": 'define void @f() {\n  call void asm sideeffect "// end inline asm'
+    '\\0A$$L__BB1_1: bra $$L__BB1_1;", ""()\n  ret void\n}\n',
+    "optnone": "@g = private externally_initialized constant [4 x i32] zeroinitializer\n"
+    "define void @a(ptr %p) noinline optnone {\n  %v = load i32, ptr @g\n"
+    "  store volatile i32 %v, ptr %p\n  ret void\n}\n"
+    "define void @b(ptr %p) {\n  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr @g, i64 16, i1 0)\n"
+    "  ret void\n}\n",
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_modules_equal_llc(compiler, program, tmp_path, kind):
+    triple = TRIPLE.replace("cuda", "nvcl") if kind == "image" else TRIPLE
+    text = AWKWARD[kind] + SECOND
+    for edited in (text, text.replace("%v", "%w"), SECOND.replace("second", "first") + text):
+        version = triple + edited
+        (tmp_path / "k.ll").write_bytes(version.encode())
+        (ours,) = compiler.compile("k.ll", version.encode(), inputs()).artifacts.values()
+        theirs = llc_output(program("llc-22"), tmp_path / "k.ll", ours)
+        assert code_lines(ours) == code_lines(theirs)
+
+
+def test_a_table_of_functions_is_described_once(compiler, monkeypatch):
+    described = []
+    monkeypatch.setattr(closure, "essence", lambda each: described.append(each) or essence(each))
+
+    def work_for(count):
+        described.clear()
+        table = ", ".join(f"ptr @f{n}" for n in range(count))
+        text = "".join(f"%{n} = type {{ [{n} x i8] }}\n" for n in range(count))
+        text += f"@t = addrspace(1) global [{count} x ptr] [{table}]\n"
+        body = "() {\n  %f = load ptr, ptr addrspace(1) @t\n  call void %f()\n  ret void\n}\n"
+        artifact(compiler, text + "".join(f"define void @f{n}{body}" for n in range(count)))
+        return len(described)
+
+    assert work_for(80) < 5 * work_for(20)

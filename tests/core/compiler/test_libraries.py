@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -61,3 +62,62 @@ def test_user_libraries(compiler, new_compiler, libdevice, ptxas, program, tmp_p
     assert "unused" not in ptx
     assert ptx == whole_artifact(new_compiler(), text, ptx, link=link)
     assemble(ptxas, ptx, tmp_path)
+
+
+def test_a_module_that_reads_a_librarys_variable_stays_incremental(compiler, tmp_path):
+    library = tmp_path / "library.ll"
+    library.write_text("@v = addrspace(1) global i32 7")
+    text = "@v = external addrspace(1) global i32\n" + reader("@a", "@v") + reader("@b", "@v")
+    artifact(compiler, text, link=[library])
+    assert compile_text(compiler, text.replace("%v", "%w", 2), link=[library]).compiled == ("@a",)
+
+
+def reader(name, variable):
+    return (
+        f"define i32 {name}() {{\n  %v = load volatile i32, ptr addrspace(1) {variable}\n"
+        "  ret i32 %v\n}\n"
+    )
+
+
+def value_read_by(function, ptx):
+    body = re.search(rf"\) {re.escape(function)}\(\)\n{{(?s:.*?)\n}}", ptx)[0]
+    if callee := re.search(r"call\.uni \(retval0\), ([\w$]+)", body):
+        return value_read_by(callee[1], ptx)
+    variable = re.search(r"global\.b32\s+%r\d+, \[([\w$]+)\]", body)[1]
+    return int(re.search(rf" {re.escape(variable)} = (\d+);", ptx)[1])
+
+
+@pytest.mark.parametrize("theirs", ["", "internal", "private"])
+@pytest.mark.parametrize("name", ["@table", "@.str", "@0", '@"a b"'])
+def test_private_names_stay_apart(compiler, tmp_path, name, theirs):
+    if not theirs and name != "@table":
+        theirs = "internal"  # PTX cannot export such a name.
+    library = tmp_path / "library.ll"
+    library.write_text(
+        f"{name} = {theirs} addrspace(1) global i32 70\n$helper = comdat any\n"
+        + reader("@helper", name).replace("() {", "() comdat {")
+        + "define i32 @look() {\n  %v = call i32 @helper()\n  ret i32 %v\n}\n"
+    )
+    text = (
+        f"{name} = private addrspace(1) global i32 1\ndeclare i32 @look()\n"
+        + reader("@helper", name).replace("define", "define internal")
+        + "define i32 @outer() {\n  %v = call i32 @look()\n  ret i32 %v\n}\n"
+        + "define i32 @inner() {\n  %v = call i32 @helper()\n  ret i32 %v\n}\n"
+    )
+    for version in (text, text.replace("%v", "%w", 2)):
+        ptx = artifact(compiler, version, link=[library])
+        assert (value_read_by("inner", ptx), value_read_by("outer", ptx)) == (1, 70)
+        assert bool(re.search(r"\.visible .* table = 70", ptx)) == (not theirs)
+
+
+def test_a_librarys_static_function_defines_nothing_outside_it(compiler, tmp_path):
+    library = tmp_path / "library.ll"
+    library.write_text(
+        "define internal void @helper() {\n  ret void\n}\n"
+        "define void @look() {\n  call void @helper()\n  ret void\n}\n"
+    )
+    text = (
+        "declare void @look()\ndeclare void @helper()\n"
+        "define void @k() {\n  call void @look()\n  call void @helper()\n  ret void\n}\n"
+    )
+    assert ".extern .func helper\n" in artifact(compiler, text, link=[library])
