@@ -63,14 +63,7 @@ def _github(found: Sequence[Located], stream: TextIO) -> str:
 def _sarif(found: Sequence[Located], stream: TextIO) -> str:
     from importlib.metadata import version
 
-    rules = [
-        {
-            "id": name,
-            "shortDescription": {"text": rule_summary(name)},
-            "help": {"text": rule_summary(name), "markdown": explain_rule(name)},
-        }
-        for name in sorted({each.diagnostic.rule for each in found})
-    ]
+    rules = list(map(_sarif_rule, sorted({each.diagnostic.rule for each in found})))
     run = {
         "tool": {"driver": {"name": "ptxbuild", "version": version("ptxbuild"), "rules": rules}},
         "columnKind": "unicodeCodePoints",
@@ -78,6 +71,15 @@ def _sarif(found: Sequence[Located], stream: TextIO) -> str:
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _sarif_rule(name: str) -> dict[str, object]:
+    summary, page = map(_sarif_text, (rule_summary(name), explain_rule(name) or ""))
+    return {
+        "id": name,
+        "shortDescription": {"text": summary},
+        "help": {"text": summary, "markdown": page},
+    }
 
 
 def _sarif_result(located: Located) -> dict[str, object]:
@@ -92,9 +94,14 @@ def _sarif_result(located: Located) -> dict[str, object]:
     return {
         "ruleId": diagnostic.rule,
         "level": "note" if diagnostic.severity is Severity.HINT else diagnostic.severity,
-        "message": {"text": diagnostic.message},
+        "message": {"text": _sarif_text(diagnostic.message)},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
     }
+
+
+def _sarif_text(text: str) -> str:
+    """A single brace would start a placeholder (SARIF 3.11.5)."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 FORMATS: dict[str, Callable[[Sequence[Located], TextIO], str]] = {

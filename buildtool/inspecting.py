@@ -7,10 +7,10 @@ from ptxbuild.buildtool.plan import Task, plan, without_hopeless
 from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import scan
 from ptxbuild.buildtool.status import Status
-from ptxbuild.buildtool.terminal import counted, write
-from ptxbuild.buildtool.workshop import Result
-from ptxbuild.core import toolkit
+from ptxbuild.buildtool.terminal import counted, printable, shown_path, write
+from ptxbuild.buildtool.workshop import Result, Workshop
 from ptxbuild.core.compiler.ptxas import Ptxas
+from ptxbuild.core.resources.omissions import Gap, Omission
 
 
 def plan_all(request: Request, status: Status) -> list[Task]:
@@ -19,15 +19,34 @@ def plan_all(request: Request, status: Status) -> list[Task]:
     return without_hopeless(tasks, status.sources_left_out)
 
 
-def mention_missed_ptxas(results: Iterable[Result], ptxas: Ptxas | None) -> None:
-    if missed := [result.task for result in results if result.outcome.missed_ptxas]:
-        limits = (limit for task in missed for limit in task.inputs.settings.budget)
-        budgets = ", so no budget was enforced" if any(n is not None for n in limits) else ""
-        reason = (
-            "it does not take their target"
-            if ptxas
-            else f"none was found; {toolkit.INSTALL_ADVICE}"
-        )
-        write(
-            f"ptxas did not check {counted(len(missed), 'file')}{budgets}: {reason}\n", sys.stderr
-        )
+def check_together(tasks: list[Task], ptxas: Ptxas | None, workshop: Workshop) -> list[Result]:
+    """In the tasks' order. Relocatable CUDA sources of one project are linked with each other."""
+    by_path = {result.task.path: result for result in workshop.check_all(tasks, ptxas)}
+    relocatable = [by_path[task.path] for task in tasks if by_path[task.path].outcome.relocatable]
+
+    def link(result: Result) -> Result:
+        task = result.task
+        others = [
+            code
+            for other in relocatable
+            if other is not result and other.task.project.root == task.project.root
+            for code in other.outcome.relocatable
+        ]
+        if not others:
+            return result
+        outcome = workshop.compiler.check_linked(task.path, result.data, task.inputs, ptxas, others)
+        return result._replace(outcome=outcome)
+
+    unlinked = [r for r in relocatable if any(o.gap is Gap.LINKING for o in r.outcome.omissions)]
+    by_path |= {r.task.path: r for r in workshop.compiler.runner.in_parallel(link, unlinked)}
+    return [by_path[task.path] for task in tasks]
+
+
+def mention_omissions(omissions: Iterable[tuple[Task, Omission]]) -> None:
+    """One line for all the files that have the same one."""
+    paths: dict[Omission, list[str]] = {}
+    for task, omission in omissions:
+        paths.setdefault(omission._replace(severity=None), []).append(task.path)
+    for omission, listed in paths.items():
+        files = counted(len(listed), "file") if len(listed) > 1 else shown_path(listed[0])
+        write(printable(omission.describe(files)) + "\n", sys.stderr)

@@ -8,7 +8,6 @@ from ptxbuild.buildtool.outputs import cubin_path, is_code
 from ptxbuild.buildtool.record import Artifact
 from ptxbuild.core import source
 from ptxbuild.core.resources.signatures import Signature, signatures
-from ptxbuild.core.targets.target import vendor_of_arch
 
 _VERSION = 1
 _BEFORE_KERNELS = ', "kernels": '
@@ -27,7 +26,6 @@ def _lines(
 ) -> Iterator[str]:
     known = {line.partition(_BEFORE_KERNELS)[0]: line.rstrip(",") for line in earlier.split("\n")}
     paths = {artifact.path for artifact in artifacts}
-    vendor = vendor_of_arch(arch)
     for artifact in artifacts:
         if not is_code(artifact.path):
             continue
@@ -43,7 +41,7 @@ def _lines(
         if artifact.digest and start in known:
             yield known[start]
         elif (data := read(artifact)) is not None:
-            kernels = list(map(_kernel, signatures(source.decode(data), vendor)))
+            kernels = list(map(_kernel, signatures(source.decode(data), arch)))
             yield f"{start}{_BEFORE_KERNELS}{json.dumps(kernels)}}}"
 
 

@@ -15,9 +15,11 @@ from ptxbuild.core.compiler.preview import (
 )
 from ptxbuild.core.compiler.stages import Compilation
 from ptxbuild.core.compiler.tickets import OutdatedError, Ticket
-from ptxbuild.core.diagnostics import Diagnostic, SourceError
+from ptxbuild.core.diagnostics import Diagnostic, Severity, SourceError
 from ptxbuild.core.edits import Span
 from ptxbuild.core.inputs import Inputs
+from ptxbuild.core.resources.examination import Findings
+from ptxbuild.core.resources.omissions import Gap
 from ptxbuild.core.resources.usage import Usage
 from ptxbuild.core.targets.target import Target
 from ptxbuild.lsp.engine import Engine
@@ -108,6 +110,15 @@ class Analysis:
     def _check(self, inputs: Inputs) -> list[Diagnostic]:
         """Runs once in a thread, for all the diagnostics of a text that was not refused."""
         return []
+
+    def _diagnostics(self, found: Findings) -> list[Diagnostic]:
+        """With what was left out, but for a want of ptxas that fails nothing, or was asked for."""
+        omitted = [
+            each.diagnostic
+            for each in found.omissions
+            if each.severity and (each.severity, each.gap) != (Severity.HINT, Gap.ASSEMBLY)
+        ]
+        return [*(omitted if self.environment.wants_ptxas else ()), *found.diagnostics]
 
     def _read_or_refuse(self) -> tuple[Target, ...]:
         targets: tuple[Target, ...] = ()

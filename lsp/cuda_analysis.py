@@ -13,6 +13,7 @@ from ptxbuild.core.cuda.preview import CudaView, view_cuda
 from ptxbuild.core.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.edits import Span
 from ptxbuild.core.inputs import Inputs
+from ptxbuild.core.resources.examination import Examiner
 from ptxbuild.core.resources.ptx_files import stated_target
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target
@@ -41,13 +42,15 @@ class CudaAnalysis(Analysis):
         if (cuda := self._cuda) is None:
             return []
         self.environment.follow(cuda.header_places())
-        found = check_cuda(cuda, inspect_ptxas(self.environment.ptxas), self._engine.runner)
+        runner = self._engine.runner
+        examiner = Examiner(inputs.settings, inspect_ptxas(self.environment.ptxas), runner)
+        found = check_cuda(cuda, CudaCompiler(runner).ptxas_options, examiner)
         self.usage = {each.kernel: each for each in reversed(found.kernels)}
         built, elsewhere = cuda.build(), (each.path for each in found.diagnostics)
         if ptx := built.artifacts.get(cuda.archs[0]):
             self.generated = _as_generated(ptx)
         self.environment.follow([*built.headers.own, *filter(None, elsewhere)])
-        return list(found.diagnostics)
+        return self._diagnostics(found)
 
     async def _view(self, asked: str | None) -> CudaView | None:
         await self.targets()

@@ -23,7 +23,9 @@ class Environment:
         self._headers: frozenset[str] = frozenset()
         self.inputs: Inputs | None = None
         self.fault: Diagnostic | None = None
-        self.ptxas = toolkit.find_ptxas() if preferences.ptxas else None
+        self.wants_ptxas = preferences.ptxas
+        self.ptxas = toolkit.find_ptxas() if self.wants_ptxas else None
+        self._toolkit = _toolkit_stamps()
         folders = PurePath(path).parents
         self._stamps = _stamps(str(folder / name) for folder in folders for name in SETTINGS_FILES)
         try:
@@ -47,16 +49,24 @@ class Environment:
     def may_have_changed(self) -> bool:
         """The cure for a fault may be a file that we do not know of."""
         is_vouched_for = self.inputs is not None and None not in self._stamps.values()
-        return not is_vouched_for or _stamps(self._stamps) != self._stamps
+        is_same = _stamps(self._stamps) == self._stamps and _toolkit_stamps() == self._toolkit
+        return not (is_vouched_for and is_same)
 
     @property
     def identity(self) -> object:
         inputs = self.inputs
-        return inputs and (inputs.digest, inputs.settings), self.fault, self.ptxas, self._headers
+        tools = self.wants_ptxas, self._toolkit
+        return inputs and (inputs.digest, inputs.settings), self.fault, tools, self._headers
 
 
 def _stamps(paths: Iterable[str]) -> dict[str, str | None]:
     return {path: settled_stamp(path) if os.path.exists(path) else _ABSENT for path in paths}
+
+
+def _toolkit_stamps() -> dict[str, str | None]:
+    """A toolkit may be installed, upgraded or removed while the server runs."""
+    found = (toolkit.find_libdevice(), toolkit.find_ptxas(), toolkit.find_nvcc())
+    return _stamps(filter(None, found))
 
 
 def _line_span(path: str, line: int) -> Span:

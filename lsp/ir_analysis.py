@@ -82,7 +82,7 @@ class IrAnalysis(Analysis):
         functions = compilation.module.outline.definitions if kernels else ()
         named = ((each.name, assembly_name(each, first.vendor)) for each in functions)
         self.usage = {name: kernels[kernel] for name, kernel in named if kernel in kernels}
-        return list(found.diagnostics)
+        return self._diagnostics(found)
 
     def _preview(self, arch: str | None) -> Preview | None:
         own = self._compilation

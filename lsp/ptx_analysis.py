@@ -11,4 +11,4 @@ class PtxAnalysis(Analysis):
     def _check(self, inputs: Inputs) -> list[Diagnostic]:
         ptxas = inspect_ptxas(self.environment.ptxas)
         found = check_ptx(self.text.source, inputs.settings, ptxas, self._engine.runner)
-        return list(found.diagnostics)
+        return self._diagnostics(found)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import closing, suppress
 
 from ptxbuild.buildtool.exits import Exit, UsageError
-from ptxbuild.buildtool.inspecting import mention_missed_ptxas, plan_all
+from ptxbuild.buildtool.inspecting import check_together, mention_omissions, plan_all
 from ptxbuild.buildtool.report import annotated, locate
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
     tasks = plan_all(request, status)
     ptxas = inspect_ptxas(toolkit.find_ptxas())
     with closing(Workshop(request)) as workshop:
-        results = sorted(workshop.check_all(tasks, ptxas), key=lambda result: result.task.path)
+        results = check_together(sorted(tasks, key=lambda task: task.path), ptxas, workshop)
     rows = [
         (shown_path(result.task.path), usage.launched_with(arguments.block_size))
         for result in results
@@ -44,8 +44,9 @@ def run(arguments: Namespace) -> int:
         for located in locate(task.path, data, errors) if outcome.is_for_gpu else ():
             status.failed += 1
             write(annotated(located, sys.stderr), sys.stderr)
-    mention_missed_ptxas(results, ptxas)
-    is_incomplete = status.failed or any(result.outcome.missed_ptxas for result in results)
+    omissions = [(each.task, omission) for each in results for omission in each.outcome.omissions]
+    mention_omissions(omissions)
+    is_incomplete = status.failed or any(each.gap.leaves_no_figures for _, each in omissions)
     return Exit.FAILURE if is_incomplete else Exit.SUCCESS
 
 
@@ -82,8 +83,9 @@ def _table(rows: list[_Row]) -> str:
 
 
 def _cells(usage: Usage) -> list[str]:
-    sizes = (usage.spill_bytes, usage.stack_bytes, usage.shared_bytes, usage.constant_bytes)
-    cells = [usage.arch, str(usage.registers), *(f"{size:,}" for size in sizes)]
+    figures = (usage.registers, usage.spill_bytes, usage.stack_bytes, usage.shared_bytes)
+    more = "+" if usage.is_lower_bound else ""
+    cells = [usage.arch, *(f"{n:,}{more}" for n in figures), f"{usage.constant_bytes:,}"]
     if not (occupancy := usage.occupancy):
         return [*cells, "-", "-", "-"]
     block_size = str(occupancy.block_size or "-")

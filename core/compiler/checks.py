@@ -14,7 +14,7 @@ from ptxbuild.core.edits import Span
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instruction_at
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.resources.examination import Findings, Place, examine
+from ptxbuild.core.resources.examination import Examiner, Findings, Place
 
 
 def quick_check(compilation: Compilation) -> list[Diagnostic]:
@@ -37,9 +37,8 @@ def full_check(compilation: Compilation, ptxas: Ptxas | None) -> Findings:
             found.append(Findings(compilation.reconcile(findings, error.diagnostics)))
             continue
         places, settings = IrPlaces(compilation, generated), compilation.inputs.settings
-        examined = examine(
-            generated.text, generated.target, settings, places, ptxas, compilation.runner
-        )
+        examiner = Examiner(settings, ptxas, compilation.runner)
+        examined = examiner.examine(generated.text, generated.target, places)
         found += Findings(findings), examined.without_ignored(compilation.directives)
     return Findings.joined(found)
 

@@ -4,6 +4,7 @@ Each language's code is imported when first needed. That takes as long as many a
 """
 
 import threading
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from ptxbuild.core import source
 from ptxbuild.core.cache import Cache, default_folder
 from ptxbuild.core.compiler.outcome import Outcome
 from ptxbuild.core.compiler.pool import Pool
-from ptxbuild.core.compiler.ptxas import Ptxas
+from ptxbuild.core.compiler.ptxas import Ptxas, PtxCode
 from ptxbuild.core.compiler.runner import Runner, cache_key
 from ptxbuild.core.diagnostics import Diagnostic, Severity, SourceError
 from ptxbuild.core.inputs import Inputs
@@ -65,7 +66,7 @@ class Compiler:
 
     def compile_to_cubins(self, path: str, data: bytes, inputs: Inputs, ptxas: Ptxas) -> Outcome:
         """An artifact that does not assemble is held back, as after any error."""
-        from ptxbuild.core.compiler.cubins import make_cubin
+        from ptxbuild.core.compiler.cubins import make_cubin, options_for_ir
 
         outcome = self.cached(path, data, inputs) or self.compile(path, data, inputs)
         artifacts, cubins = dict(outcome.artifacts), {}
@@ -73,7 +74,13 @@ class Compiler:
         for arch, text in outcome.artifacts.items():
             try:
                 if vendor_of_arch(arch) is Vendor.NVIDIA:
-                    cubins[arch] = make_cubin(text, arch, ptxas, self.runner)
+                    options = (
+                        self._cuda.ptxas_options(arch, inputs.settings)
+                        if path.endswith(CUDA_SUFFIX)
+                        else options_for_ir(text)
+                    )
+                    code = PtxCode(text, arch, options).allowing_undefined_symbols()
+                    cubins[arch] = make_cubin(code, ptxas, self.runner)
             except SourceError as error:
                 del artifacts[arch]
                 errors += error.diagnostics
@@ -103,6 +110,12 @@ class Compiler:
         if is_lasting and outcome.is_for_gpu and not path.endswith(CUDA_SUFFIX):
             self.cache.put(_check_key(path, data, inputs, ptxas), outcome.stored_check)
         return outcome
+
+    def check_linked(
+        self, path: str, data: bytes, inputs: Inputs, ptxas: Ptxas | None, others: Sequence[PtxCode]
+    ) -> Outcome:
+        """Checks a relocatable CUDA source, whose kernels may call the functions of `others`."""
+        return self._cuda.check(path, data, inputs, ptxas, others)
 
     def _for_language_of(self, path: str) -> "IrCompiler | CudaCompiler":
         with self._first_use:

@@ -2,25 +2,32 @@
 
 import base64
 import binascii
+import re
 from contextlib import suppress
 
 from ptxbuild.core.compiler.programs import ProgramStoppedError
-from ptxbuild.core.compiler.ptxas import Ptxas, needs_linking, read_complaints
+from ptxbuild.core.compiler.ptxas import Ptxas, PtxasOptions, PtxCode, read_complaints
 from ptxbuild.core.compiler.runner import Runner, cache_key
 from ptxbuild.core.diagnostics import Diagnostic, SourceError
 
 
-def make_cubin(ptx: str, arch: str, ptxas: Ptxas, runner: Runner) -> bytes:
+def options_for_ir(ptx: str) -> PtxasOptions:
+    """Only a linker has a use for a module that exports functions and has no kernel."""
+    is_library = re.search(r"(?m)^\.(?:visible|weak) \.func\b", ptx) and ".entry " not in ptx
+    return PtxasOptions().as_relocatable() if is_library else PtxasOptions()
+
+
+def make_cubin(code: PtxCode, ptxas: Ptxas, runner: Runner) -> bytes:
     """Raises SourceError, which knows no place in the source."""
-    if arch not in ptxas.archs:
-        message = f"this ptxas cannot make a cubin for {arch}; build it without --cubin"
+    if code.gpu not in ptxas.archs:
+        message = f"this ptxas cannot make a cubin for {code.gpu}; build it without --cubin"
         raise SourceError(Diagnostic("invalid-target", message))
-    key = cache_key("cubin", ptxas.identity, arch, ptx)
+    key = cache_key("cubin", ptxas.identity, *code)
     if stored := runner.cache.get(key):
         return base64.b64decode(stored)
     cubin = _decoded(runner.shared.get(key))
     is_new = not cubin
-    cubin = cubin or _assemble(ptx, arch, ptxas, runner)
+    cubin = cubin or _assemble(code, ptxas, runner)
     runner.cache.put(key, encoded := base64.b64encode(cubin).decode())
     if is_new:
         runner.shared.put(key, [encoded])
@@ -33,9 +40,9 @@ def _decoded(texts: list[str]) -> bytes:
     return b""
 
 
-def _assemble(ptx: str, arch: str, ptxas: Ptxas, runner: Runner) -> bytes:
+def _assemble(code: PtxCode, ptxas: Ptxas, runner: Runner) -> bytes:
     try:
-        cubin, log = ptxas.run(ptx, arch, needs_linking(ptx), runner.pool)
+        cubin, log = ptxas.run(code, runner.pool)
     except (ProgramStoppedError, OSError) as error:
         raise SourceError(Diagnostic("limit-exceeded", str(error))) from None
     if cubin is None:

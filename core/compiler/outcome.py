@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ptxbuild.core.compiler.ptxas import PtxCode
 from ptxbuild.core.diagnostics import Diagnostic, Severity
+from ptxbuild.core.resources.omissions import Omission
 from ptxbuild.core.resources.usage import Usage
 
 
@@ -19,24 +21,25 @@ class Outcome(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     compiled: tuple[str, ...] = ()  # The functions that the cache did not have.
     is_for_gpu: bool = True
-    missed_ptxas: bool = False  # A check had PTX that no ptxas at hand would take.
+    omissions: tuple[Omission, ...] = ()  # What a check left out.
     kernels: tuple[Usage, ...] = ()  # Only a check finds these.
     headers: Headers = Headers()
     cubins: Mapping[str, bytes] = MappingProxyType({})  # By architecture, if asked for.
+    relocatable: tuple[PtxCode, ...] = ()  # From a check of CUDA, for others to link with.
 
     @classmethod
     def of_stored_check(cls, stored: list[Any]) -> "Outcome":
-        diagnostics, kernels, missed_ptxas = stored
+        diagnostics, kernels, omissions = stored
         return cls(
             {},
             tuple(map(Diagnostic.from_json, diagnostics)),
-            missed_ptxas=missed_ptxas,
+            omissions=tuple(map(Omission.from_json, omissions)),
             kernels=tuple(map(Usage.from_json, kernels)),
         )
 
     @property
     def stored_check(self) -> object:
-        return self.diagnostics, self.kernels, self.missed_ptxas
+        return self.diagnostics, self.kernels, self.omissions
 
     @property
     def failed(self) -> bool:

@@ -13,14 +13,60 @@ from ptxbuild.core.compiler.pool import Pool
 from ptxbuild.core.compiler.programs import ProgramStoppedError, run_program
 from ptxbuild.core.fingerprints import digest, stamp
 from ptxbuild.core.targets import nvptx
-from ptxbuild.core.targets.target import Target, Vendor
+from ptxbuild.core.targets.target import Target
 
 _COMPLAINT = re.compile(r"(?m)^ptxas (?:.*, line (\d+); )?(?:error|fatal) *: *(.*)")
 _LINE_IN_MESSAGE = re.compile(r" on line (\d+)$")
-# The driver provides these. Any other external symbol needs a linker.
+DRIVER_FUNCTIONS = ("vprintf", "malloc", "free", "__assertfail")
+# The driver provides those. Any other external symbol needs a linker.
 _UNRESOLVED = re.compile(
-    r"(?m)^\.extern \.(?:global|const|func\b(?!.*\b(?:vprintf|malloc|free|__assertfail)$))"
+    r"(?m)^[ \t]*+\.extern\s++\.(?:global|const|func\b"
+    rf"(?!\s*+(?:\([^()]*+\)\s*+)?(?:{'|'.join(DRIVER_FUNCTIONS)})(?![\w$])))"
 )
+
+
+class PtxasOptions(NamedTuple):
+    """All that ptxas is told, apart from the GPU and the files."""
+
+    arguments: tuple[str, ...] = ()
+
+    @property
+    def is_relocatable(self) -> bool:
+        """Whether its cubin is one for a linker."""
+        return self._has("--compile-only", "-c", "--extensible-whole-program", "-ewp")
+
+    @property
+    def selects_kernels(self) -> bool:
+        return self._has("--entry", "-e")
+
+    def as_relocatable(self) -> "PtxasOptions":
+        return self if self.is_relocatable else self.followed_by("--compile-only")
+
+    def as_verbose(self) -> "PtxasOptions":
+        return self if self._has("--verbose", "-v") else self.followed_by("--verbose")
+
+    def followed_by(self, *arguments: str) -> "PtxasOptions":
+        return PtxasOptions((*self.arguments, *arguments))
+
+    def _has(self, *names: str) -> bool:
+        return any(each.partition("=")[0] in names for each in self.arguments)
+
+
+class PtxCode(NamedTuple):
+    """PTX with all else that decides its cubin."""
+
+    text: str
+    gpu: str
+    options: PtxasOptions = PtxasOptions()
+
+    def allowing_undefined_symbols(self) -> "PtxCode":
+        """Relocatable if it has any."""
+        has_any = ".extern" in self.text and _UNRESOLVED.search(self.text)
+        return self._replace(options=self.options.as_relocatable()) if has_any else self
+
+
+class UnsupportedTargetError(Exception):
+    """Says why ptxas cannot take it."""
 
 
 class Complaint(NamedTuple):
@@ -39,20 +85,21 @@ class Ptxas(NamedTuple):
     archs: frozenset[str]
     newest_ptx: int
 
-    def gpu_for(self, target: Target) -> str | None:
-        """What to assemble the target's PTX for. None if this ptxas cannot take it."""
-        is_64_bit = target.vendor is Vendor.NVIDIA and target.triple.startswith("nvptx64")
-        if not is_64_bit or target.ptx_version > self.newest_ptx or not self.archs:
-            return None
-        oldest = min(self.archs, key=nvptx.generation)
-        if nvptx.generation(target.arch) < nvptx.generation(oldest):
+    def gpu_for(self, target: Target) -> str:
+        """What to assemble the target's PTX for. Raises UnsupportedTargetError."""
+        if not target.triple.startswith("nvptx64"):
+            raise UnsupportedTargetError("it takes no PTX with 32-bit addresses")
+        oldest = min(self.archs, key=nvptx.generation, default=None)
+        if oldest and nvptx.generation(target.arch) < nvptx.generation(oldest):
             return oldest  # PTX for a GPU that it has dropped still assembles for a newer one.
-        return target.arch if target.arch in self.archs else None
+        if target.arch not in self.archs:
+            raise UnsupportedTargetError(f"this release does not know {target.arch}")
+        return target.arch
 
-    def run(self, ptx: str, gpu: str, is_relocatable: bool, pool: Pool) -> tuple[bytes | None, str]:
+    def run(self, code: PtxCode, pool: Pool) -> tuple[bytes | None, str]:
         """The cubin if it takes the PTX, and its log. Raises OSError, or ProgramStoppedError."""
-        command = [self.path, "-v", f"-arch={gpu}", "input.ptx", "-o", "output"]
-        command += ["-c"] if is_relocatable else []
+        ptx, gpu, options = code
+        command = [self.path, f"-arch={gpu}", *options.arguments, "input.ptx", "-o", "output"]
         with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
             with open(os.path.join(folder, "input.ptx"), "wb") as file:
                 file.write(source.encode(ptx))
@@ -62,10 +109,6 @@ class Ptxas(NamedTuple):
         if not read_complaints(log) or "Memory allocation failure" in log:
             raise ProgramStoppedError(f"ptxas ended with status {status}: {log.strip()[-200:]}")
         return None, log
-
-
-def needs_linking(ptx: str) -> bool:
-    return ".extern" in ptx and bool(_UNRESOLVED.search(ptx))
 
 
 def read_complaints(log: str) -> list[Complaint]:

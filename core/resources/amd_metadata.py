@@ -9,11 +9,22 @@ _KERNEL_FIELD = re.compile(r"(?m)^(?:    )?\.(\w+): +(.*)")
 _ARGUMENT_FIELD = re.compile(r"(?m)^(?: {8})?\.(\w+): +(.*)")
 _ARGUMENTS = re.compile(r"\.args:((?>(?:\n {6}.*)*))")
 _REQUIRED_THREADS = re.compile(r"\.reqd_workgroup_size:" + r"\s+- (\d{1,9})" * 3)
+_ESCAPE = re.compile(r"\\(?:x([0-9A-F]{2})|u([0-9A-F]{4})|U([0-9A-F]{8})|(.))")
+_ESCAPED = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029", strict=True))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if letter := escape[4]:
+        return _ESCAPED.get(letter, letter)
+    return chr(int(escape[0][2:], 16))
 
 
 class Fields(dict[str, str]):
     def text(self, key: str) -> str:
-        return self.get(key, "").removeprefix("!str ").strip("'\"")
+        scalar = self.get(key, "").removeprefix("!str ")
+        if scalar.startswith("'"):
+            return scalar[1:-1].replace("''", "'")
+        return _ESCAPE.sub(_unescaped, scalar[1:-1]) if scalar.startswith('"') else scalar
 
     def number(self, key: str) -> int | None:
         """None also where LLVM wrote an expression for the assembler to work out."""
@@ -24,6 +35,11 @@ class KernelMetadata(NamedTuple):
     fields: Fields
     arguments: list[Fields]
     required_threads: list[int]
+
+    @property
+    def name(self) -> str:
+        """The symbol. In IR, a first byte of 1 only keeps LLVM from adding a prefix to it."""
+        return self.fields.text("name").removeprefix("\x01")
 
 
 def kernel_metadata(assembly: str) -> Iterator[KernelMetadata]:

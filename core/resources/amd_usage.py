@@ -8,6 +8,7 @@ from ptxbuild.core.resources.occupancy import Occupancy
 from ptxbuild.core.resources.usage import Usage
 
 _NOTE = re.compile(r"(?m)^; (\w+): (\S+)")
+_COMMENT_BREAK = re.compile(r"\n +; ")
 _SPILL = re.compile(r"; (\d{1,4})-byte Folded (Spill|Reload)")
 # For one SIMD. The first prefix that fits counts.
 _MOST_WAVES = {
@@ -17,13 +18,14 @@ _MOST_WAVES = {
 
 
 def amd_usage(assembly: str, arch: str) -> Iterator[Usage]:
-    metadata = {each.fields.text("name"): each.fields for each in kernel_metadata(assembly)}
+    metadata = {each.name: each.fields for each in kernel_metadata(assembly)}
     most_waves = next(count for prefix, count in _MOST_WAVES.items() if arch.startswith(prefix))
     for function in assembly.split("; -- Begin function ")[1:]:
         code, is_kernel, comments = function.partition("\n; Kernel info:")
         if not is_kernel:
             continue
-        name = code.partition("\n")[0]
+        # A line break in a name continues the comment.
+        name = _COMMENT_BREAK.sub("\n", re.split(r"\n(?! +; )", code, maxsplit=1)[0])
         notes, fields = Fields(_NOTE.findall(comments)), metadata.get(name, Fields())
         spills = _SPILL.findall(code)
         waves = notes.number("Occupancy")

@@ -4,81 +4,98 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ptxbuild.core.compiler.ptxas import Complaint, Ptxas, needs_linking, read_complaints
+from ptxbuild.core.compiler.ptxas import Complaint, Ptxas, PtxCode, read_complaints
 from ptxbuild.core.compiler.runner import Runner, cache_key
 from ptxbuild.core.ptx.outline import PtxOutline
+from ptxbuild.core.resources import elf
 from ptxbuild.core.resources.pieces import Piece, divide, merged
-from ptxbuild.core.resources.signatures import signatures, storage
 from ptxbuild.core.resources.usage import Usage
-from ptxbuild.core.targets.target import Vendor
 
 _SMALL_KERNEL_LENGTH = 8 << 10
 _LARGEST_BATCH = 100
 _SECTION = "Compiling entry function '"
-_QUALIFIERS = re.compile(r"(?:\s*\.[\w.]+(?:\s+\d+)?)+")
+_FRAME = re.compile(
+    r"Function properties for (\S+)\n"
+    r" *(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads"
+)
+_CONSTANTS = ".nv.constant3"  # The section for a module's own. From sm_90 on, the log omits it.
+
+
+class Frame(NamedTuple):
+    """What one function keeps in local memory, without those that it calls."""
+
+    spill_bytes: int
+    spill_load_bytes: int
+    stack_bytes: int
 
 
 class Assembled(NamedTuple):
     complaints: list[Complaint]
-    kernels: list[Usage]
+    kernels: list[Usage]  # Without their occupancy.
+    frames: dict[str, Frame]  # Only for relocatable code, where a function is compiled once.
 
 
-def assemble(ptx: str, gpu: str, ptxas: Ptxas, runner: Runner) -> Assembled:
+class _Report(NamedTuple):
+    log: str
+    constant_bytes: int = 0
+
+
+def assemble(code: PtxCode, ptxas: Ptxas, runner: Runner) -> Assembled:
     """Raises OSError, or ProgramStoppedError."""
-    outline = PtxOutline(ptx)
-    pieces = divide(ptx, outline)
-    constant_bytes = _constant_bytes(outline)
-    block_sizes = {each.name: each.block_size for each in signatures(outline.code, Vendor.NVIDIA)}
+    pieces = divide(code, PtxOutline(code.text))
     complaints: list[Complaint] = []
     kernels = []
-    for piece, log in zip(
-        pieces, _logs(pieces, needs_linking(ptx), gpu, ptxas, runner), strict=True
-    ):
+    frames: dict[str, Frame] = {}
+    for piece, report in zip(pieces, _reports(pieces, code, ptxas, runner), strict=True):
         complaints += (
             Complaint(None if line is None else piece.original_line(line), message)
-            for line, message in read_complaints(log)
+            for line, message in read_complaints(report.log)
         )
-        reported = {usage.kernel: usage for usage in _read_usage(log, gpu, constant_bytes)}
-        kernels += [
-            reported[name].with_occupancy(block_sizes.get(name))
-            for name in piece.kernels
-            if name in reported
-        ]
-    return Assembled(list(dict.fromkeys(complaints)), kernels)
+        reported = {usage.kernel: usage for usage in _read_usage(report, code)}
+        kernels += [reported[name] for name in piece.kernels if name in reported]
+        frames.update(_frames(report.log) if code.options.is_relocatable else ())
+    return Assembled(list(dict.fromkeys(complaints)), kernels, frames)
 
 
-def _logs(
-    pieces: list[Piece], is_relocatable: bool, gpu: str, ptxas: Ptxas, runner: Runner
-) -> list[str]:
+def _reports(pieces: list[Piece], code: PtxCode, ptxas: Ptxas, runner: Runner) -> list[_Report]:
+    options = code.options.as_verbose()
+
     def key(content: str) -> str:
-        return cache_key("ptxas", ptxas.identity, gpu, is_relocatable, content)
+        return cache_key("ptxas", ptxas.identity, code.gpu, options, content)
 
-    def run(piece: Piece) -> str:
+    def run(piece: Piece) -> tuple[bool, _Report]:
+        cubin, log = ptxas.run(PtxCode(piece.text, code.gpu, options), runner.pool)
+        constants = elf.sections(cubin).get(_CONSTANTS, b"") if cubin else b""
+        return cubin is not None, _Report(log, len(constants))
+
+    def run_alone(piece: Piece) -> _Report:
         # A complaint may quote a label, so it holds only for exactly that text.
-        if (log := runner.cache.get(key(piece.text))) is None:
-            cubin, log = ptxas.run(piece.text, gpu, is_relocatable, runner.pool)
-            runner.cache.put(key(piece.key if cubin else piece.text), log)
-        return str(log)
+        if stored := runner.cache.get(key(piece.text)):
+            return _Report(*stored)
+        is_accepted, report = run(piece)
+        runner.cache.put(key(piece.key if is_accepted else piece.text), report)
+        return report
 
-    def run_batch(batch: list[Piece]) -> list[str]:
+    def run_batch(batch: list[Piece]) -> list[_Report]:
         if len(batch) == 1:
-            return [run(batch[0])]
-        cubin, log = ptxas.run(merged(batch).text, gpu, is_relocatable, runner.pool)
-        if cubin is None:  # Only a piece's own run tells which complaints are its own.
+            return [run_alone(batch[0])]
+        is_accepted, report = run(merged(batch))
+        if not is_accepted:  # Only a piece's own run tells which complaints are its own.
             return run_batch(batch[: len(batch) // 2]) + run_batch(batch[len(batch) // 2 :])
-        sections = _sections(log)
-        own = ["".join(sections.get(kernel, "") for kernel in piece.kernels) for piece in batch]
-        for piece, section in zip(batch, own, strict=True):
-            runner.cache.put(key(piece.key), section)
+        sections = _sections(report.log)
+        logs = ("".join(sections.get(kernel, "") for kernel in piece.kernels) for piece in batch)
+        own = [report._replace(log=log) for log in logs]
+        for piece, each in zip(batch, own, strict=True):
+            runner.cache.put(key(piece.key), each)
         return own
 
     keys = [key(piece.key) for piece in pieces]
-    logs = runner.cache.get_many(keys)
-    missing = [piece for each, piece in zip(keys, pieces, strict=True) if each not in logs]
+    reports = runner.cache.get_many(keys)
+    missing = [piece for each, piece in zip(keys, pieces, strict=True) if each not in reports]
     batches = _batches(missing, runner.pool.size)
     for batch, found in zip(batches, runner.in_parallel(run_batch, batches), strict=True):
-        logs |= {key(piece.key): log for piece, log in zip(batch, found, strict=True)}
-    return [logs[each] for each in keys]
+        reports |= {key(piece.key): report for piece, report in zip(batch, found, strict=True)}
+    return [_Report(*reports[each]) for each in keys]
 
 
 def _batches(pieces: list[Piece], workers: int) -> list[list[Piece]]:
@@ -101,34 +118,30 @@ def _sections(log: str) -> dict[str, str]:
     return {section.partition("'")[0]: _SECTION + section for section in sections}
 
 
-def _read_usage(log: str, gpu: str, constant_bytes: int) -> Iterator[Usage]:
-    for name, section in _sections(log).items():
+def _read_usage(report: _Report, code: PtxCode) -> Iterator[Usage]:
+    for name, section in _sections(report.log).items():
+        frames = [frame for _, frame in _frames(section)]
+        if code.options.is_relocatable:  # The functions that follow need not be the kernel's.
+            frames = frames[:1]
+        stacks = [*(each.stack_bytes for each in frames), *_figures("bytes cumulative", section)]
         if registers := _figures("registers", section):
             yield Usage(
                 name,
-                gpu,
+                code.gpu,
                 registers[0],
-                sum(_figures("bytes spill stores", section)),
-                sum(_figures("bytes spill loads", section)),
-                max(_figures("bytes (?:stack frame|cumulative stack)", section), default=0),
+                sum(each.spill_bytes for each in frames),
+                sum(each.spill_load_bytes for each in frames),
+                max(stacks, default=0),
                 sum(_figures("bytes smem", section)),
-                constant_bytes,
+                report.constant_bytes,
                 sum(_figures("barriers", section)),
             )
 
 
+def _frames(log: str) -> Iterator[tuple[str, Frame]]:
+    for name, stack, stores, loads in _FRAME.findall(log):
+        yield name, Frame(int(stores), int(loads), int(stack))
+
+
 def _figures(unit: str, section: str) -> list[int]:
-    return list(map(int, re.findall(rf"(\d+) {unit}", section)))
-
-
-def _constant_bytes(outline: PtxOutline) -> int:
-    """From sm_90 on, ptxas does not tell."""
-    total = 0
-    for variable in outline.variables:
-        if variable.kind == ".const":
-            start, name = variable.span.start, variable.name_span
-            qualifiers = _QUALIFIERS.findall(outline.code, start, start + 200)[0]
-            declarator = re.split("[=,;]", outline.code[name.start : name.end + 80])[0]
-            if ".extern" not in qualifiers and (stored := storage(f"{qualifiers} {declarator}")):
-                total += stored.size
-    return total
+    return list(map(int, re.findall(rf"(?:Used|used|,) (\d+) {unit}", section)))

@@ -1,6 +1,5 @@
 """How many warps of a kernel one NVIDIA multiprocessor can hold at once."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from ptxbuild.core.targets import nvptx
@@ -49,16 +48,31 @@ class Occupancy(NamedTuple):
 
 
 class Demand(NamedTuple):
-    registers: int
-    shared_bytes: int
-    barriers: int
+    registers: int = 0
+    shared_bytes: int = 0
+    barriers: int = 0
 
 
 def best_occupancy(arch: str, demand: Demand, block_size: int | None) -> Occupancy | None:
     """Without a block size, at the largest one that does best. None for a GPU that we lack."""
     if (unit := MULTIPROCESSORS.get(nvptx.generation(arch))) is None:
         return None
-    sizes: Iterable[int] = [block_size] if block_size else range(nvptx.MAX_THREADS, 0, -WARP)
+    if block_size:
+        return _occupancy(unit, demand, block_size)
+    best = _at_best_size(unit, demand)
+    if best.limited_by is None:
+        return best
+    # The size is our own choice, so the cause is the resource that holds every size back most.
+    alone = {
+        "registers": Demand(registers=demand.registers),
+        "shared memory": Demand(shared_bytes=demand.shared_bytes),
+        "barriers": Demand(barriers=demand.barriers),
+    }
+    return best._replace(limited_by=min(alone, key=lambda k: _at_best_size(unit, alone[k]).warps))
+
+
+def _at_best_size(unit: Multiprocessor, demand: Demand) -> Occupancy:
+    sizes = range(nvptx.MAX_THREADS, 0, -WARP)
     return max((_occupancy(unit, demand, size) for size in sizes), key=lambda each: each.warps)
 
 

@@ -1,21 +1,26 @@
 """Divides PTX into a module for each kernel, so that an edit leaves the others as they were."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from ptxbuild.core.compiler.ptxas import PtxCode
 from ptxbuild.core.fingerprints import digest
 from ptxbuild.core.ptx.outline import COMMENT_OR_STRING, PtxOutline
 
-_WORD = re.compile(r"[\w$%]+")
+Name = TypeVar("Name", str, str | None)
+
+WORD = re.compile(r"[\w$%]+")
 # Numbers that a change to an earlier function shifts.
 _NUMBERED = re.compile(
     r"(\$L__(?:BB|tmp|func_begin|func_end)|__local_depot|prototype_|callseq |\.loc\t\d+ )(\d+)"
 )
 # ptxas must see all functions to tell where an indirect call leads, or to read debug tables.
 _INDIVISIBLE = (".callprototype", ".calltargets", ".debug_info")
+# A function's own constants count towards those of the whole module.
+_CONSTANT_IN_FUNCTION = re.compile(r"[\s;{]\.const\s")
 _MAX_REPEATED_LENGTH = 256 << 10  # What is outside the functions goes into every piece.
 
 
@@ -54,12 +59,17 @@ class Piece(NamedTuple):
         return [part.line + line - start for part, start in pairs if start <= max(line, 0)][-1]
 
 
-def divide(ptx: str, outline: PtxOutline) -> list[Piece]:
+def divide(code: PtxCode, outline: PtxOutline) -> list[Piece]:
     """Functions that no kernel reaches share one more piece."""
+    ptx = code.text
     defined = [each.declaration for each in outline.functions if each.body_start is not None]
     kernels = list(dict.fromkeys(each.name for each in defined if each.kind == ".entry"))
     whole = [Piece(kernels, [_Part(None, 0, 0, ptx, digest(ptx), frozenset())])]
     if len(kernels) < 2 or not ptx.isascii() or any(sign in ptx for sign in _INDIVISIBLE):
+        return whole
+    bodies = (each.span for each in defined) if ".const" in ptx else ()
+    has_own_constants = any(_CONSTANT_IN_FUNCTION.search(outline.code, *each) for each in bodies)
+    if has_own_constants or code.options.selects_kernels:
         return whole
     parts = list(_parts(ptx, outline))
     shared = [part for part in parts if part.function is None]
@@ -74,11 +84,11 @@ def divide(ptx: str, outline: PtxOutline) -> list[Piece]:
         numbers.setdefault(part.function, []).append(number)
 
     def piece(own_kernels: list[str], roots: Iterable[str]) -> Piece:
-        reached = _reached([None, *roots], references)
+        reached = reached_from([None, *roots], references)
         chosen = sorted(number for name in reached for number in numbers.get(name, ()))
         return Piece(own_kernels, [parts[number] for number in chosen])
 
-    unreached = {each.name for each in defined} - _reached([None, *kernels], references)
+    unreached = {each.name for each in defined} - reached_from([None, *kernels], references)
     pieces = [piece([kernel], [kernel]) for kernel in kernels]
     return [*pieces, piece([], unreached)] if unreached else pieces
 
@@ -112,10 +122,11 @@ def _essence(text: str) -> tuple[str, frozenset[str]]:
     """A key, and the words that may name functions."""
     order: dict[str, int] = {}
     renumbered = _NUMBERED.sub(lambda m: f"{m[1]}#{order.setdefault(m[0], len(order))}", text)
-    return digest(renumbered), frozenset(w for w in set(_WORD.findall(text)) if w[0] != "%")
+    return digest(renumbered), frozenset(w for w in set(WORD.findall(text)) if w[0] != "%")
 
 
-def _reached(roots: list[str | None], references: dict[str | None, set[str]]) -> set[str | None]:
+def reached_from(roots: list[Name], references: Mapping[Name, set[str]]) -> set[Name]:
+    """The roots, what they name, and so on."""
     reached, waiting = set(roots), list(roots)
     while waiting:
         found = references.get(waiting.pop(), set()) - reached

@@ -14,7 +14,8 @@ from ptxbuild.core.options import InvalidOptionError, parse_arch
 from ptxbuild.core.project import FileSettings
 from ptxbuild.core.ptx.outline import PtxOutline
 from ptxbuild.core.ptx.tokens import Kind, tokenize
-from ptxbuild.core.resources.examination import Findings, Place, examine
+from ptxbuild.core.resources.examination import Examiner, Findings, Place
+from ptxbuild.core.resources.omissions import Gap
 from ptxbuild.core.source import Lines
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target
@@ -32,9 +33,13 @@ def check_ptx(text: str, settings: FileSettings, ptxas: Ptxas | None, runner: Ru
         return Findings(error.diagnostics)
     asked = settings.command_line.over(directives.options).arch or ()
     archs = [arch for arch in asked if _runs_on(own.arch, arch)] or [own.arch]
-    places = _PtxPlaces(text)
-    found = [examine(text, own._replace(arch=a), settings, places, ptxas, runner) for a in archs]
-    return Findings.joined(found).without_ignored(directives)
+    places, examiner = _PtxPlaces(text), Examiner(settings, ptxas, runner)
+    found = [examiner.examine(text, own._replace(arch=arch), places) for arch in archs]
+    joined = Findings.joined(found)
+    if all(any(omission.gap is Gap.ASSEMBLY for omission in each.omissions) for each in found):
+        omissions = [examiner.omission(Gap.EVERYTHING, each.reason) for each in joined.omissions]
+        joined = joined._replace(omissions=omissions)
+    return joined.without_ignored(directives)
 
 
 def stated_target(ptx: str) -> Target:

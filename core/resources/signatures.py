@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ptxbuild.core.ptx.outline import COMMENT_OR_STRING
 from ptxbuild.core.resources.amd_metadata import kernel_metadata
-from ptxbuild.core.targets.target import Vendor
+from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 _ENTRY = re.compile(
     r"\.entry\s++([\w$%]++)\s*+(?:\(((?>(?://.*+|[^(){])*))\))?"
@@ -28,6 +30,8 @@ _COUNTS = {
     "maxnreg": "max_registers",
     "maxclusterrank": "max_cluster_blocks",
 }
+
+_SMALL_PARAMETER_BYTES = 4352  # Up to here, they fit in their usual place.
 
 Bounds = dict[str, int | list[int]]
 
@@ -52,20 +56,28 @@ class Signature(NamedTuple):
     parameters: list[Parameter]
     launch_bounds: Bounds
 
-    @property
-    def block_size(self) -> int | None:
-        """The one that its bounds ask for."""
-        bounds = self.launch_bounds
-        shape = bounds.get("required_threads") or bounds.get("max_threads")
-        return math.prod(shape) if isinstance(shape, list) else None
+
+def signatures(artifact: str, arch: str) -> Iterator[Signature]:
+    if vendor_of_arch(arch) is Vendor.AMD:
+        return _of_amd(artifact)
+    return (
+        Signature(name, _ptx_parameters(_COMMENT.sub("", parameters), arch), _ptx_bounds(tuning))
+        for name, parameters, tuning in _ENTRY.findall(artifact)
+    )
 
 
-def signatures(artifact: str, vendor: Vendor) -> Iterator[Signature]:
-    return _of_ptx(artifact) if vendor is Vendor.NVIDIA else _of_amd(artifact)
+def block_sizes(ptx: str) -> dict[str, int]:
+    """Of the kernels whose launch bounds ask for one."""
+    sizes = {}
+    for name, _, tuning in _ENTRY.findall(COMMENT_OR_STRING.sub(" ", ptx)):
+        bounds = _ptx_bounds(tuning)
+        if isinstance(shape := bounds.get("required_threads") or bounds.get("max_threads"), list):
+            sizes[name] = math.prod(shape)
+    return sizes
 
 
-def storage(declaration: str) -> Storage | None:
-    """Of one parameter or variable of PTX."""
+def _storage(declaration: str) -> Storage | None:
+    """Of one parameter of PTX."""
     type_, name = _TYPE.search(declaration), _NAME.search(declaration)
     if not type_ or not name:
         return None
@@ -77,27 +89,44 @@ def storage(declaration: str) -> Storage | None:
     return Storage(name[1], type_[1] + name[2], size * count, (align and int(align[1])) or size)
 
 
-def _of_ptx(ptx: str) -> Iterator[Signature]:
-    for name, parameters, tuning in _ENTRY.findall(ptx):
-        bounds: Bounds = {}
-        for directive, listed in _BOUND.findall(_COMMENT.sub("", tuning)):
-            numbers = list(map(int, listed.split(",")))
-            if directive in _SHAPES:
-                bounds[_SHAPES[directive]] = [*numbers, 1, 1][:3]
-            elif directive in _COUNTS:
-                bounds[_COUNTS[directive]] = numbers[0]
-        yield Signature(name, list(_ptx_parameters(_COMMENT.sub("", parameters))), bounds)
+def _ptx_bounds(tuning: str) -> Bounds:
+    bounds: Bounds = {}
+    for directive, listed in _BOUND.findall(_COMMENT.sub("", tuning)):
+        numbers = list(map(int, listed.split(",")))
+        if directive in _SHAPES:
+            bounds[_SHAPES[directive]] = [*numbers, 1, 1][:3]
+        elif directive in _COUNTS:
+            bounds[_COUNTS[directive]] = numbers[0]
+    return bounds
 
 
-def _ptx_parameters(text: str) -> Iterator[Parameter]:
-    offset = 0
-    for declaration in text.split(","):
-        if stored := storage(declaration):
-            offset += -offset % stored.align
+def _ptx_parameters(text: str, arch: str) -> list[Parameter]:
+    declared = [(stored, each) for each in text.split(",") if (stored := _storage(each))]
+
+    def laid_out(start: int) -> Iterator[Parameter]:
+        offset = 0
+        for stored, declaration in declared:
+            offset += -(start + offset) % stored.align
             pointer = _POINTER.search(declaration)
             space = pointer and (pointer[1] or "generic")
             yield Parameter(stored.name, stored.type, stored.size, offset, space)
             offset += stored.size
+
+    plain = list(laid_out(0))
+    if all(stored.align <= 16 for stored, _ in declared):  # Every start is a multiple of that.
+        return plain
+    return list(laid_out(_parameter_start(arch, plain[-1].offset + plain[-1].size)))
+
+
+def _parameter_start(arch: str, size: int) -> int:
+    """Where parameters begin in the constant bank, on GPUs for which ptxas aligns that address.
+
+    For the others it aligns the offset. Measured with ptxas 11.8, 12.9 and 13.0.
+    """
+    generation = nvptx.generation(arch)
+    if 70 <= generation < 90 and size <= _SMALL_PARAMETER_BYTES:
+        return 0x160
+    return 0x210 if generation == 90 else 0
 
 
 def _of_amd(assembly: str) -> Iterator[Signature]:
@@ -118,4 +147,4 @@ def _of_amd(assembly: str) -> Iterator[Signature]:
             bounds["max_threads"] = [most, 1, 1]
         if kernel.required_threads:
             bounds["required_threads"] = kernel.required_threads
-        yield Signature(kernel.fields.text("name"), parameters, bounds)
+        yield Signature(kernel.name, parameters, bounds)

@@ -17,6 +17,7 @@ class Usage(NamedTuple):
     constant_bytes: int  # For the whole artifact.
     barriers: int = 0
     occupancy: Occupancy | None = None
+    is_lower_bound: bool = False  # It is relocatable, and linking may add to its figures.
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Usage":
@@ -25,6 +26,8 @@ class Usage(NamedTuple):
 
     def with_occupancy(self, block_size: int | None) -> "Usage":
         """On an NVIDIA GPU. Without a block size, at the best one."""
+        if self.is_lower_bound:
+            return self
         demand = Demand(self.registers, self.shared_bytes, self.barriers)
         return self._replace(occupancy=best_occupancy(self.arch, demand, block_size))
 
@@ -43,4 +46,5 @@ class Usage(NamedTuple):
         parts = [f"{self.registers} registers"]
         parts += [f"{size:,} B {what}" for what, size in sizes.items() if size]
         parts += [f"{self.occupancy.fraction:.0%} occupancy"] if self.occupancy else []
-        return ", ".join(parts)
+        listed = ", ".join(parts)
+        return f"at least {listed} before linking" if self.is_lower_bound else listed

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -60,6 +61,76 @@ def test_ptxas_is_used_when_there_is_one(project, ptxas, monkeypatch):
     project.build()
     monkeypatch.setenv("PTXBUILD_CUDA_HOME", "")
     assert project.run("check").stderr.count("ptxas did not check 2 files") == 1
+
+
+def test_ir_that_ptxas_did_not_see_passes_and_every_format_says_so(project, monkeypatch):
+    monkeypatch.setenv("PTXBUILD_CUDA_HOME", "")
+    project.write("k.ll", kernel())
+    for name in ("full", "concise"):
+        result = project.run("check", "--output-format", name)
+        assert result.stdout == "Checked 1 file: nothing found; 1 only in part\n"
+        assert result.stderr.startswith("ptxas did not check k.ll: none was found")
+    for name in ("json", "github", "sarif"):
+        assert "ptxas did not check" in project.run("check", "--output-format", name).stdout
+    assert project.run("check", "--no-ptxas").stdout.endswith("no problems; ptxas was not run\n")
+    project.write("ptxbuild.toml", 'rules.not-checked = "error"')
+    assert [each["severity"] for each in project.check(status=1)] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("comment", "reason"), [("triple=nvptx-nvidia-cuda", "32-bit"), ("arch=sm_101a", "sm_101a")]
+)
+def test_a_target_that_ptxas_does_not_take_is_named(project, ptxas, comment, reason):
+    project.write("k.ll", f"; ptxbuild: {comment}\n{kernel()}")
+    (found,) = [each for each in project.check() if each["rule"] == "not-checked"]
+    assert reason in found["message"]
+
+
+def test_sarif_doubles_braces(project):
+    project.write("k.ll", "define i32 @f({i32, i1} %a) {\n  ret i32 %a\n}\n")
+    (run,) = json.loads(project.run("check", "--output-format=sarif", status=1).stdout)["runs"]
+    (plain,) = project.check(status=1)
+    assert "{" in plain["message"]
+    assert run["results"][0]["message"]["text"].format() == plain["message"]
+    page = run["tool"]["driver"]["rules"][0]["help"]["markdown"]
+    assert page.format().strip() == project.run("explain", plain["rule"]).stdout.strip()
+
+
+PADDED = "@a = {} addrspace(4) constant i8 1\n@b = addrspace(4) constant [{} x i8] zeroinitializer, align 256\n"
+CALLER = "declare void @g()\ndefine ptx_kernel void @k() {\n  call void @g()\n  ret void\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "fits"),
+    [
+        (PADDED.format("", 65280), True),
+        (PADDED.format("", 65281), False),
+        (PADDED.format("internal", 65500), True),
+        (PADDED.format("weak", 65500), False),
+        (PADDED.format("", 65500) + CALLER, True),
+        ("@p = addrspace(1) global ptr addrspace(4) @b\n" + PADDED.format("", 65500), True),
+    ],
+)
+def test_the_limit_on_constants_counts_padding_as_ptxas_does(project, ptxas, text, fits):
+    project.write("k.ll", text)
+    for rule, settings in (
+        ("constant-over-limit", ""),
+        ("ptxas-error", "rules.constant-over-limit = 'off'"),
+    ):
+        project.write("ptxbuild.toml", settings)
+        assert [each["rule"] for each in project.check(status=int(not fits))] == [rule] * (not fits)
+
+
+def test_a_check_follows_libdevice(project, libdevice, tmp_path, monkeypatch):
+    call = "define float @f(float %x) {\n  %y = call float @__nv_sinf(float %x)\n  ret float %y\n}"
+    project.write("k.ll", f"declare float @__nv_sinf(float)\n{call}")
+    monkeypatch.setenv("PTXBUILD_CUDA_HOME", str(tmp_path / "cuda"))
+    installed = tmp_path / "cuda/nvvm/libdevice/libdevice.10.bc"
+    installed.parent.mkdir(parents=True)
+    shutil.copy(libdevice, installed)
+    assert project.check("--no-ptxas") == []
+    installed.write_bytes(installed.read_bytes()[:1000])
+    assert [each["rule"] for each in project.check("--no-ptxas", status=1)] == ["link-error"]
 
 
 def test_fix_keeps_links_and_modes(project):

@@ -11,9 +11,7 @@ def test_a_cubin_is_what_ptxas_makes_of_the_artifact(project, ptxas, tmp_path):
     project.write("k.ll", kernel())
     project.build()
     project.build("--cubin")
-    subprocess.run(
-        [ptxas, "-v", "-arch=sm_75", project.artifact(), "-o", tmp_path / "k"], check=True
-    )
+    subprocess.run([ptxas, "-arch=sm_75", project.artifact(), "-o", tmp_path / "k"], check=True)
     cubin = project.artifact().with_suffix(".cubin")
     assert cubin.read_bytes() == (tmp_path / "k").read_bytes()
     assert project.manifest()["artifacts"][0]["cubin"] == "k.cubin"

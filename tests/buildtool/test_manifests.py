@@ -1,5 +1,8 @@
+import json
 import shutil
 
+from ptxbuild.core.compiler.ptxas import inspect_ptxas
+from support.cubins import parameter_places
 from support.projects import is_running, kernel, wait_until
 
 BOUNDED = """
@@ -44,6 +47,36 @@ def test_it_tells_how_to_launch_each_kernel(project):
         ("p", "global_buffer", 8, 0, "global"),
         ("n", "by_value", 4, 8, None),
     ]
+
+
+def test_offsets_are_those_in_the_cubin_on_every_architecture(project, ptxas):
+    shapes = [(16, 16), (32, 32), (64, 128), (1024, 8), (128, 4220), (128, 4221), (256, 8192)]
+    kernels = (
+        f"define ptx_kernel void @k{align}_{size}(i8 %a, ptr byval([{size} x i8]) align {align} %b,"
+        " i32 %c) {\n  ret void\n}\n"
+        for align, size in shapes
+    )
+    project.write("k.ll", "".join(kernels))
+    archs = sorted(inspect_ptxas(ptxas).archs)
+    project.build("--cubin", "--ptx-version=9.0", f"--arch={','.join(archs)}")
+    for arch in archs:
+        listed = project.manifest(arch)["artifacts"][0]["kernels"]
+        ours = {k["name"]: [(p["offset"], p["size"]) for p in k["parameters"]] for k in listed}
+        assert ours == parameter_places(project.artifact("k", arch).with_suffix(".cubin")), arch
+
+
+def test_amd_names_are_as_the_source_has_them(project):
+    names = ["it's", "'q'", 'é"\\', "a\tb\nc\x02", "true", "\x85\u2028", " !str x"]
+    quoted = ['"' + "".join(f"\\{byte:02X}" for byte in name.encode()) + '"' for name in names]
+    kernels = (
+        f"define amdgpu_kernel void @{each}(i32 %{each}) {{ ret void }}\n" for each in quoted
+    )
+    project.write("k.ll", "; ptxbuild: arch=gfx90a\n" + "".join(kernels))
+    project.build()
+    listed = project.manifest("gfx90a")["artifacts"][0]["kernels"]
+    assert [(k["name"], k["parameters"][0]["name"]) for k in listed] == [(n, n) for n in names]
+    rows = json.loads(project.run("stats", "--output-format=json").stdout)
+    assert [each["kernel"] for each in rows] == names
 
 
 def test_it_follows_the_artifacts_whatever_the_history(project):

@@ -46,3 +46,35 @@ def test_artifacts_are_checked_only_when_named(project):
 def test_bad_files(project, text, line, rule):
     project.write("k.ptx", text)
     assert places(project)[0] == ("k.ptx", line, rule)
+
+
+def test_ptx_that_nothing_read_does_not_pass(project, monkeypatch):
+    project.write("k.ptx", BROKEN)
+    skipped = project.run("check", "--no-ptxas")
+    assert skipped.stdout.startswith("Checked 0 files: nothing found; 1 not checked")
+    assert "--no-ptxas was given" in skipped.stderr
+    monkeypatch.setenv("PTXBUILD_CUDA_HOME", "")
+    for name in ("full", "concise", "json", "github", "sarif"):
+        result = project.run("check", "--output-format", name, status=1)
+        assert "none was found" in result.stdout
+        assert "no problems" not in result.stdout + result.stderr
+    project.write("ptxbuild.toml", 'rules.not-checked = "off"')
+    assert "1 not checked" in project.run("check").stdout
+
+
+@pytest.mark.parametrize(("old", "new"), [("size 64", "size 32"), ("sm_80", "sm_101a")])
+def test_a_target_that_ptxas_does_not_take_does_not_pass(project, old, new):
+    project.write("k.ptx", BROKEN.replace(old, new))
+    assert places(project) == [("k.ptx", 1, "not-checked")]
+
+
+def test_a_newer_version_is_assembled_as_the_newest_that_ptxas_knows(project):
+    def newer(text):
+        return "// Once .version 1.0\n" + text.replace("8.0", "12.4")
+
+    project.write("k.ptx", newer(BROKEN))
+    assert places(project) == [("k.ptx", 1, "not-checked"), ("k.ptx", 21, "ptxas-error")]
+    project.write("k.ptx", newer(PTX_HEADER + ptx_kernel()))
+    (found,) = project.check()
+    assert (found["severity"], found["rule"]) == ("hint", "not-checked")
+    assert "PTX 12.4 is above" in found["message"]

@@ -52,6 +52,7 @@ def test_json_and_table(project, ptxas):
             "occupancy": 0.3438,
             "block_size": 64,
             "limited_by": "shared memory",
+            "is_lower_bound": False,
         }
     assert stats(project, "--arch=sm_90", "--block-size=256")[0]["occupancy"] == 1
     _, path, row = project.run("stats", "--arch=sm_90").stdout.splitlines()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.compiler.ptxas import Ptxas, inspect_ptxas
+from ptxbuild.core.compiler.ptxas import Ptxas, PtxCode, inspect_ptxas
 from ptxbuild.core.resources import pieces
 from ptxbuild.core.resources.assembling import assemble
 from support.compiling import artifact, check_text
@@ -26,9 +26,9 @@ def assembled_kernels(monkeypatch):
     """The kernels of each text that the real ptxas is given."""
     seen, run = [], Ptxas.run
 
-    def recording(self, ptx, *arguments):
-        seen.extend(part.partition("(")[0] for part in ptx.split(".entry ")[1:])
-        return run(self, ptx, *arguments)
+    def recording(self, code, *arguments):
+        seen.extend(part.partition("(")[0] for part in code.text.split(".entry ")[1:])
+        return run(self, code, *arguments)
 
     monkeypatch.setattr(Ptxas, "run", recording)
     return seen
@@ -53,14 +53,14 @@ def test_small_kernels_share_runs_and_are_still_cached_alone(compiler, ptxas, mo
     names = [f"small{number}" for number in range(300)]
     for wanted in (names, names[::-2]):
         ptx = PTX_HEADER + "".join(map(ptx_kernel, wanted))
-        found = assemble(ptx, "sm_80", inspect_ptxas(ptxas), compiler.runner)
+        found = assemble(PtxCode(ptx, "sm_80"), inspect_ptxas(ptxas), compiler.runner)
         assert [each.kernel for each in found.kernels] == wanted
         assert len(runs) <= max(compiler.runner.pool.size, 3)
 
 
 def test_pieces_give_the_figures_of_the_whole(compiler, ptxas, monkeypatch):
     ptx = artifact(compiler, lzma.decompress(OPS.read_bytes()).decode())
-    arguments = ptx, "sm_80", inspect_ptxas(ptxas), compiler.runner
+    arguments = PtxCode(ptx, "sm_80"), inspect_ptxas(ptxas), compiler.runner
     divided = assemble(*arguments)
     monkeypatch.setattr(pieces, "_MAX_REPEATED_LENGTH", 0)
     assert len(divided.kernels) > 50
@@ -72,14 +72,23 @@ def test_complaints_keep_their_lines_when_a_kernel_moves(compiler, ptxas):
     unused = ".func unused()\n{\n  nonsense;\n}\n"
     for before in (ptx_kernel("a"), ptx_kernel("a") + "\n// Moved.\n" + ptx_kernel("b")):
         ptx = PTX_HEADER + before + bad + unused
-        found = assemble(ptx, "sm_80", inspect_ptxas(ptxas), compiler.runner)
+        found = assemble(PtxCode(ptx, "sm_80"), inspect_ptxas(ptxas), compiler.runner)
         lines = {ptx.split("\n")[each.line].strip() for each in found.complaints}
         assert lines == {"mov.u33 %r0, 1;", "nonsense;"}
 
 
-def test_constant_memory_is_counted_as_ptxas_counts_it(compiler, ptxas):
-    variables = ".const .u8 a, b[3] = {1, 2, 3}, d = (4), e[7];\n.visible .const .align 8 .v2 .u32 c[2][5];\n"
-    ptx, assembler = PTX_HEADER + variables + ptx_kernel(), inspect_ptxas(ptxas)
-    (usage,) = assemble(ptx, "sm_80", assembler, compiler.runner).kernels
-    _, log = assembler.run(ptx, "sm_80", False, compiler.runner.pool)
-    assert f" {usage.constant_bytes} bytes cmem[3]" in log
+@pytest.mark.parametrize(
+    "instruction", ["mov.u32 %r0, 1;", ".const .u32 own[5] = {1}; ld.const.u32 %r0, [own];"]
+)
+def test_constant_memory_is_counted_as_ptxas_counts_it(compiler, ptxas, instruction):
+    variables = (
+        ".const .u8 a, b[3] = {1, 2, 3};\n.visible .const .u8 c;\n.const .u16 d[] = {1, 2};\n"
+        ".visible .const .align 256 .v2 .u32 e[2][5];\n"
+    )
+    ptx = PTX_HEADER + variables + ptx_kernel("first") + ptx_kernel("second", instruction)
+    assembler, code = inspect_ptxas(ptxas), PtxCode(ptx, "sm_80")
+    _, log = assembler.run(code._replace(options=code.options.as_verbose()), compiler.runner.pool)
+    for gpu in ("sm_80", "sm_90"):
+        first, second = assemble(code._replace(gpu=gpu), assembler, compiler.runner).kernels
+        assert first.constant_bytes == second.constant_bytes
+        assert f" {first.constant_bytes} bytes cmem[3]" in log

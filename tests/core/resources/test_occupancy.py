@@ -66,3 +66,15 @@ def test_it_agrees_with_nvidias_calculator(oracle, generation):
     for (*demand, block_size), warps in zip(grid, answers, strict=True):
         found = best_occupancy(f"sm_{generation}", Demand(*demand), block_size)
         assert found.warps == int(warps), (demand, block_size)
+
+
+@pytest.mark.parametrize("generation", MULTIPROCESSORS)
+def test_a_block_size_of_our_choosing_is_never_the_cause(generation):
+    fields = {"registers": "registers", "shared memory": "shared_bytes", "barriers": "barriers"}
+    for demand in itertools.starmap(Demand, itertools.product(REGISTERS, SHARED, BARRIERS)):
+        found = best_occupancy(f"sm_{generation}", demand, None)
+        assert bool(found.limited_by) == (found.fraction < 1)
+        if found.limited_by:
+            field = fields[found.limited_by]
+            alone = Demand(**{field: getattr(demand, field)})
+            assert best_occupancy(f"sm_{generation}", alone, None).fraction < 1, demand
