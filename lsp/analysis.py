@@ -19,7 +19,6 @@ from ptxbuild.core.diagnostics import Diagnostic, Severity, SourceError
 from ptxbuild.core.edits import Span
 from ptxbuild.core.inputs import Inputs
 from ptxbuild.core.resources.examination import Findings
-from ptxbuild.core.resources.omissions import Gap
 from ptxbuild.core.resources.usage import Usage
 from ptxbuild.core.targets.target import Target
 from ptxbuild.lsp.engine import Engine
@@ -112,13 +111,12 @@ class Analysis:
         return []
 
     def _diagnostics(self, found: Findings) -> list[Diagnostic]:
-        """With what was left out, but for a want of ptxas that fails nothing, or was asked for."""
-        omitted = [
-            each.diagnostic
-            for each in found.omissions
-            if each.severity and (each.severity, each.gap) != (Severity.HINT, Gap.ASSEMBLY)
-        ]
-        return [*(omitted if self.environment.wants_ptxas else ()), *found.diagnostics]
+        """With what was left out. A machine without ptxas is spared the same hint on each file."""
+        omissions = found.omissions if self.environment.wants_ptxas else ()
+        shown = (each.diagnostic for each in omissions if each.severity)
+        if self.environment.ptxas is None:
+            shown = (each for each in shown if each.severity is not Severity.HINT)
+        return [*shown, *found.diagnostics]
 
     def _read_or_refuse(self) -> tuple[Target, ...]:
         targets: tuple[Target, ...] = ()

@@ -14,6 +14,7 @@ from ptxbuild.core.diagnostics import Diagnostic, SourceError
 
 # The options, and then the input and the output, which nvcc quotes.
 _PTXAS_COMMAND = re.compile(r'(?m)^#\$ ptxas (.*) "[^"]*\.ptx" +-o "')
+_GPU = re.compile(r"(?<!\S)-arch=\S+")
 _OPTIONS_FILE = ("--options-file", "-optf")
 _DEEPEST_OPTIONS_FILE = 15
 
@@ -29,8 +30,8 @@ def ask_for_ptxas_options(nvcc: str, arch: str, flags: Sequence[str], pool: Pool
     try:
         if status != 0 or not (found := _PTXAS_COMMAND.search(log)):
             raise ValueError(log.strip().rpartition("\n")[2])
-        arguments = _expanded(shlex.split(found[1]))
-        return PtxasOptions(tuple(each for each in arguments if not each.startswith("-arch=")))
+        arguments = shlex.split(_GPU.sub("", found[1], count=1))
+        return PtxasOptions(tuple(_expanded(arguments)))
     except (ValueError, OSError) as error:
         message = f"cannot tell which options nvcc gives ptxas: {error}"
         raise SourceError(Diagnostic("nvcc-error", message)) from None

@@ -46,14 +46,16 @@ def assemble(code: PtxCode, ptxas: Ptxas, runner: Runner) -> Assembled:
     complaints: list[Complaint] = []
     kernels = []
     frames: dict[str, Frame] = {}
-    for piece, report in zip(pieces, _reports(pieces, code, ptxas, runner), strict=True):
+    reports = _reports(pieces, code, ptxas, runner)
+    constant_bytes = max(each.constant_bytes for each in reports)  # A refused piece tells none.
+    for piece, (log, _) in zip(pieces, reports, strict=True):
         complaints += (
             Complaint(None if line is None else piece.original_line(line), message)
-            for line, message in read_complaints(report.log)
+            for line, message in read_complaints(log)
         )
-        reported = {usage.kernel: usage for usage in _read_usage(report, code)}
+        reported = {usage.kernel: usage for usage in _read_usage(log, code, constant_bytes)}
         kernels += [reported[name] for name in piece.kernels if name in reported]
-        frames.update(_frames(report.log) if code.options.is_relocatable else ())
+        frames.update(_frames(log) if code.options.is_relocatable else ())
     return Assembled(list(dict.fromkeys(complaints)), kernels, frames)
 
 
@@ -118,8 +120,8 @@ def _sections(log: str) -> dict[str, str]:
     return {section.partition("'")[0]: _SECTION + section for section in sections}
 
 
-def _read_usage(report: _Report, code: PtxCode) -> Iterator[Usage]:
-    for name, section in _sections(report.log).items():
+def _read_usage(log: str, code: PtxCode, constant_bytes: int) -> Iterator[Usage]:
+    for name, section in _sections(log).items():
         frames = [frame for _, frame in _frames(section)]
         if code.options.is_relocatable:  # The functions that follow need not be the kernel's.
             frames = frames[:1]
@@ -133,7 +135,7 @@ def _read_usage(report: _Report, code: PtxCode) -> Iterator[Usage]:
                 sum(each.spill_load_bytes for each in frames),
                 max(stacks, default=0),
                 sum(_figures("bytes smem", section)),
-                report.constant_bytes,
+                constant_bytes,
                 sum(_figures("barriers", section)),
             )
 

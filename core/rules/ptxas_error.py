@@ -1,7 +1,7 @@
 """PTX that NVIDIA's assembler refuses.
 
 LLVM does not read inline assembly, and lets some other mistakes through. `check` and the editor run
-ptxas when it is installed and takes the target; `build` does not.
+ptxas when it is installed and takes the target. `build` runs it only with `--cubin`.
 
 ## Example
 
