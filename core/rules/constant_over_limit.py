@@ -23,9 +23,10 @@ from collections.abc import Iterable, Iterator
 from ptxbuild.core.compiler.ptxas import DRIVER_FUNCTIONS
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity, Kind
-from ptxbuild.core.ir.layout import round_up
-from ptxbuild.core.ir.symbols import has_local_linkage, is_intrinsic
+from ptxbuild.core.ir.layout import Shape, round_up, type_body
+from ptxbuild.core.ir.symbols import Variable, has_local_linkage, is_intrinsic
 from ptxbuild.core.ir.tokens import bare
+from ptxbuild.core.ir.types import Form
 from ptxbuild.core.rules.rule import Context, Finding, Rule
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.nvptx import Space
@@ -34,7 +35,7 @@ from ptxbuild.core.targets.target import Vendor
 
 def _find(context: Context) -> Iterator[Finding]:
     shapes = {
-        entity: shape._replace(alignment=declared.alignment or shape.alignment)
+        entity: _as_declared_in_ptx(declared, shape, context)
         for entity, declared in context.variables_in(Space.CONSTANT)
         if declared.initializer
         and "private" not in declared.keywords
@@ -56,6 +57,16 @@ def _find(context: Context) -> Iterator[Finding]:
             f" {nvptx.CONSTANT_LIMIT} are allowed; move `{largest.name}` to `addrspace(1)`"
         )
         yield Finding(largest, None, message)
+
+
+def _as_declared_in_ptx(declared: Variable, shape: Shape, context: Context) -> Shape:
+    """A lone vector is not padded to a power of two, as one in an array is."""
+    size, type_ = shape.size, declared.type
+    while type_.form is Form.NAMED and (body := type_body(context.outline.by_name[type_.name])):
+        type_ = body
+    if type_.form is Form.VECTOR:
+        size = min(size, type_.number * context.layout.size(type_.parts[0]))
+    return Shape(size, declared.alignment or shape.alignment)
 
 
 def _has_known_order(constants: Iterable[Entity], context: Context) -> bool:

@@ -176,4 +176,4 @@ def test_real_sources(project, nvcc, shared, path):
         f"relocatable = {json.dumps(is_relocatable)}",
     )
     flags = ["-std=c++17", "--expt-relaxed-constexpr", "-ICommon", *["-rdc=true"] * is_relocatable]
-    print(path, "identical:", assert_like_nvcc(project, nvcc, name, "sm_80", flags))
+    assert_like_nvcc(project, nvcc, name, "sm_80", flags)
