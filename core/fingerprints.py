@@ -45,12 +45,12 @@ def settled_stamp(path: str) -> str | None:
 
 
 def has_changed_since(path: str, time_ns: int) -> bool:
-    """True also for a file that is gone, or whose clock is too coarse to tell."""
+    """True also for a missing file, or one whose clock is too coarse. Links are not followed."""
     try:
-        changed = os.stat(path).st_ctime_ns
+        changed = os.lstat(path).st_ctime_ns
     except OSError:
         return True
-    return changed + (0 if changed % 1_000_000_000 else _COARSE_TICK_NS) > time_ns
+    return changed + (0 if changed % 1_000_000_000 else _COARSE_TICK_NS) >= time_ns
 
 
 @cache

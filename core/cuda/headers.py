@@ -7,9 +7,16 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core import source
-from ptxbuild.core.cuda.lexing import headers_for_macros, mentioned_headers
-from ptxbuild.core.cuda.places import Roots, is_in_project
-from ptxbuild.core.fingerprints import digest, has_changed_since, settled_stamp
+from ptxbuild.core.cuda.changes import any_changed_since
+from ptxbuild.core.cuda.lexing import (
+    asks_for_computed_header,
+    headers_for_macros,
+    mentioned_headers,
+)
+from ptxbuild.core.cuda.places import Roots, is_installed
+from ptxbuild.core.fingerprints import digest, settled_stamp
+
+_UNREADABLE = "unreadable"
 
 
 class Search(NamedTuple):
@@ -48,21 +55,33 @@ class HeaderFiles:
             " ".join(map(self._presence_in(("",)), search.beside)),
         )
 
+    def is_readable(self, portable: str) -> bool:
+        return self._digest(portable) != _UNREADABLE
+
     def _read_digest(self, portable: str) -> str:
         data = _contents(self._roots.absolute(portable))
-        return "missing" if data is None else digest(data)
+        return _UNREADABLE if data is None else digest(data)
 
     def _presence_in(self, folders: tuple[str, ...]) -> Callable[[str], str]:
         if folders not in self._presence:
-            prefixes = [os.path.join(self._roots.absolute(each), "") for each in folders]
+            prefixes = [(each, os.path.join(self._roots.absolute(each), "")) for each in folders]
 
             def presence(name: str) -> str:
-                is_rooted = folders == ("",) or name.startswith("/")
-                paths = [self._roots.absolute(name)] if is_rooted else [p + name for p in prefixes]
-                return "".join("+" if os.access(path, os.F_OK) else "-" for path in paths)
+                if folders == ("",) or name.startswith("/"):
+                    return (
+                        self._sight(name) if os.access(self._roots.absolute(name), os.F_OK) else "-"
+                    )
+                return "".join(
+                    self._sight(folder + name) if os.access(prefix + name, os.F_OK) else "-"
+                    for folder, prefix in prefixes
+                )
 
             self._presence[folders] = cache(presence)
         return self._presence[folders]
+
+    def _sight(self, portable: str) -> str:
+        """The preprocessor does not list a header that it takes for one that it has read."""
+        return "+" if is_installed(portable) else self._digest(portable)
 
 
 def trace_search(
@@ -84,9 +103,9 @@ def trace_search(
     unexplained = set(read) - explained
     computed = set(_names_below(unexplained, [*folders, os.path.dirname(path)]))
     # A macro may also have asked `__has_include` about a file that is not there.
-    own = (source.decode(_contents(roots.absolute(p)) or b"") for p in read if is_in_project(p))
-    computed.update(name for each in (text, *own) for name in headers_for_macros(each))
-    homes = {os.path.dirname(file) for file in mentions if is_in_project(file)}
+    own = _own_texts(text, read, roots)
+    computed.update(name for each in own for name in headers_for_macros(each))
+    homes = {os.path.dirname(file) for file in mentions if not is_installed(file)}
     beside |= {os.path.join(home, name) for home in homes for name in computed}
     return Search(*(tuple(sorted(each)) for each in (read, folders, names | computed, beside)))
 
@@ -112,12 +131,22 @@ def places_sought(path: str, text: str, folders: Sequence[str]) -> list[str]:
     return list(places)
 
 
-def stood_still(search: Search, since_ns: int, roots: Roots) -> bool:
-    """Whether the files are still as they were for a compiler that started at that time."""
+def fingerprint_as_read(search: Search, text: str, started_ns: int, roots: Roots) -> str | None:
+    """What the files' fingerprint was for a preprocessor that started then. None if in doubt."""
+    files = HeaderFiles(roots)
+    if not all(map(files.is_readable, search.read)):
+        return None
+    if any(map(asks_for_computed_header, _own_texts(text, search.read, roots))):
+        return None
+    fingerprint = files.fingerprint(search)
     sought = [os.path.join(folder, name) for folder in search.folders for name in search.names]
-    present = filter(os.path.isfile, map(roots.absolute, [*sought, *search.beside]))
-    paths = {*map(roots.absolute, search.read), *present}
-    return not any(has_changed_since(path, since_ns) for path in paths)
+    paths = map(roots.absolute, [*search.read, *sought, *search.beside])
+    return None if any_changed_since(paths, started_ns) else fingerprint
+
+
+def _own_texts(text: str, read: Iterable[str], roots: Roots) -> list[str]:
+    own = (roots.absolute(path) for path in read if not is_installed(path))
+    return [text, *(source.decode(_contents(path) or b"") for path in own)]
 
 
 def _names_below(paths: Iterable[str], folders: Sequence[str]) -> Iterable[str]:

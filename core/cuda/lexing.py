@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ptxbuild.core import source
 from ptxbuild.core.edits import Span
 
 _INCLUDE = (
@@ -10,11 +11,19 @@ _INCLUDE = (
 )
 _HEADER_NAME = r'(?:"(?P<quoted>[^"\n\0]++)"|<(?P<angled>[^<>\n\0]++)>)'
 _ANY_INCLUDE = re.compile(_INCLUDE + _HEADER_NAME)
+# Libraries wrap `__has_include` in macros of a like name, such as `_CCCL_HAS_INCLUDE`.
+_ASKING = r"(?:has_include|HAS_INCLUDE|__has_embed)\w*+[ \t]*+\([ \t]*+"
+_MENTION = re.compile(rf"(?:{_INCLUDE}|{_ASKING}){_HEADER_NAME}")
+_COMPUTED_ASKING = re.compile(
+    rf"""\#[ \t]*+define[ \t]++\w*?{_ASKING}(?>(?:\\\n|.)*)|(?P<computed>{_ASKING})(?!["<])"""
+)
+# With these our reading of comments could differ from the preprocessor's.
+_OBSCURE = re.compile(r"\?\?[/=']|%:|[\w/*]\\[ \t]*+\n|\\[ \t]*+/[/*]")
 _MACRO_LINE = re.compile(r"\#[ \t]*+(?P<directive>(?:el)?if|define)\b(?>(?:\\\n|.)*)")
 _LIKE_A_HEADER = re.compile(r'"([\w./+-]++)"|(?<!\w)<([\w./+-]++)>')
 # Numbers and words are matched so that `1'000` and `ERROR"("` start no literal.
 _LEXEME = re.compile(
-    rf"""(?P<gap>(?>(?:[ \t]|/\*[^\n\\]*?\*/)+)(?P<at_line_end>(?=\n|//))?)
+    rf"""(?P<gap>(?>(?:[ \t]|/\*(?>[^\n\\]*?\*/))+)(?P<at_line_end>(?=\n|//))?)
        | (?P<comment>//(?>(?:[^\n\\]|\\[ \t]*+\n?)*)|/\*(?s:.*?)(?:\*/|\Z))
        | (?P<include>{_INCLUDE}){_HEADER_NAME}
        | (?P<computed>{_INCLUDE})
@@ -30,24 +39,28 @@ _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 
 
 def without_comments(text: str) -> str:
-    """What the compiler sees, each token on its own line number."""
+    """The text with blanks for comments. Tokens keep their lines and columns, which code sees."""
 
-    def emptied(lexeme: re.Match[str]) -> str:
-        if lexeme["gap"]:
-            return " " if lexeme["at_line_end"] is None else ""
+    def blanked(lexeme: re.Match[str]) -> str:
+        if gap := lexeme["gap"]:
+            return " " * len(source.encode(gap)) if lexeme["at_line_end"] is None else ""
         comment = lexeme["comment"]
         if not comment or "\\" in comment:  # A backslash can join lines, and move its end.
             return lexeme[0]
         if comment.startswith("//"):
             return ""
-        return "/*" + "\n" * comment.count("\n") + "*/" * comment.endswith("*/")
+        if not comment.endswith("*/", 2):
+            return comment
+        # A line end inside a comment does not end a directive. Columns count bytes.
+        last_line = source.encode(comment.rpartition("\n")[2])
+        return "/*" + "\n" * comment.count("\n") + "*/".rjust(len(last_line))
 
-    return _LEXEME.sub(emptied, text).rstrip()
+    return text if _OBSCURE.search(text) else _LEXEME.sub(blanked, text).rstrip()
 
 
 def mentioned_headers(text: str) -> Iterator[tuple[str, bool]]:
     """Each name, and whether it is in quotes. For speed, comments count too."""
-    for include in _ANY_INCLUDE.finditer(text):
+    for include in _MENTION.finditer(text):
         yield include["quoted"] or include["angled"], bool(include["quoted"])
 
 
@@ -55,6 +68,11 @@ def headers_for_macros(text: str) -> Iterator[str]:
     """What looks like a header's name in `#if` or `#define`, whence a macro may pass it on."""
     for line in _MACRO_LINE.finditer(text):
         yield from map("".join, _LIKE_A_HEADER.findall(line[0]))
+
+
+def asks_for_computed_header(text: str) -> bool:
+    """Whether a macro may give `__has_include` its name, which then can be any."""
+    return any(each["computed"] for each in _COMPUTED_ASKING.finditer(text))
 
 
 def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:

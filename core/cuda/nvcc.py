@@ -5,7 +5,9 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from ptxbuild.core import source, toolkit
@@ -13,17 +15,22 @@ from ptxbuild.core.compiler.pool import Pool
 from ptxbuild.core.compiler.programs import run_program
 from ptxbuild.core.compiler.ptxas import Complaint, read_complaints
 from ptxbuild.core.cuda.messages import Message, read_messages
-from ptxbuild.core.cuda.places import Roots, with_files_renamed
+from ptxbuild.core.cuda.places import Roots, with_files_renamed, with_markers_renamed
 from ptxbuild.core.cuda.settings import CudaSettings
-from ptxbuild.core.cuda.staging import Stage
+from ptxbuild.core.cuda.staging import Stage, plain_name
 from ptxbuild.core.fingerprints import digest, stamp
 
 _STEERING_VARIABLES = re.compile(
-    r"NVCC_.*|CPATH|CPLUS_INCLUDE_PATH|(?:SYSTEM_)?INCLUDES|CUDAFE_FLAGS|SOURCE_DATE_EPOCH"
+    r"NVCC_.*|CPATH|CPLUS_INCLUDE_PATH|(?:SYSTEM_)?INCLUDES|(?:CUDAFE|NVVM|PTXAS|OCG)_FLAGS"
+    r"|GCC_EXEC_PREFIX|COMPILER_PATH|SOURCE_DATE_EPOCH"
 )
+# In those variables: a file of more options, and another host compiler.
+_OPTIONS_FILE = re.compile(r"""(?:@|-(?:optf|-options-file)[=\s]+["']?)(/[^\s"']+)""")
+_HOST_OPTION = re.compile(r"""-(?:ccbin|-compiler-bindir)[=\s]+["']?([^\s"']+)""")
 _FIRST_RELEASE_WITH_SEED = (12, 9)
 _PATIENCE = 20  # Times LLVM's limit: a short source may instantiate a whole library.
 _OUTPUT = ".ptxbuild-output"
+_PREPROCESSED = "source.cup"  # By this suffix nvcc knows not to preprocess it again.
 
 
 class NvccUnavailableError(Exception):
@@ -36,14 +43,26 @@ class Job(NamedTuple):
     arch: str
     settings: CudaSettings
 
+    @property
+    def flags(self) -> list[str]:
+        return [f"--gpu-architecture={self.arch}", *self.settings.flags]
 
-class Answer(NamedTuple):
+
+class Preprocessed(NamedTuple):
+    """A source with its headers and macros expanded. Its paths are portable, in the text too."""
+
+    text: bytes | None  # None after errors.
+    messages: list[Message]
+    headers: list[str]
+    folders: list[str]
+    started_ns: int  # By the file system's clock. Nothing was read before.
+
+
+class Compiled(NamedTuple):
     """Its paths are portable, those in the PTX too."""
 
     ptx: str | None
     messages: list[Message]
-    headers: list[str]
-    folders: list[str]
     complaints: list[Complaint]  # nvcc ends by having ptxas read the PTX.
 
 
@@ -56,33 +75,57 @@ class Nvcc(NamedTuple):
     def toolkit(self) -> str:
         return os.path.dirname(os.path.dirname(self.path))
 
-    def run(self, job: Job, roots: Roots, pool: Pool) -> Answer:
+    def preprocess(self, job: Job, roots: Roots, pool: Pool) -> Preprocessed:
         """Raises OSError, or ProgramStoppedError."""
         with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+            started_ns = os.stat(folder).st_ctime_ns
             stage = Stage(folder, job.path, roots)
-            command = [self.path, "--ptx", f"--gpu-architecture={job.arch}", "-o", _OUTPUT]
-            command += job.settings.flags + self._naming_flags(job.path)
-            command += stage.fill(job.text, job.settings)
-            status, log = run_program(command, folder, pool.limits.seconds * _PATIENCE, pool)
+            arguments = ["--preprocess", *stage.fill(job.text, job.settings)]
+            status, log = self._run(job, arguments, folder, pool)
             messages = list(read_messages(log, stage.portable))
-            output = os.path.join(folder, _OUTPUT)
-            complaints = read_complaints(log) if status != 0 and os.path.exists(output) else []
-            if status != 0 and not complaints:
-                if not any(each.is_error for each in messages):
-                    last_words = log.strip().rpartition("\n")[2]
-                    messages.append(Message(True, last_words or f"exit status {status}"))
-                return Answer(None, messages, [], [], [])
-            ptx = source.decode(source.read_bytes(output))
-            ptx = with_files_renamed(ptx, stage.portable)
-            warnings = [each for each in messages if not each.is_error]
+            if status != 0:
+                return Preprocessed(None, _with_an_error(messages, status, log), [], [], started_ns)
+            text = with_markers_renamed(Path(folder, _OUTPUT).read_bytes(), stage.portable)
             headers, folders = stage.headers_read(), stage.folders_searched(log)
-            return Answer(ptx, warnings, headers, folders, complaints)
+            return Preprocessed(text, _warnings(messages), headers, folders, started_ns)
+
+    def compile(self, job: Job, preprocessed: bytes, pool: Pool) -> Compiled:
+        """Reads none of the project's files. Raises OSError, or ProgramStoppedError."""
+        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+            prefix, output = os.path.join(os.path.realpath(folder), ""), Path(folder, _OUTPUT)
+
+            def portable(path: str) -> str:
+                return path.removeprefix(prefix)
+
+            Path(folder, _PREPROCESSED).write_bytes(preprocessed)
+            status, log = self._run(job, ["--ptx", _PREPROCESSED], folder, pool)
+            messages = list(read_messages(log, portable))
+            complaints = read_complaints(log) if status != 0 and output.exists() else []
+            if status != 0 and not complaints:
+                return Compiled(None, _with_an_error(messages, status, log), [])
+            ptx = with_files_renamed(source.decode(source.read_bytes(str(output))), portable)
+            return Compiled(ptx, _warnings(messages), complaints)
+
+    def _run(self, job: Job, arguments: list[str], folder: str, pool: Pool) -> tuple[int, str]:
+        command = [self.path, "-o", _OUTPUT, *job.flags, *self._naming_flags(job.path), *arguments]
+        return run_program(command, folder, pool.limits.seconds * _PATIENCE, pool)
 
     def _naming_flags(self, path: str) -> list[str]:
         """Left alone, nvcc names file-local symbols after the absolute path and its process id."""
         label = digest(path)[:7]
         seed = [f"--frandom-seed={int(label, 16)}"] if self.takes_seed else []
-        return ["-Xcicc", f"--orig_src_path_name,{label}", *seed]
+        names = f"--orig_src_path_name,{label},--orig_src_file_name,{plain_name(path)}"
+        return ["-Xcicc", names, *seed]
+
+
+def _warnings(messages: list[Message]) -> list[Message]:
+    return [each for each in messages if not each.is_error]
+
+
+def _with_an_error(messages: list[Message], status: int, log: str) -> list[Message]:
+    if any(each.is_error for each in messages):
+        return messages
+    return [*messages, Message(True, log.strip().rpartition("\n")[2] or f"exit status {status}")]
 
 
 def inspect_nvcc() -> Nvcc:
@@ -93,7 +136,11 @@ def inspect_nvcc() -> Nvcc:
     if re.search(r'[$`"\\]', path):
         message = f"nvcc cannot run from `{path}`, which its shell would misread; move the toolkit"
         raise NvccUnavailableError(message)
-    host = os.environ.get("NVCC_CCBIN") or "gcc"
+    variables = sorted(
+        each for each in os.environ.items() if _STEERING_VARIABLES.fullmatch(each[0])
+    )
+    options = _with_options_files(" ".join(value for _, value in variables))
+    host = [os.environ.get("NVCC_CCBIN") or "gcc", *_HOST_OPTION.findall(options)][-1]
     host_path = shutil.which(os.path.join(host, "gcc") if os.path.isdir(host) else host)
     if host_path is None:
         message = f"nvcc needs a C++ compiler and `{host}` was not found; install g++"
@@ -104,10 +151,15 @@ def inspect_nvcc() -> Nvcc:
         raise NvccUnavailableError(f"nvcc or its C++ compiler does not run: {error}") from None
     release = re.search(r"release (\d+)\.(\d+)", banner)
     takes_seed = bool(release and tuple(map(int, release.groups())) >= _FIRST_RELEASE_WITH_SEED)
-    variables = sorted(
-        each for each in os.environ.items() if _STEERING_VARIABLES.fullmatch(each[0])
-    )
-    return Nvcc(path, digest(banner, host_banner, _back_end_size(path), variables), takes_seed)
+    identity = digest(banner, host_banner, _back_end_sizes(path), variables, options)
+    return Nvcc(path, identity, takes_seed)
+
+
+def _with_options_files(options: str) -> str:
+    for path in ",".join(_OPTIONS_FILE.findall(options)).split(","):
+        with suppress(OSError):  # Then nvcc fails, and says why.
+            options += " " + source.decode(source.read_bytes(path))
+    return options
 
 
 @lru_cache(maxsize=8)
@@ -122,7 +174,8 @@ def _banner(program: str, _stamp: str) -> str:
     ).stdout.decode(errors="replace")
 
 
-def _back_end_size(nvcc: str) -> int:
+def _back_end_sizes(nvcc: str) -> list[int]:
     """The back end has a package of its own, does not tell its version, and is slow to hash."""
-    path = os.path.join(os.path.dirname(nvcc), os.pardir, "nvvm", "bin", "cicc")
-    return os.path.getsize(path) if os.path.exists(path) else 0
+    folder = os.path.join(os.path.dirname(nvcc), os.pardir, "nvvm")
+    paths = (os.path.join(folder, name) for name in ("bin/cicc", "libdevice/libdevice.10.bc"))
+    return [os.path.getsize(path) for path in paths if os.path.exists(path)]

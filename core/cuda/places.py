@@ -4,11 +4,13 @@ import codecs
 import os
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 TOOLKIT = "<cuda>/"
 
 _FILE_DIRECTIVE = re.compile(r'(\n\t\.file\t(\d+) ")((?:[^"\\\n]|\\.)*)(?=")')
+_LINE_MARKER = re.compile(rb'(\n# \d+ ")((?:[^"\\\n]++|\\.)*+)(?=")')
 
 
 class Roots(NamedTuple):
@@ -42,6 +44,11 @@ def is_in_project(portable: str) -> bool:
     return not portable.startswith(("/", TOOLKIT))
 
 
+def is_installed(portable: str) -> bool:
+    """Whether the path is the toolkit's or the system's."""
+    return portable.startswith((TOOLKIT, "/usr/"))
+
+
 def quoted(path: str) -> str:
     """As the inside of a string in C or PTX."""
     return re.sub(
@@ -56,6 +63,18 @@ def named_files(ptx: str) -> dict[str, str]:
 
 def with_files_renamed(ptx: str, rename: Callable[[str], str]) -> str:
     return _FILE_DIRECTIVE.sub(lambda file: file[1] + quoted(rename(_unquoted(file[3]))), ptx)
+
+
+def with_markers_renamed(preprocessed: bytes, rename: Callable[[str], str]) -> bytes:
+    """Line markers name files for `.file`, for messages and for `std::source_location`."""
+
+    @cache
+    def renamed(path: bytes) -> bytes:
+        plain = os.fsencode(rename(_unquoted(os.fsdecode(path))))
+        return re.sub(rb'["\\]', rb"\\\g<0>", plain).replace(b"\n", rb"\n")
+
+    # The line end in front lets the pattern start with a literal, which is much quicker.
+    return _LINE_MARKER.sub(lambda each: each[1] + renamed(each[2]), b"\n" + preprocessed)[1:]
 
 
 def _unquoted(text: str) -> str:

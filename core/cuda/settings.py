@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ptxbuild.core.options import InvalidOptionError, parse_strings, unknown_key
 
 STANDARDS = ("c++11", "c++14", "c++17", "c++20")
-LINE_INFO_FLAG = "--generate-line-info"
 # Each key's flag when it is false, and when it is true.
 SWITCHES = {
     "fast-math": ("", "--use_fast_math"),
@@ -19,7 +18,7 @@ SWITCHES = {
     "extended-lambda": ("", "--extended-lambda"),
     "restrict": ("", "--restrict"),
     "relocatable": ("", "--relocatable-device-code=true"),
-    "line-info": ("", LINE_INFO_FLAG),
+    "line-info": ("", "--generate-line-info"),
 }
 CUDA_KEYS = ["include", "define", "std", *SWITCHES]
 

@@ -1,4 +1,4 @@
-"""A scratch folder from which nvcc compiles a source as if in place.
+"""A scratch folder from which nvcc preprocesses a source as if in place.
 
 nvcc pastes its arguments, and the folder that it runs in, into shell commands. So it sees only
 names of our making. A project's paths reach the host compiler in a file of arguments, and its
@@ -25,6 +25,11 @@ _DEPENDENCIES = ".ptxbuild-dependencies"
 _SEARCH_LIST = re.compile(r"(?s)search starts here:\n(.*?)\nEnd of search list")
 
 
+def plain_name(path: str) -> str:
+    """A source's name, made safe for a shell. nvcc builds the names of file-local symbols on it."""
+    return re.sub(r"[^A-Za-z0-9]", "_", os.path.basename(path)[:-3][:100]) + ".cu"
+
+
 class Stage:
     """`path` leads from the project root to the source."""
 
@@ -33,8 +38,7 @@ class Stage:
         self._path = path
         self._roots = roots
         self._home = os.path.join(os.path.dirname(path), "")
-        # nvcc builds the names of file-local symbols from this.
-        self._name = re.sub(r"[^A-Za-z0-9]", "_", os.path.basename(path)[:-3][:100]) + ".cu"
+        self._name = plain_name(path)
 
     def fill(self, text: str, settings: CudaSettings) -> list[str]:
         """Returns the arguments that make nvcc use it."""
@@ -67,10 +71,11 @@ class Stage:
         return sorted(set(paths) - {_DEFINES})
 
     def folders_searched(self, log: str) -> list[str]:
-        """Also those that do not exist yet."""
+        """Also those that are passed over for now, since they are missing or repeat another."""
         listed = [line[1:] for found in _SEARCH_LIST.findall(log) for line in found.split("\n")]
-        absent = re.findall(r'(?m)^ignoring nonexistent directory "(.*)"$', log)
-        folders = (each for each in listed + absent if each.startswith("/"))
+        ignored = re.findall(r'(?m)^ignoring (?:nonexistent|duplicate) directory "(.*)"$', log)
+        ignored += re.findall(r"(?m)warning: (.*): not a directory$", log)
+        folders = (each for each in listed + ignored if each.startswith("/"))
         return sorted({self.portable(os.path.join(each, "")) or "./" for each in folders})
 
     def _routes(self, text: str) -> Iterator[Edit]:

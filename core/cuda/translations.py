@@ -1,24 +1,32 @@
 """nvcc's results, kept in the cache.
 
-Only a run of nvcc tells which headers a source reads. So a first entry, keyed by the source, lists
-the searches that recent runs made, and each result is keyed by what its search finds today.
+A result is keyed by the preprocessed text, which is all that the compiler reads. A shortcut spares
+running the preprocessor: an entry keyed by the source lists the searches that recent runs made,
+and one keyed by what such a search finds today names the result.
 """
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ptxbuild.core.compiler.ptxas import Complaint
 from ptxbuild.core.compiler.runner import Runner, cache_key
-from ptxbuild.core.cuda.headers import HeaderFiles, Search, stood_still, trace_search, unpack_search
+from ptxbuild.core.cuda.headers import (
+    HeaderFiles,
+    Search,
+    fingerprint_as_read,
+    trace_search,
+    unpack_search,
+)
 from ptxbuild.core.cuda.lexing import without_comments
 from ptxbuild.core.cuda.messages import Message
 from ptxbuild.core.cuda.nvcc import Job, Nvcc
 from ptxbuild.core.cuda.places import Roots
-from ptxbuild.core.cuda.settings import LINE_INFO_FLAG
+from ptxbuild.core.fingerprints import digest
 
 _REMEMBERED_SEARCHES = 8
 _NO_SEARCH = Search((), (), (), ())
+
+_Get = Callable[[str], Sequence[str] | None]
 
 
 class Translation(NamedTuple):
@@ -31,6 +39,16 @@ class Translation(NamedTuple):
     complaints: Sequence[Complaint] = ()
 
 
+class _Entry(NamedTuple):
+    """The PTX with the compiler's warnings, or the name of that with the preprocessor's."""
+
+    text: str
+    warnings: Sequence[Message]
+
+    def packed(self) -> list[str]:
+        return [self.text, *("\0".join(map(str, each[1:])) for each in self.warnings)]
+
+
 class Translator:
     def __init__(self, nvcc: Nvcc, root: str, runner: Runner) -> None:
         """It sees each header as it is when first needed, so make a new one for each build."""
@@ -41,51 +59,71 @@ class Translator:
 
     def recall(self, job: Job) -> Translation | None:
         """From this machine's cache."""
-        key = self._source_key(job)
-        for search in filter(None, map(unpack_search, self._runner.cache.get(key) or ())):
-            if stored := self._runner.cache.get(cache_key(key, self._files.fingerprint(search))):
-                return Translation(stored[0], [Message(*each) for each in stored[1]], search)
-        return None
+        return self._by_shortcut(job, self._runner.cache.get)
 
     def translate(self, job: Job) -> Translation:
         """Raises OSError, or ProgramStoppedError."""
-        return self.recall(job) or self._download(job) or self._compile(job)
+        return self.recall(job) or self._download(job) or self._by_preprocessing(job)
 
-    def _download(self, job: Job) -> Translation | None:
-        key, shared = self._source_key(job), self._runner.shared
-        for search in filter(None, map(unpack_search, shared.get(key)[:_REMEMBERED_SEARCHES])):
-            result_key = cache_key(key, self._files.fingerprint(search))
-            if translation := _unpacked(shared.get(result_key), search):
-                self._keep(key, result_key, translation)
-                return translation
+    def _by_shortcut(
+        self, job: Job, get: _Get, get_searches: _Get | None = None
+    ) -> Translation | None:
+        key = self._source_key(job)
+        searches = ((get_searches or get)(key) or ())[:_REMEMBERED_SEARCHES]
+        for search in filter(None, map(unpack_search, searches)):
+            shortcut = _unpacked(get(cache_key(key, self._files.fingerprint(search))))
+            if shortcut and (result := _unpacked(get(cache_key(shortcut.text)))):
+                return Translation(result.text, [*shortcut.warnings, *result.warnings], search)
         return None
 
-    def _compile(self, job: Job) -> Translation:
-        started = time.time_ns()
-        answer = self._nvcc.run(job, self.roots, self._runner.pool)
-        ptx, messages, headers, folders, complaints = answer
-        if ptx is None or complaints:
-            return Translation(ptx, messages, is_fresh=True, complaints=complaints)
-        text = job.settings.defines_header + job.text
-        search = trace_search(job.path, text, headers, folders, self.roots)
-        translation = Translation(ptx, messages, search, is_fresh=True)
-        key, shared = self._source_key(job), self._runner.shared
-        result_key = cache_key(key, HeaderFiles(self.roots).fingerprint(search))
-        if stood_still(search, started, self.roots):
-            self._keep(key, result_key, translation)
-            if shared.is_writable:
-                shared.put(result_key, _packed(ptx, messages))
-                shared.put(key, _with_newest(search, shared.get(key)))
+    def _download(self, job: Job) -> Translation | None:
+        if translation := self._by_shortcut(job, self._fetch, self._runner.shared.get):
+            self._list_here(self._source_key(job), translation.search)
         return translation
 
-    def _keep(self, key: str, result_key: str, translation: Translation) -> None:
-        cache = self._runner.cache
-        cache.put(result_key, (translation.ptx, translation.messages))
-        cache.put(key, _with_newest(translation.search, cache.get(key) or ()))
+    def _by_preprocessing(self, job: Job) -> Translation:
+        read = self._nvcc.preprocess(job, self.roots, self._runner.pool)
+        if read.text is None:
+            return Translation(None, read.messages, is_fresh=True)
+        text = job.settings.defines_header + job.text
+        search = trace_search(job.path, text, read.headers, read.folders, self.roots)
+        fingerprint = fingerprint_as_read(search, text, read.started_ns, self.roots)
+        name = digest("preprocessed", self._nvcc.identity, job.flags, job.path, read.text)
+        result = _unpacked(self._fetch(cache_key(name)))
+        is_fresh = result is None
+        if result is None:
+            ptx, messages, complaints = self._nvcc.compile(job, read.text, self._runner.pool)
+            if ptx is None or complaints:
+                return Translation(ptx, [*read.messages, *messages], search, True, complaints)
+            result = _Entry(ptx, messages)
+        self._store(cache_key(name), result)
+        if fingerprint:
+            self._store_shortcut(job, search, fingerprint, _Entry(name, read.messages))
+        return Translation(result.text, [*read.messages, *result.warnings], search, is_fresh)
+
+    def _fetch(self, key: str) -> Sequence[str]:
+        """From this machine's cache, or else from the shared one, to be kept here."""
+        texts: Sequence[str] | None = self._runner.cache.get(key)
+        if not texts and (texts := self._runner.shared.get(key)):
+            self._runner.cache.put(key, texts)
+        return texts
+
+    def _store(self, key: str, entry: _Entry) -> None:
+        self._runner.cache.put(key, entry.packed())
+        self._runner.shared.put(key, entry.packed())
+
+    def _store_shortcut(self, job: Job, search: Search, fingerprint: str, entry: _Entry) -> None:
+        key, shared = self._source_key(job), self._runner.shared
+        self._store(cache_key(key, fingerprint), entry)
+        self._list_here(key, search)
+        if shared.is_writable:
+            shared.put(key, _with_newest(search, shared.get(key)))
+
+    def _list_here(self, key: str, search: Search) -> None:
+        self._runner.cache.put(key, _with_newest(search, self._runner.cache.get(key) or ()))
 
     def _source_key(self, job: Job) -> str:
-        # Line information has columns, which a comment can move.
-        text = job.text if LINE_INFO_FLAG in job.settings.flags else without_comments(job.text)
+        text = without_comments(job.text)
         return cache_key("cuda", self._nvcc.identity, job.path, job.arch, job.settings, text)
 
 
@@ -93,17 +131,13 @@ def _with_newest(search: Search, earlier: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([search.packed(), *earlier]))[:_REMEMBERED_SEARCHES]
 
 
-def _packed(ptx: str, warnings: Sequence[Message]) -> list[str]:
-    return [ptx, *("\0".join(map(str, warning[1:])) for warning in warnings)]
-
-
-def _unpacked(texts: list[str], search: Search) -> Translation | None:
+def _unpacked(texts: Sequence[str] | None) -> _Entry | None:
     try:
-        ptx, *packed = texts
+        first, *packed = texts or ()
         fields = (each.split("\0") for each in packed)
         warnings = [
             Message(False, text, path, int(line), word) for text, path, line, word in fields
         ]
     except ValueError:
         return None
-    return Translation(ptx, warnings, search)
+    return _Entry(first, warnings)

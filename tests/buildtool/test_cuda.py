@@ -52,6 +52,25 @@ def test_options_and_file_names_are_as_for_nvcc(project, nvcc):
     assert project.run("compile", "src/k.cu").stdout == by_nvcc(nvcc, project, *flags, "src/k.cu")
 
 
+def test_code_sees_the_file_names_that_nvcc_would_give_it(project, nvcc):
+    project.write("ptxbuild.toml", '[cuda]\ninclude = ["inc", "."]\nline-info = true')
+    place = "__device__ inline const char *{}() {{ return __builtin_FILE(); }}"
+    for path, name in (
+        ("inc/far.h", "far"),
+        ("src/near.h", "near"),
+        ("up.h", "up"),
+        ("top.h", "top"),
+    ):
+        project.write(path, place.format(name))
+    project.write(
+        "src/k.cu",
+        '#include "far.h"\n#include "near.h"\n#include "../up.h"\n#include <top.h>\n'
+        "__global__ void k(const char **p) { p[0] = far(); p[1] = near(); p[2] = up(); p[3] = top(); }",
+    )
+    wanted = by_nvcc(nvcc, project, "-Iinc", "-I.", "-lineinfo", "src/k.cu")
+    assert project.run("compile", "src/k.cu").stdout == wanted
+
+
 def test_a_header_edit_rebuilds_exactly_its_users(project):
     project.write("ptxbuild.toml", 'cuda.include = ["inc"]')
     project.write("inc/outer.h", '#include "inner.h"')
@@ -264,7 +283,7 @@ def test_stopping_leaves_no_compiler_or_scratch_folder(project, tmp_path, monkey
     project.write("ptxbuild.toml", 'cuda.include = ["."]')
     project.write("k.cu", "#include <endless.h>")
     with subprocess.Popen([PTXBUILD, "build"], cwd=project.root) as build:
-        wait_until(lambda: list(scratch.glob("*/*.ii")))
+        wait_until(lambda: list(scratch.glob("*/.ptxbuild-output")))
         started = children(build.pid)
         for pid in started:
             started += children(pid)

@@ -1,6 +1,11 @@
 import pytest
 
-from ptxbuild.core.cuda.lexing import assembly_strings, quoted_includes, without_comments
+from ptxbuild.core.cuda.lexing import (
+    asks_for_computed_header,
+    assembly_strings,
+    quoted_includes,
+    without_comments,
+)
 
 
 @pytest.mark.parametrize(
@@ -12,14 +17,32 @@ from ptxbuild.core.cuda.lexing import assembly_strings, quoted_includes, without
         "auto n = 1'000, s = \"' // b\";",
         "#include <a//b.h>",
         "// a \\\nb",
+        "// a ??/\nb",
+        "#define A \\ // b\nc",
     ],
 )
 def test_what_only_looks_like_a_comment_stays(text):
     assert without_comments(text) == text
 
 
-def test_comments_go_and_lines_stay():
-    assert without_comments("a /* b\nc */ d // e\nf /* g */ h\n// i\n") == "a /*\n*/ d\nf h"
+def test_comments_go_and_positions_stay():
+    assert (
+        without_comments("a /* b\nc */ d // e\n f /* é */ h\n// i\n")
+        == "a /*\n  */ d\n f          h"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "is_computed"),
+    [
+        ('#if __has_include("a.h") || __has_include ( <b.h> )', False),
+        ("#define LIB_HAS_INCLUDE(x) __has_include(x)\n#if LIB_HAS_INCLUDE(<a.h>)", False),
+        ("#if LIB_HAS_INCLUDE(NAME)", True),
+        ("#define HAS(x) __has_include(#x)", True),
+    ],
+)
+def test_computed_questions_are_told_from_literal_ones(text, is_computed):
+    assert asks_for_computed_header(text) is is_computed
 
 
 def test_includes_in_comments_and_strings_are_not_includes():
