@@ -14,6 +14,7 @@ from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.reference.intrinsics import find_intrinsic, intrinsic_names
 from ptxbuild.core.suggestions import closest
 
+_MAX_NAMES = 20  # Each costs a search of the module, and of all names for a near one.
 _CUDA_NAMES = {
     "threadidx": "tid",
     "blockidx": "ctaid",
@@ -40,8 +41,13 @@ def find_unknown_intrinsics(module: Module, runner: Runner) -> list[Diagnostic]:
         printed = Outline(runner.cached(cache_key("reprint", text), lambda: Reprint(text)))
     except JobError:
         return []  # It is reported where the module itself is read.
-    unknown = (each.name for each in doubtful if each.name in printed.by_name)
-    return [unknown_intrinsic(bare(name), module.first_use(name)) for name in unknown]
+    unknown = [each.name for each in doubtful if each.name in printed.by_name]
+    found = [unknown_intrinsic(bare(name), module.first_use(name)) for name in unknown[:_MAX_NAMES]]
+    if rest := unknown[_MAX_NAMES:]:
+        more = f", nor {len(rest) - 1:,} more that this file calls" * (len(rest) > 1)
+        message = f"LLVM 22 has no intrinsic `{bare(rest[0])}`{more}"
+        found.append(Diagnostic("unknown-intrinsic", message, module.first_use(rest[0])))
+    return found
 
 
 def unknown_intrinsic(name: str, span: Span) -> Diagnostic:

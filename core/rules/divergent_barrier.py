@@ -43,7 +43,6 @@ join:
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -89,7 +88,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
     conditions = {b: text_at(flow.blocks[b][-1].tokens, 1) for b in _guards_of(with_barrier, flow)}
     splits = ((block, dependence.split_by(canonical(name))) for block, name in conditions.items())
     for block, split in islice(((block, split) for block, split in splits if split), _MAX_BRANCHES):
-        skipped = _skipped_by_some(block, split, with_barrier, flow) - reported
+        skipped = _skipped_by_some(block, split, with_barrier, flow, reported)
         reported |= skipped
         message = (
             f"only some threads reach this barrier, because `{conditions[block]}` depends on the"
@@ -100,31 +99,30 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
 
 def _guards_of(blocks: set[str], flow: ControlFlow) -> Iterator[str]:
     """The two-way branches of which one side is the only way to any of the blocks."""
-    entries = Counter(name for following in flow.successors.values() for name in following)
     seen = set()
     for block in sorted(blocks):
         while block in flow.dominators and block not in seen:
             seen.add(block)
             above = flow.dominators[block]
             is_branch = flow.blocks[above][-1].opcode == "br" and len(flow.successors[above]) == 2
-            if is_branch and entries[block] == 1:
+            if is_branch and len(flow.predecessors[block]) == 1:
                 yield above
             block = above
 
 
-def _skipped_by_some(branch: str, split: Split, barriers: set[str], flow: ControlFlow) -> set[str]:
+def _skipped_by_some(
+    branch: str, split: Split, barriers: set[str], flow: ControlFlow, reported: set[str]
+) -> set[str]:
     sides = [flow.reachable([first], stop=branch) for first in flow.successors[branch]]
     joined = sides[0] & sides[1]
     one_sided = [barriers & side - joined - {branch} for side in sides]
+    found = (one_sided[0] | one_sided[1]) - reported
     if all(one_sided):  # Whole warps may well meet at different barriers.
-        return one_sided[0] | one_sided[1] if split is Split.WITHIN_WARPS else set()
+        return found if split is Split.WITHIN_WARPS else set()
     if branch not in joined and not any(_works(flow.blocks[block]) for block in joined):
         return set()
     # The guard of a loop often compares the index with a bound that all threads are below.
-    found = one_sided[0] | one_sided[1]
-    return {
-        each for each in found if each not in flow.reachable(flow.successors[each], stop=branch)
-    }
+    return found and found - flow.in_loops(without=branch)
 
 
 def _works(block: list[Instruction]) -> bool:

@@ -27,25 +27,41 @@ define float @root(float %x) {
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.ir.entity import Kind
+from ptxbuild.core.ir.symbols import mentions
 from ptxbuild.core.rules.rule import Context, Finding, Rule
 from ptxbuild.core.suggestions import did_you_mean
 from ptxbuild.core.targets.target import Vendor
 
+_MAX_SUGGESTIONS = 20  # Each compares a name with all of libdevice's.
+
 
 def _find(context: Context) -> Iterator[Finding]:
+    for count, name in enumerate(_unknown_names(context)):
+        advice = did_you_mean(name[1:], _known()) if count < _MAX_SUGGESTIONS else ""
+        user = min(context.users[name], key=lambda each: each.kind is not Kind.DEFINITION)
+        span = next((token.span for token in mentions(user).get(name, ())), None)
+        yield Finding(user, span, f"libdevice has no `{name[1:]}`{advice}")
+
+
+def _unknown_names(context: Context) -> Iterator[str]:
     for declaration in context.outline.all(Kind.DECLARATION):
         name = declaration.name
         # Those that end in `_impl` are built into NVIDIA's own compiler and linker.
         is_meant = name.startswith("@__nv_") and not name.endswith("_impl")
-        if is_meant and name not in context.linked and name in context.module.used_symbols:
-            from ptxbuild.core.reference import libdevice  # Only a mistake pays for this.
+        is_missing = is_meant and name not in context.linked and name in context.module.used_symbols
+        if is_missing and name[1:] not in _known():
+            yield name
 
-            if name[1:] not in (known := list(libdevice.names())):
-                message = f"libdevice has no `{name[1:]}`{did_you_mean(name[1:], known)}"
-                yield Finding(None, context.module.first_use(name), message)
+
+@cache
+def _known() -> frozenset[str]:
+    from ptxbuild.core.reference import libdevice  # Only a mistake pays for this.
+
+    return frozenset(libdevice.names())
 
 
 RULE = Rule(Severity.WARNING, in_module=_find, vendor=Vendor.NVIDIA)
