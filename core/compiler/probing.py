@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ptxbuild.core.ir.tokens import bare, canonical
 from ptxbuild.core.targets.target import Target
 
 MAX_CULPRITS = 20
+HANDLE_FAULT = "operating on handle"
 
 _ANYWHERE = "ptr addrspace(1) inttoptr (i64 256 to ptr addrspace(1))"
 _USUAL_SPACES = (0, 1, 3, 4)
@@ -33,6 +34,7 @@ class Culprit(NamedTuple):
     functions: Sequence[Entity]  # The bodies with which it fails.
     entity: Entity | None = None
     instruction: Instruction | None = None
+    isolation: Replacements | None = None  # Leaves only the instruction, and what it needs to fail.
 
 
 def stand_in(entity: Entity) -> str | None:
@@ -100,8 +102,7 @@ class Prober:
             return culprit._replace(entity=entity)
         if len(culprit.functions) != 1:
             return culprit
-        (function,) = culprit.functions
-        return culprit._replace(entity=function, instruction=self._find_instruction(culprit))
+        return self._find_instruction(culprit._replace(entity=culprit.functions[0]))
 
     def _halve(self, functions: Sequence[Entity], error: JobError) -> Iterator[Culprit]:
         middle = len(functions) // 2
@@ -128,23 +129,43 @@ class Prober:
         cure = self._first_cure(culprit, len(stand_ins), lambda count: dict(stand_ins[:count]))
         return None if cure is None else stand_ins[cure][0]
 
-    def _find_instruction(self, culprit: Culprit) -> Instruction | None:
+    def _find_instruction(self, culprit: Culprit) -> Culprit:
         """Instructions are replaced from the top, so that those left keep their users."""
         (function,) = culprit.functions
         types = self._result_types(function)
-        edits = [
-            (each, _opaque(each, result))
+        results = {
+            each: result
             for each in instructions(function)
             if each.opcode not in _STRUCTURAL and (result := _result_type(each, types))
-        ]
+        }
+        listed = list(results)
 
-        def replace_first(count: int) -> Replacements:
-            return {function: Rewrite(function.text, (edit for _, edit in edits[:count])).text}
+        def keeping(real: Iterable[Instruction], with_uses: bool = True) -> Replacements:
+            edits = {each: _opaque(each, result) for each, result in results.items()}
+            for each in real:
+                edits[each] = _used(each, results[each] if with_uses else "void")
+            return {function: Rewrite(function.text, edits.values()).text}
 
-        cure = self._first_cure(culprit, len(edits), replace_first)
-        if cure is None:  # Nothing can stand in for a terminator, but few are ever at fault.
-            return next((each for each in instructions(function) if each.opcode in _EXOTIC), None)
-        return edits[cure][0]
+        first = self._first_cure(culprit, len(listed), lambda count: keeping(listed[count:], False))
+        if first is None:  # Nothing can stand in for a terminator, but few are ever at fault.
+            exotic = (each for each in instructions(function) if each.opcode in _EXOTIC)
+            return culprit._replace(instruction=next(exotic, None))
+
+        if HANDLE_FAULT in culprit.error.reason:  # It lies in where the handle comes from.
+            return culprit._replace(instruction=listed[first])
+
+        # That one may only feed the fault, as with a value that differs between threads.
+        def fails_by(last: int) -> bool:
+            return self._fails_alike(culprit, keeping(listed[first : last + 1]))
+
+        last = (
+            first if fails_by(first) else bisect_left(range(len(listed)), True, first, key=fails_by)
+        )
+        if last == len(listed):
+            return culprit._replace(instruction=listed[first])
+        alone = keeping(_with_sources(listed[first : last + 1]))
+        isolation = alone if last == first or self._fails_alike(culprit, alone) else None
+        return culprit._replace(instruction=listed[last], isolation=isolation)
 
     def _result_types(self, function: Entity) -> dict[str, str]:
         job = ListResultTypes(self.variant([function]).text, self._target, bare(function.name))
@@ -156,12 +177,15 @@ class Prober:
             canonical(name): kind for name, _, kind in (line.rpartition("\t") for line in lines)
         }
 
+    def _fails_alike(self, culprit: Culprit, replaced: Replacements) -> bool:
+        failure = self.failure(culprit.functions, replaced)
+        return failure is not None and _kind_of(failure) == _kind_of(culprit.error)
+
     def _first_cure(
         self, culprit: Culprit, count: int, replace_first: Callable[[int], Replacements]
     ) -> int | None:
         def is_cured(index: int) -> bool:
-            failure = self.failure(culprit.functions, replace_first(index + 1))
-            return failure is None or _kind_of(failure) != _kind_of(culprit.error)
+            return not self._fails_alike(culprit, replace_first(index + 1))
 
         if count == 0 or not is_cured(count - 1):
             return None
@@ -183,6 +207,22 @@ def _result_type(instruction: Instruction, types: Mapping[str, str]) -> str | No
     else:
         result = types.get(instruction.result, "token")
     return None if result == "token" else result
+
+
+def _with_sources(listed: Sequence[Instruction]) -> Iterator[Instruction]:
+    """The last instruction, and those of the others that it depends on."""
+    wanted = {listed[-1].result}
+    for each in reversed(listed):
+        if each is listed[-1] or (each.result and each.result in wanted):
+            wanted.update(canonical(token.text) for token in each.tokens)
+            yield each
+
+
+def _used(instruction: Instruction, result_type: str) -> Edit:
+    """Gives its result a use that LLVM cannot remove."""
+    store = f"\nstore volatile {result_type} {instruction.result}, {_ANYWHERE}"
+    has_value = instruction.result and result_type != "void"
+    return Edit(*instruction.span, instruction.text + (store if has_value else ""))
 
 
 def _opaque(instruction: Instruction, result_type: str) -> Edit:

@@ -44,6 +44,14 @@ def needs_other_arch(subject: str, archs: Sequence[str], target: Target) -> str:
     return f"{subject} needs {describe_archs(archs)}; this file is built for {target.arch}"
 
 
+def compiles_for_other_arch(subject: str, examples: Sequence[str], target: Target) -> str:
+    """For when only some architectures were tried."""
+    return (
+        f"{subject} does not compile for {target.arch}, but does for other GPUs,"
+        f" such as {describe_archs(examples)}"
+    )
+
+
 def describe_archs(archs: Sequence[str]) -> str:
     known = list(nvptx.ARCHITECTURES)
     if archs[0] in known and list(archs) == known[known.index(archs[0]) :]:

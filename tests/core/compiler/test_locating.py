@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.compiling import TRIPLE, check_text, diagnostics, marked_lines
+from support.compiling import TRIPLE, check_text, diagnostics, line_of, marked_lines
 
 FINE = "define void @fine(ptr %p) {\n  store i32 1, ptr %p\n  ret void\n}\n"
 DEBUG_FLAG = '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}\n'
@@ -105,6 +105,10 @@ def test_snippet(compiler, ptxas, name):
             'fence syncscope("cluster") acquire',
             "needs sm_90 or newer; this file is built for sm_80",
         ),
+        (
+            'fence syncscope("nowhere") acquire\nfence syncscope("cluster") acquire',
+            "this `fence` needs sm_90 or newer",
+        ),
         ("%sum = add i32 %cuont, 1", "did you mean `%count`?"),
         ("%sum = add i32\xa0%count, 1", "U+00A0 (no-break space) may stand only in quotes"),
         ("%größe = add i32 %count, 1", "U+00F6"),
@@ -117,3 +121,29 @@ def test_messages_show_a_way_out(compiler, body, message):
     text = f"define void @f(i32 %count) {{\n  {body}\n  ret void\n}}"
     (found,) = diagnostics(compiler, text, arch="sm_80", rules={"all": "off"})
     assert message in found.message
+
+
+def amd_kernel(body):
+    return (
+        'target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @k(ptr addrspace(1) %p) {\n'
+        f"%t = call i32 @llvm.amdgcn.workitem.id.x()\n{body}\nret void\n}}"
+    )
+
+
+PERMUTE = "%y = call i32 @llvm.amdgcn.permlane64.i32(i32 %u) ; <-- here\nstore i32 %y, ptr addrspace(1) %p"
+ONLY_ON_CDNA = (
+    "%f = bitcast i32 %t to float\n%m = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float %f,"
+    " float %f, <4 x float> zeroinitializer, i32 0, i32 0, i32 0)\n"
+    "store volatile <4 x float> %m, ptr addrspace(1) %p"
+)
+
+
+@pytest.mark.parametrize("between", ["", ONLY_ON_CDNA])
+def test_what_only_feeds_a_fault_is_not_blamed(compiler, between):
+    text = amd_kernel(f"%u = add i32 %t, 1\n{between}\n{PERMUTE}")
+    (found,) = diagnostics(compiler, text, arch="gfx90a")
+    assert [line_of(text, found.span.start)] == marked_lines(text)
+    assert found.message.endswith(
+        "`llvm.amdgcn.permlane64.i32` does not compile for gfx90a, but does for other GPUs,"
+        " such as gfx1100, gfx1200 or gfx1250"
+    )
