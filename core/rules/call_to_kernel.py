@@ -40,6 +40,7 @@ from ptxbuild.core.ir.entity import Entity, essence
 from ptxbuild.core.ir.instructions import (
     direct_calls,
 )
+from ptxbuild.core.ir.liveness import is_dropped
 from ptxbuild.core.rules.rule import Context, Finding, Rule
 
 
@@ -52,7 +53,9 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
                     f"`{name}` is a kernel, which can be launched but not called;"
                     " move its work into a device function"
                 )
-                yield Finding(function, call.span, message)
+                yield Finding(
+                    function, call.span, message, is_hint=is_dropped(function, call.start)
+                )
 
 
 RULE = Rule(Severity.ERROR, in_function=_find)

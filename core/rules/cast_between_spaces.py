@@ -33,6 +33,7 @@ from collections.abc import Iterator
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.edits import Span
 from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.ir.liveness import is_dropped
 from ptxbuild.core.ir.tokens import (
     closing_index,
     span_of,
@@ -67,7 +68,7 @@ def _find(entity: Entity, context: Context) -> Iterator[Finding]:
                 f"a pointer to {memories[source]} memory cannot be cast to {memories[result]}"
                 " memory; cast only to or from the generic space, or copy the data"
             )
-            yield Finding(entity, span, message)
+            yield Finding(entity, span, message, is_hint=is_dropped(entity, span.start))
 
 
 @fact

@@ -32,6 +32,7 @@ from collections.abc import Iterator
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import instructions_with
+from ptxbuild.core.ir.liveness import is_dropped
 from ptxbuild.core.ir.pointers import (
     origin,
 )
@@ -51,7 +52,9 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
                 message = (
                     f"this reads global memory, but the pointer is to {memory} memory; use `load`"
                 )
-                yield Finding(function, load.span, message)
+                yield Finding(
+                    function, load.span, message, is_hint=is_dropped(function, load.start)
+                )
 
 
 RULE = Rule(Severity.ERROR, in_function=_find, vendor=Vendor.NVIDIA)

@@ -28,6 +28,7 @@ from collections.abc import Iterator
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.edits import Edit
 from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.ir.liveness import is_emitted
 from ptxbuild.core.ir.symbols import has_local_linkage, is_intrinsic, mentions
 from ptxbuild.core.ir.tokens import (
     bare,
@@ -45,10 +46,7 @@ def _find(context: Context) -> Iterator[Finding]:
     ):
         if _is_legal(entity) or entity.name in context.linked:
             continue
-        is_unused = (
-            entity.kind is Kind.DECLARATION and entity.name not in context.module.used_symbols
-        )
-        if is_unused or context.may_be_dropped(entity):
+        if _is_left_out(entity, context) or context.may_be_dropped(entity):
             continue
         name = bare(entity.name)
         legal = re.sub(r"[^\w$]|\A(?=\d|WARP_SZ\Z|.\Z)", "_", name, flags=re.ASCII)
@@ -61,6 +59,15 @@ def _find(context: Context) -> Iterator[Finding]:
             f"Rename it to `{legal}`", list(_renames(entity.name, f"@{legal}", context))
         )
         yield Finding(entity, None, message, [repair] * is_free)
+
+
+def _is_left_out(symbol: Entity, context: Context) -> bool:
+    """Some kinds of symbol reach the PTX only if something uses them."""
+    if symbol.kind is Kind.DECLARATION:
+        return symbol.name not in context.module.used_symbols
+    declared = context.variables.get(symbol)
+    needs_a_user = "private" in declared.keywords if declared else not is_emitted(symbol)
+    return needs_a_user and context.users.get(symbol.name) == [symbol]
 
 
 @fact

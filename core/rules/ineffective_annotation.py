@@ -77,6 +77,8 @@ def _on_function(key: str, number: int, target: Entity, context: Context) -> str
         return f"`{target.name}` is not a kernel unless this value is 1"
     elif key in nvvm_annotations.BOUNDS and target.name not in context.kernels:
         return f"`{key}` is ignored, because `{target.name}` is not a kernel"
+    elif key in nvvm_annotations.BOUNDS and number < 0 and "ntid" not in key:
+        return f"`{key}` cannot be negative; LLVM writes {number % 2**32} for it"
     return _too_many_registers(number) if key == "maxnreg" else None
 
 

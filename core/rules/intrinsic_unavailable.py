@@ -2,7 +2,8 @@
 
 Support does not follow the architecture's number: `tcgen05` is on sm_100a and not on sm_120a. LLVM
 aborts on some of these and compiles others to PTX that ptxas refuses. The PTX version is raised by
-itself unless you have set one. `ptxbuild explain NAME` lists what an intrinsic needs.
+itself unless you have set one. `ptxbuild explain NAME` lists what an intrinsic needs. A call
+that LLVM drops, because it is never reached or nothing needs its result, is only a hint.
 
 ## Example
 
@@ -35,6 +36,7 @@ from ptxbuild.core.ir.entity import Entity, essence
 from ptxbuild.core.ir.instructions import (
     direct_calls,
 )
+from ptxbuild.core.ir.liveness import is_dropped
 from ptxbuild.core.ir.symbols import is_intrinsic
 from ptxbuild.core.ir.tokens import (
     bare,
@@ -50,7 +52,9 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
     for name in filter(is_intrinsic, symbols):
         if (message := _problem(name, context.target)) and context.is_compiled_as_written(function):
             for call in direct_calls(function).get(name, ()):
-                yield Finding(function, call.span, message)
+                yield Finding(
+                    function, call.span, message, is_hint=is_dropped(function, call.start)
+                )
 
 
 @lru_cache(maxsize=4096)

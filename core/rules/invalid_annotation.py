@@ -1,8 +1,8 @@
 """An annotation or `nvvm.*` attribute whose target or value stops LLVM or ptxas.
 
 Each annotation is a symbol followed by pairs of a key and an integer. Keys about launches belong on
-functions, and bounds must be above zero. A kernel takes `maxntid` or `reqntid`, not both. Only
-variables in global memory can be `managed`.
+functions, and bounds on threads, blocks and registers must be above zero. A kernel takes `maxntid`
+or `reqntid`, not both. Only variables in global memory can be `managed`.
 
 ## Example
 
@@ -38,12 +38,13 @@ from ptxbuild.core.ir.kernels import (
     thread_bounds,
 )
 from ptxbuild.core.ir.metadata import Annotation
-from ptxbuild.core.ir.tokens import (
-    integer,
-)
 from ptxbuild.core.rules.rule import Context, Finding, Repair, Rule
 from ptxbuild.core.targets import nvvm_annotations
 from ptxbuild.core.targets.target import Vendor
+
+_NUMBER = re.compile(
+    r"(?i)(?P<octal>0|0o?[0-7]{1,30})|0x[0-9a-f]{1,30}|0b[01]{1,64}|[1-9][0-9]{0,30}"
+)
 
 
 def _in_annotations(context: Context) -> Iterator[Finding]:
@@ -66,12 +67,15 @@ def _problem(annotation: Annotation, target: Entity, context: Context) -> str | 
     if number is None and annotation.value[-1].text not in ("true", "false"):
         return f"the value of `{key}` must be an integer, such as `i32 1`"
     declared = context.variables.get(target)
-    if declared and key in nvvm_annotations.FOR_FUNCTIONS:
+    if declared and key in nvvm_annotations.FOR_FUNCTIONS and (key, number) != ("kernel", 0):
         return f"`{key}` applies to functions, and `{target.name}` is a variable"
-    if declared and key in nvvm_annotations.FOR_VARIABLES and declared.space not in (0, 1):
+    if declared and key == "managed" and declared.space not in (0, 1):
         return f"a `{key}` variable must be in `addrspace(1)`, not {declared.space}"
-    is_bound = key in nvvm_annotations.BOUNDS and target.name in context.kernels
-    return f"`{key}` must be 1 or more" if is_bound and number is not None and number < 1 else None
+    if key not in nvvm_annotations.BOUNDS or target.name not in context.kernels or number is None:
+        return None
+    # LLVM writes a negative number as a huge one, which ptxas minds only for threads.
+    is_refused = number < 1 if "ntid" in key else number == 0 and "cluster" not in key
+    return f"`{key}` must be 1 or more" if is_refused else None
 
 
 def _repairs(annotation: Annotation) -> list[Repair]:
@@ -96,14 +100,12 @@ def _in_attributes(function: Entity, context: Context) -> Iterator[Finding]:
     ]
     for entity, span, key, value in attributes:
         most = nvvm_annotations.BOUND_ATTRIBUTES[key]
-        numbers = [integer(part.strip()) for part in value.split(",")]
-        lowest = 0 if key == "nvvm.cluster_dim" else 1  # Clang leaves the size to the launch so.
-        is_other_base = re.fullmatch(r"0x[0-9a-fA-F]+", value)
-        if not is_other_base and (
-            len(numbers) > most or any(n is None or n < lowest for n in numbers)
-        ):
+        lowest = 0 if "cluster" in key else 1  # Zero leaves a cluster's size to the launch.
+        if any(each is None or each < lowest for each in _numbers(value, most)):
             wanted = "a whole number" if most == 1 else "up to three whole numbers, with commas,"
-            yield Finding(entity, span, f"`{key}` must be {wanted} of 1 or more, not `{value}`")
+            yield Finding(
+                entity, span, f"`{key}` must be {wanted} of {lowest} or more, not `{value}`"
+            )
     if (attributes or own) and all(
         thread_bounds(function, own, context.outline, key) for key in ("maxntid", "reqntid")
     ):
@@ -111,6 +113,14 @@ def _in_attributes(function: Entity, context: Context) -> Iterator[Finding]:
             f"`{function.name}` has both `maxntid` and `reqntid`, which ptxas refuses; keep one"
         )
         yield Finding(function, None, message)
+
+
+def _numbers(value: str, most: int) -> list[int | None]:
+    """As LLVM reads them: in any base of C's, and passing over what follows the third."""
+    listed = value.removesuffix(",").split(",")[:most] if value else []
+    parts = [value] if most == 1 else [part.strip() for part in listed]
+    spelled = (_NUMBER.fullmatch(part) for part in parts)
+    return [each and int(each[0], 8 if each["octal"] else 0) for each in spelled]
 
 
 RULE = Rule(Severity.ERROR, _in_annotations, _in_attributes, Vendor.NVIDIA)

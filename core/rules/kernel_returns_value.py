@@ -36,7 +36,9 @@ from ptxbuild.core.rules.rule import Context, Finding, Rule
 def _find(function: Entity, context: Context) -> Iterator[Finding]:
     if function.name in context.kernels and "void @" not in function.head:
         declared = signature(function)
-        if declared and declared.result.name != "void":
+        shape = declared and context.layout.shape(declared.result)
+        is_empty = shape and not shape.size
+        if declared and declared.result.name != "void" and not is_empty:
             message = (
                 f"the kernel `{function.name}` returns `{declared.result}`, but a kernel must"
                 " return `void`; write the result through a pointer parameter"

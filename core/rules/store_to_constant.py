@@ -32,6 +32,7 @@ from collections.abc import Iterator
 
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
+from ptxbuild.core.ir.liveness import is_dropped
 from ptxbuild.core.ir.pointers import (
     origin,
     writes,
@@ -52,7 +53,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
         space = origin(function, pointer).space if context.is_nvidia else pointer.type.space
         if space in constant:
             message = "device code cannot write constant memory; keep this data in `addrspace(1)`"
-            yield Finding(function, write.span, message)
+            yield Finding(function, write.span, message, is_hint=is_dropped(function, write.start))
 
 
 RULE = Rule(Severity.ERROR, in_function=_find)

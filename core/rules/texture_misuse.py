@@ -42,6 +42,7 @@ from collections.abc import Iterator
 from ptxbuild.core.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity, Kind, essence
 from ptxbuild.core.ir.instructions import Instruction, Operand, instructions_with
+from ptxbuild.core.ir.liveness import is_dropped
 from ptxbuild.core.ir.pointers import (
     accessed_pointer,
     origin,
@@ -67,6 +68,11 @@ _USE = r"@llvm\.nvvm\.(?:tex|tld4|txq|suld|sust|suq)"
 
 
 def _find(function: Entity, context: Context) -> Iterator[Finding]:
+    for each in (*_wrong_handles(function, context), *_plain_accesses(function, context)):
+        yield each._replace(is_hint=bool(each.span and is_dropped(function, each.span.start)))
+
+
+def _wrong_handles(function: Entity, context: Context) -> Iterator[Finding]:
     for use in instructions_with(function, _USE):
         arguments = use.call.arguments if use.call else []
         if use.callee.startswith(_HANDLE):
@@ -82,7 +88,6 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
             if kind and kind != wanted:
                 message = f"this operand must be a {wanted}, but `{handle.name}` is a {kind}"
                 yield Finding(function, span_of(handle.tokens), message)
-    yield from _plain_accesses(function, context)
 
 
 def _plain_accesses(function: Entity, context: Context) -> Iterator[Finding]:

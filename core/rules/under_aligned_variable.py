@@ -46,7 +46,10 @@ from ptxbuild.core.ir.tokens import (
     tokenize,
 )
 from ptxbuild.core.rules.rule import Context, Finding, Repair, Rule
+from ptxbuild.core.targets.nvptx import Space
 from ptxbuild.core.targets.target import Vendor
+
+_REPLACEABLE = ("available_externally", "weak", "weak_odr", "linkonce", "linkonce_odr", "common")
 
 
 def _find(context: Context) -> Iterator[Finding]:
@@ -68,12 +71,15 @@ def _find(context: Context) -> Iterator[Finding]:
             f"`{name}` is aligned to {natural[name]} bytes but accessed with `align {alignment}`;"
             f" declare it with `align {alignment}`"
         )
-        end = [part for part in split_commas(tokenize(entity.text)) if part[0].text[0] != "!"][-1][
-            -1
-        ].end
-        repair = Repair(
-            f"Add `align {alignment}`", [(entity, Edit(end, end, f", align {alignment}"))], True
+        parts = [part for part in split_commas(tokenize(entity.text)) if part[0].text[0] != "!"]
+        end = [token for token in parts[-1] if token.text[0] != "#"][-1].end
+        # Elsewhere it is a promise that the definition may not keep. Shared memory has none.
+        declared = context.variables[entity]
+        is_ours = declared.space == Space.SHARED or (
+            declared.initializer is not None and declared.keywords.isdisjoint(_REPLACEABLE)
         )
+        edit = Edit(end, end, f", align {alignment}")
+        repair = Repair(f"Add `align {alignment}`", [(entity, edit)], is_ours)
         yield Finding(entity, None, message, [repair])
 
 

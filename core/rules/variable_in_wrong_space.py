@@ -34,7 +34,9 @@ def _find(context: Context) -> Iterator[Finding]:
                 else "1 (global), 3 (shared) or 4 (constant)"
             )
             message = f"a variable cannot be in address space {declared.space}; use {advice}"
-            yield Finding(entity, None, message)
+            # AMD's back end objects only to a use.
+            is_harmless = not context.is_nvidia and context.users.get(entity.name) == [entity]
+            yield Finding(entity, None, message, is_hint=is_harmless)
 
 
 RULE = Rule(Severity.ERROR, in_module=_find)

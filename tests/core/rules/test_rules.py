@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.compiling import TRIPLE, check_text
+from support.compiling import TRIPLE, artifact, assemble, check_text, diagnostics, fixed, llc_output
 
 AMD = '; ptxbuild: arch=gfx90a\ntarget triple = "amdgcn-amd-amdhsa"\n'
 TID = "%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()"
@@ -174,6 +174,103 @@ def test_snippet(compiler, ptxas, name):
     lines = enumerate(text.split("\n"), 1)
     wanted = [(number, rule) for number, line in lines for rule in re.findall(r"<-- (\S+)", line)]
     assert [(line, rule) for line, _, rule in check_text(compiler, text, ptxas)] == wanted
+
+
+def maths(call, before="", flags=""):
+    operands = "%x = load float, ptr %p"
+    return kernel(f"{operands}\n{before}\n%y = call {flags} float {call}\nstore float %y, ptr %p")
+
+
+EXP = "%x = load float, ptr %p\n%y = call float @llvm.exp.f32(float %x)"
+ACCEPTED = {
+    "cluster left to the launch": annotated(
+        '!{ptr @k, !"cluster_dim_x", i32 0, !"cluster_dim_y", i32 0, !"cluster_dim_z", i32 0}'
+    ),
+    "cluster of any size": annotated('!{ptr @k, !"maxclusterrank", i32 0}'),
+    "negative bound": annotated('!{ptr @k, !"maxnreg", i32 -1}'),
+    "constant texture": annotated(
+        '!{ptr addrspace(4) @t, !"texture", i32 1}', before="@t = addrspace(4) global i64 0"
+    ),
+    **{
+        f"bounds `{value}`": kernel("", attributes=f'"nvvm.maxntid"="{value}"')
+        for value in ("", "0x20, 0b10,010", "32,", "1,1,1,more")
+    },
+    "fourth root": maths("@llvm.pow.f32(float %x, float 0.25)", flags="fast"),
+    "three quarters": maths("@llvm.pow.f32(float %x, float 0x3FE8000000000000)", flags="fast"),
+    "maths on a sum of literals": maths("@llvm.exp.f32(float %c)", "%c = fadd float 1.0, 1.0"),
+    "maths that nothing needs": kernel(f"{EXP}\n%z = fadd float %y, 1.0"),
+    "maths behind false": kernel(
+        f"br i1 false, label %a, label %b\na:\n{EXP}\nstore float %y, ptr %p\nbr label %b\nb:"
+    ),
+    "body that is not emitted": maths("@llvm.exp.f32(float %x)")
+    .replace("ptx_kernel", "available_externally")
+    .replace("@k", "@k.1"),
+    "intrinsic that is never reached": kernel(
+        "ret void\nnever:\ncall void @llvm.nvvm.tcgen05.fence.before.thread.sync()"
+    ),
+    "store that is never reached": kernel(
+        "ret void\nnever:\nstore i32 1, ptr addrspace(4) %c", "ptr addrspace(4) %c"
+    ),
+    "cast that nothing needs": kernel(
+        "%q = addrspacecast ptr addrspace(4) %c to ptr addrspace(3)", "ptr addrspace(4) %c"
+    ),
+    "empty result": "%none = type {}\ndefine ptx_kernel %none @k() {\nret %none undef\n}",
+}
+
+
+@pytest.mark.parametrize("name", ACCEPTED)
+def test_what_llc_and_ptxas_make_right_code_of_builds(compiler, program, ptxas, tmp_path, name):
+    text, path = TRIPLE + ACCEPTED[name], tmp_path / "k.ll"
+    path.write_text(text)
+    built = artifact(compiler, text, arch="sm_90")
+    assemble(ptxas, llc_output(program("llc-22"), path, built), tmp_path)
+    assert "error" not in [level for _, level, _ in check_text(compiler, text, ptxas, arch="sm_90")]
+
+
+WIDE = "store <4 x i32> zeroinitializer, ptr addrspace(1) @v, align 16"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        maths("@llvm.exp.f32(float %x)") + "define float @__nv_expf(float %x) {\nret float %x\n}",
+        maths("@llvm.exp.f32(float %x)") + "declare double @__nv_expf(double)",
+        kernel(WIDE, before="@v = external addrspace(1) global [4 x i32]"),
+        kernel(WIDE, before="@v = weak addrspace(1) global [4 x i32] undef"),
+        kernel("%a = alloca i32\ncall void @llvm.lifetime.start.p0(ptr %a)", before=AMD),
+        kernel("%a = alloca i32", "i32 %private.a", AMD),
+    ],
+)
+def test_a_fix_that_could_change_the_meaning_is_not_safe(compiler, text):
+    found = diagnostics(compiler, text)
+    assert found
+    assert not any(fix.keeps_meaning for each in found for fix in each.fixes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        kernel(WIDE, before='@v = addrspace(1) global [4 x i32] undef #0\nattributes #0 = { "a" }'),
+        kernel('%"a\\22 b" = alloca i32\nstore volatile i32 1, ptr %"a\\22 b"', before=AMD),
+        kernel("%0 = alloca i32 ; Why.\nstore volatile i32 1, ptr %0", before=AMD),
+        maths("@llvm.exp.f32(float %x)") + 'declare float @"__nv_expf"(float)',
+    ],
+)
+def test_safe_fixes_cope_with_odd_spellings(compiler, libdevice, text):
+    assert check_text(compiler, text)
+    assert check_text(compiler, fixed(compiler, text)) == []
+
+
+@pytest.mark.parametrize(("prefix", "listed"), [("llvm.nvvm.barier", 21), ("__nv_expf", 300)])
+def test_few_of_many_unknown_names_get_a_suggestion(compiler, prefix, listed):
+    names = [f"@{prefix}{number}()" for number in range(100, 400)]
+    declarations = "".join(f"declare void {name}\n" for name in names)
+    found = diagnostics(
+        compiler, kernel("\n".join(f"call void {n}" for n in names), after=declarations)
+    )
+    assert len(found) == listed
+    assert sum("did you mean" in each.message for each in found) == 20
+    assert found[-1].message.endswith(("nor 279 more that this file calls", "`__nv_expf399`"))
 
 
 @pytest.mark.parametrize(
