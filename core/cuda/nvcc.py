@@ -31,6 +31,7 @@ _FIRST_RELEASE_WITH_SEED = (12, 9)
 _PATIENCE = 20  # Times LLVM's limit: a short source may instantiate a whole library.
 _OUTPUT = ".ptxbuild-output"
 _PREPROCESSED = "source.cup"  # By this suffix nvcc knows not to preprocess it again.
+_NO_RUNTIME_HEADER = "-D__CUDA_RUNTIME_H__"  # With `-x cu` in its variables, it does all the same.
 
 
 class NvccUnavailableError(Exception):
@@ -98,7 +99,7 @@ class Nvcc(NamedTuple):
                 return path.removeprefix(prefix)
 
             Path(folder, _PREPROCESSED).write_bytes(preprocessed)
-            status, log = self._run(job, ["--ptx", _PREPROCESSED], folder, pool)
+            status, log = self._run(job, ["--ptx", _NO_RUNTIME_HEADER, _PREPROCESSED], folder, pool)
             messages = list(read_messages(log, portable))
             complaints = read_complaints(log) if status != 0 and output.exists() else []
             if status != 0 and not complaints:

@@ -126,7 +126,7 @@ def test_a_name_from_a_macro_is_sought_beside_the_source_and_no_other_is(project
 def test_nvccs_variables_join_the_key(project, monkeypatch):
     project.write("k.cu", cuda_kernel("VALUE"))
     for value in (41, 42):
-        monkeypatch.setenv("NVCC_APPEND_FLAGS", f"-DVALUE={value}")
+        monkeypatch.setenv("NVCC_APPEND_FLAGS", f"-x cu -DVALUE={value}")
         project.build()
         assert project.stores(value)
 
