@@ -10,15 +10,15 @@ _INCLUDE = (
     r"(?:\#(?>(?:[ \t]|/\*[^*\n]*+\*/)*)include(?:_next)?|__has_include(?:_next)?[ \t]*+\()[ \t]*+"
 )
 _HEADER_NAME = r'(?:"(?P<quoted>[^"\n\0]++)"|<(?P<angled>[^<>\n\0]++)>)'
-_ANY_INCLUDE = re.compile(_INCLUDE + _HEADER_NAME)
 # Libraries wrap `__has_include` in macros of a like name, such as `_CCCL_HAS_INCLUDE`.
 _ASKING = r"(?:has_include|HAS_INCLUDE|__has_embed)\w*+[ \t]*+\([ \t]*+"
-_MENTION = re.compile(rf"(?:{_INCLUDE}|{_ASKING}){_HEADER_NAME}")
-_COMPUTED_ASKING = re.compile(
+_MENTION = rf"(?:{_INCLUDE}|{_ASKING}){_HEADER_NAME}"
+_COMPUTED_ASKING = (
     rf"""\#[ \t]*+define[ \t]++\w*?{_ASKING}(?>(?:\\\n|.)*)|(?P<computed>{_ASKING})(?!["<])"""
 )
-# With these our reading of comments could differ from the preprocessor's.
-_OBSCURE = re.compile(r"\?\?[/=']|%:|[\w/*]\\[ \t]*+\n|\\[ \t]*+/[/*]")
+# Trigraphs, digraphs, a token split over lines, and a backslash before a comment. With these our
+# reading could differ from the preprocessor's. Apart, each is found by its first character.
+_OBSCURE = (r"\?\?[/=']", "%:", r"\\(?:(?<=[\w/*].)[ \t]*+\n|[ \t]*+/[/*])")
 _MACRO_LINE = re.compile(r"\#[ \t]*+(?P<directive>(?:el)?if|define)\b(?>(?:\\\n|.)*)")
 _LIKE_A_HEADER = re.compile(r'"([\w./+-]++)"|(?<!\w)<([\w./+-]++)>')
 # Numbers and words are matched so that `1'000` and `ERROR"("` start no literal.
@@ -55,12 +55,13 @@ def without_comments(text: str) -> str:
         last_line = source.encode(comment.rpartition("\n")[2])
         return "/*" + "\n" * comment.count("\n") + "*/".rjust(len(last_line))
 
-    return text if _OBSCURE.search(text) else _LEXEME.sub(blanked, text).rstrip()
+    is_obscure = any(re.search(each, text) for each in _OBSCURE)
+    return text if is_obscure else _LEXEME.sub(blanked, text).rstrip()
 
 
 def mentioned_headers(text: str) -> Iterator[tuple[str, bool]]:
     """Each name, and whether it is in quotes. For speed, comments count too."""
-    for include in _MENTION.finditer(text):
+    for include in re.finditer(_MENTION, text):
         yield include["quoted"] or include["angled"], bool(include["quoted"])
 
 
@@ -72,7 +73,7 @@ def headers_for_macros(text: str) -> Iterator[str]:
 
 def asks_for_computed_header(text: str) -> bool:
     """Whether a macro may give `__has_include` its name, which then can be any."""
-    return any(each["computed"] for each in _COMPUTED_ASKING.finditer(text))
+    return any(each["computed"] for each in re.finditer(_COMPUTED_ASKING, text))
 
 
 def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
@@ -85,7 +86,7 @@ def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
 def has_computed_include(text: str) -> bool:
     """Whether a macro may supply the name of some header, or ask for one."""
     conditions = (line[0] for line in _MACRO_LINE.finditer(text) if line["directive"] != "define")
-    asks = any('"' in _ANY_INCLUDE.sub("", condition) for condition in conditions)
+    asks = any('"' in re.sub(_INCLUDE + _HEADER_NAME, "", condition) for condition in conditions)
     return asks or any(lexeme["computed"] for lexeme in _LEXEME.finditer(text))
 
 
