@@ -106,7 +106,7 @@ class Translator:
         texts: Sequence[str] | None = self._runner.cache.get(key)
         if not texts and (texts := self._runner.shared.get(key)):
             self._runner.cache.put(key, texts)
-        return texts
+        return texts or ()
 
     def _store(self, key: str, entry: _Entry) -> None:
         self._runner.cache.put(key, entry.packed())
