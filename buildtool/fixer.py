@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 
-from ptxbuild.buildtool.files import replace_file
+from ptxbuild.buildtool.files import overwrite_file, replace_file
 from ptxbuild.buildtool.terminal import is_interactive, printable, shown_path, styled, write
 from ptxbuild.core import source
 
@@ -17,9 +17,28 @@ def rewrite_source(path: str, old: bytes, new: bytes) -> None:
     real_path = os.path.realpath(path)  # A link stays a link.
     if not os.access(real_path, os.W_OK):
         raise OSError(errno.EACCES, "cannot be fixed, because it is read-only", path)
-    if source.read_bytes(real_path) != old:
+    current = source.read_bytes(real_path)
+    if current == new:  # It was fixed under another of its names.
+        return
+    if current != old:
         raise OSError(errno.EAGAIN, "was not fixed, because it changed meanwhile", path)
-    replace_file(real_path, new, mode=stat.S_IMODE(os.stat(real_path).st_mode))
+    if _is_replaceable(real_path):
+        replace_file(real_path, new, mode=stat.S_IMODE(os.stat(real_path).st_mode))
+    else:
+        overwrite_file(real_path, old, new)
+
+
+def _is_replaceable(path: str) -> bool:
+    """Whether a new file in its place would lose no other name, owner or extended attribute."""
+    if sys.platform != "linux":  # Python lists extended attributes nowhere else.
+        return False
+    status = os.stat(path)
+    owners = {(each.st_uid, each.st_gid) for each in (status, os.stat(os.path.dirname(path)))}
+    try:
+        attributes = os.listxattr(path)
+    except OSError:  # The file system has none.
+        attributes = []
+    return status.st_nlink == 1 and owners == {(os.geteuid(), os.getegid())} and not attributes
 
 
 def show_diff(path: str, old: bytes, new: bytes) -> None:
