@@ -46,12 +46,25 @@ function(ptxbuild_add_kernels target)
       string(REPLACE "../" "__/" name "${name}")
       cmake_path(REPLACE_EXTENSION name LAST_ONLY ${suffix})
       set(output "${arg_OUTPUT_DIRECTORY}/${arch}/${name}")
+      string(MD5 id "${output}")
+      set(private "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/ptxbuild/${id}")
+      set(compiled "${output}")
+      set(written "${output}")
+      set(copy)
+      # Few characters survive the way through a depfile, so other names get a copy of a plain one.
+      cmake_path(RELATIVE_PATH output BASE_DIRECTORY "${CMAKE_BINARY_DIR}" OUTPUT_VARIABLE route)
+      if(NOT route MATCHES "^[-+./0-9A-Z_a-z ]+$")
+        set(compiled "${private}${suffix}")
+        set(written "${compiled}" "${output}")
+        set(copy COMMAND "${CMAKE_COMMAND}" -E copy "${compiled}" "${output}")
+      endif()
       add_custom_command(
-        OUTPUT "${output}"
+        OUTPUT ${written}
         COMMAND "${PTXBUILD_EXECUTABLE}" compile "${source}" ${options}
-          -o "${output}" --depfile "${output}.d"
+          -o "${compiled}" --depfile "${private}.d"
+        ${copy}
         DEPENDS "${source}"
-        DEPFILE "${output}.d"
+        DEPFILE "${private}.d"
         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
         COMMENT "Building kernels ${arch}/${name}"
         VERBATIM)

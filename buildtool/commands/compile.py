@@ -1,21 +1,22 @@
 import os
-import re
 import sys
 from argparse import Namespace
 from contextlib import closing
 
+from ptxbuild.buildtool.depfile import depfile_text
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.files import replace_file
+from ptxbuild.buildtool.input_files import settings_and_libraries, settings_places
 from ptxbuild.buildtool.plan import Task
 from ptxbuild.buildtool.report import annotated, locate
 from ptxbuild.buildtool.request import read_request
-from ptxbuild.buildtool.terminal import write
+from ptxbuild.buildtool.terminal import shown_path, write
 from ptxbuild.buildtool.workshop import Workshop
 from ptxbuild.core import source
 from ptxbuild.core.compiler.outcome import Outcome
 from ptxbuild.core.inputs import gather_inputs
 from ptxbuild.core.settings import Projects
-from ptxbuild.core.targets.target import vendor_of_arch
+from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 
 def run(arguments: Namespace) -> int:
@@ -40,30 +41,25 @@ def run(arguments: Namespace) -> int:
     if output is None:
         sys.stdout.buffer.write(contents)
         return Exit.SUCCESS
+    used = _files_used(task, outcome, arch)
+    protected = [*used, *settings_and_libraries(project), *settings_places(os.path.dirname(path))]
+    for written in filter(None, (output, arguments.depfile)):
+        _refuse_to_overwrite(written, [path, *protected])
     if arguments.depfile:
-        used = [arguments.file, project.settings_path, *_other_inputs(task, outcome, text)]
-        rule = f"{_for_make(output)}: {' '.join(_for_make(each) for each in used if each)}\n"
-        # Without a rule for a header, Make would stop once that is deleted.
-        rule += "".join(f"{_for_make(header)}:\n" for header in map(_real, outcome.headers.own))
-        _write(arguments.depfile, os.fsencode(rule))
+        _write(arguments.depfile, depfile_text(arguments.depfile, output, arguments.file, used))
     # Written even if the bytes are the same: Make would otherwise take it to be stale for ever.
     _write(output, contents)
     return Exit.SUCCESS
 
 
-def _other_inputs(task: Task, outcome: Outcome, text: str) -> list[str]:
-    if task.path.endswith(source.CUDA_SUFFIX):
-        return list(map(_real, outcome.headers.read))
-    libdevice = task.inputs.libdevice
-    return [
-        *task.inputs.settings.link,
-        *([libdevice.path] if libdevice and "__nv_" in text else []),
-    ]
-
-
-def _real(path: str) -> str:
-    """Ninja and CMake drop `..` without asking whether it follows a link."""
-    return os.path.realpath(path) if os.pardir in path else path
+def _files_used(task: Task, outcome: Outcome, arch: str) -> list[str]:
+    """All but the source. Code that was inlined from libdevice leaves no trace, so that counts."""
+    used = [task.project.settings_path, *outcome.headers.read]
+    if not task.path.endswith(source.CUDA_SUFFIX):
+        used += task.inputs.settings.link
+    if task.inputs.libdevice and vendor_of_arch(arch) is Vendor.NVIDIA:
+        used.append(task.inputs.libdevice.path)
+    return list(filter(None, used))
 
 
 def _check_usage(
@@ -75,9 +71,19 @@ def _check_usage(
         raise UsageError("`compile` writes one artifact; give one --arch, or use `build`")
     if depfile and not output:
         raise UsageError("--depfile needs -o, to name what depends on the files")
-    for written in filter(None, (output, depfile)):
-        if os.path.exists(written) and os.path.samefile(written, path):
-            raise UsageError(f"`{written}` is the source itself")
+    is_one_file = depfile and output and os.path.realpath(depfile) == os.path.realpath(output)
+    if is_one_file and output != os.devnull:
+        raise UsageError(f"-o and --depfile both name `{output}`")
+
+
+def _refuse_to_overwrite(written: str, inputs: list[str]) -> None:
+    real_path = os.path.realpath(written)
+    if os.path.isfile(real_path):
+        for each in filter(os.path.exists, inputs):
+            if os.path.samefile(real_path, each):
+                raise UsageError(
+                    f"writing `{written}` would destroy the input `{shown_path(each)}`"
+                )
 
 
 def _write(path: str, data: bytes) -> None:
@@ -88,9 +94,3 @@ def _write(path: str, data: bytes) -> None:
         real_path = os.path.realpath(path)
         os.makedirs(os.path.dirname(real_path), exist_ok=True)
         replace_file(real_path, data)
-
-
-def _for_make(path: str) -> str:
-    if re.search(r"[\n\r\t]", path):
-        raise UsageError(f"a depfile cannot name `{path}`, which has a tab or a line break")
-    return re.sub(r"(\\*)([ #]|:(?![\\/]))", r"\1\1\\\2", path).replace("$", "$$")

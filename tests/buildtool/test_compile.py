@@ -1,6 +1,9 @@
 import subprocess
 
-from support.projects import PTXBUILD, kernel
+import pytest
+
+from support.cuda import cuda_kernel
+from support.projects import LIBRARY_USER, PTXBUILD, kernel, library
 
 
 def test_it_gives_what_build_writes(project):
@@ -24,7 +27,12 @@ def test_failure_leaves_the_output_alone(project):
 
 def test_bad_usage(project):
     project.write("k.ll", kernel())
-    for arguments in (["-o", "k.ll"], ["--depfile", "k.d"], ["--arch=sm_80", "--arch=sm_90"]):
+    for arguments in (
+        ["-o", "k.ll"],
+        ["--depfile", "k.d"],
+        ["--arch=sm_80", "--arch=sm_90"],
+        ["-o", "x", "--depfile", "x"],
+    ):
         project.run("compile", "k.ll", *arguments, status=2)
     assert (project.root / "k.ll").read_text() == kernel()
 
@@ -48,3 +56,39 @@ def test_ninja_follows_the_depfile(project, program):
         ninja()
         assert f", {value};" in (project.root / "k.ptx").read_text()
         assert "no work to do" in ninja()
+
+
+@pytest.mark.parametrize(
+    ("source", "victim"), [("k.ll", "l.ll"), ("k.ll", "ptxbuild.toml"), ("k.cu", "v.h")]
+)
+def test_no_input_is_overwritten(project, request, source, victim):
+    if source == "k.cu":
+        request.getfixturevalue("nvcc")
+    project.write("k.ll", LIBRARY_USER)
+    project.write("l.ll", library(1))
+    project.write("k.cu", cuda_kernel("V", ['"v.h"']))
+    project.write("v.h", "#define V 1")
+    project.write("ptxbuild.toml", 'link = ["l.ll"]')
+    before = (project.root / victim).read_text()
+    (project.root / "soft").symlink_to(victim)
+    (project.root / "hard").hardlink_to(project.root / victim)
+    for arguments in (
+        ["-o", victim],
+        ["-o", "hard"],
+        ["-o", f"missing/../{victim}"],
+        ["-o", "k.ptx", "--depfile", "soft"],
+    ):
+        assert victim in project.run("compile", source, *arguments, status=2).stderr
+    assert (project.root / victim).read_text() == before
+    assert not (project.root / "k.ptx").exists()
+
+
+def test_the_depfile_lists_libdevice_when_it_is_inlined(project, libdevice):
+    project.write(
+        "k.ll",
+        "declare float @__nv_fabsf(float)\n"
+        "define float @k(float %x) {\n%v = call float @__nv_fabsf(float %x)\nret float %v\n}",
+    )
+    project.run("compile", "k.ll", "--optimize-ir", "-o", "k.ptx", "--depfile", "k.d")
+    assert "__nv_" not in (project.root / "k.ptx").read_text()
+    assert "libdevice.10.bc" in (project.root / "k.d").read_text().splitlines()[0]

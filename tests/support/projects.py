@@ -25,6 +25,13 @@ def kernel(value=1, name="k"):
     )
 
 
+def library(value):
+    return f"define i32 @helper() {{\n  ret i32 {value}\n}}\n"
+
+
+LIBRARY_USER = "declare i32 @helper()\ndefine i32 @k() {\n%v = call i32 @helper()\nret i32 %v\n}\n"
+
+
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
     while not condition():

@@ -1,0 +1,91 @@
+"""Writes a depfile that Make, Ninja and CMake all read alike.
+
+They agree on how to spell few characters, and Ninja has no spelling at all for `'` or `;`. All
+three follow symbolic links, so a file with such a name is listed as a link with a plain one.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import PurePath
+
+from ptxbuild.buildtool.exits import UsageError
+from ptxbuild.buildtool.terminal import printable, write
+from ptxbuild.core.cache import default_folder
+from ptxbuild.core.fingerprints import digest
+
+_LINKS_FOLDER = ".ptxbuild-links"
+_NEVER_THERE = f"{_LINKS_FOLDER}/missing"
+_MISREAD_BY_MAKE = re.compile(r"[\x00-\x1f%*;=?\[\\|]")
+_AWKWARD = re.compile(r"""[\x00-\x1f\x7f"#$%&'*:;<=>?\[\\^`|]|^~|[ )]\Z""")
+
+
+def depfile_text(depfile: str, output: str, source: str, others: Iterable[str]) -> bytes:
+    """A rule that `output` depends on the source and the other files."""
+    paths = dict.fromkeys(map(_without_parent_steps, (source, *others)))
+    names = [_escaped(_link_to(path, depfile) if _is_awkward(path) else path) for path in paths]
+    rules = [f"{target}: {' '.join(names)}\n" for target in _target_spellings(output)]
+    # Without a rule for a file, Make would stop once that is deleted.
+    rules += [f"{name}:\n" for name in names if name != _escaped(source)]
+    return os.fsencode("".join(rules))
+
+
+def _without_parent_steps(path: str) -> str:
+    """Ninja and CMake drop `..` without asking whether it follows a link."""
+    parts = PurePath(path).parts
+    if os.pardir not in parts:
+        return path
+    end = len(parts) - parts[::-1].index(os.pardir)
+    if set(parts[:end]) == {os.pardir}:
+        return path
+    return os.path.join(os.path.realpath(os.path.join(*parts[:end])), *parts[end:])
+
+
+def _is_awkward(path: str) -> bool:
+    return bool(_AWKWARD.search(os.path.splitdrive(path)[1].replace(os.sep, "/")))
+
+
+def _link_to(path: str, depfile: str) -> str:
+    """A link is named after where it leads, so depfiles can share it."""
+    try:
+        folder = _links_folder(depfile)
+        route = os.path.relpath(path, os.path.realpath(folder))
+        link = os.path.join(folder, digest(route))
+        os.makedirs(folder, exist_ok=True)
+        if os.path.isfile(link) and not os.path.islink(link):  # As some ways of copying leave it.
+            os.remove(link)
+        with suppress(FileExistsError):
+            os.symlink(route, link)
+    except (OSError, ValueError) as error:
+        warning = f"a depfile cannot name `{path}`, so every build will compile again: {error}"
+        write(f"ptxbuild: warning: {printable(warning)}\n", sys.stderr)
+        return _NEVER_THERE
+    return link
+
+
+def _links_folder(depfile: str) -> str:
+    """Beside the depfile if that has a plain path, or else in the current folder or the cache's."""
+    beside = os.path.join(os.path.dirname(depfile), _LINKS_FOLDER)
+    spare = os.path.abspath(default_folder()) if os.path.isabs(depfile) else ""
+    for folder in (beside, os.path.join(spare, _LINKS_FOLDER)):
+        if not _is_awkward(folder):
+            return folder
+    if _MISREAD_BY_MAKE.search(beside):
+        raise ValueError("there is no folder with a plain path for a link to it")
+    return beside  # CMake shortens this path for Ninja. Ninja alone finds it missing.
+
+
+def _target_spellings(output: str) -> list[str]:
+    """Make's, then CMake's if that differs. Ninja does not look at it under `deps = gcc`."""
+    if re.search(r"[\n\r\t]", output):
+        raise UsageError(f"a depfile cannot name `{output}`, which has a tab or a line break")
+    plain = _escaped(output)
+    for_make = plain.replace("%", r"\%").replace("=", "$(strip =)").replace(";", r"\\\;")
+    return [for_make] if for_make == plain or ";" in plain else [for_make, plain]
+
+
+def _escaped(path: str) -> str:
+    drive, rest = os.path.splitdrive(path)
+    return drive + re.sub(r"(\\*)([ #:])", r"\1\1\\\2", rest).replace("$", "$$")
