@@ -1,14 +1,16 @@
 """Brings output folders up to date."""
 
+import os
 import time
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Self
 
 from ptxbuild.buildtool.manifests import update_manifests
 from ptxbuild.buildtool.outputs import OutputFolder, cubin_path, has_record
 from ptxbuild.buildtool.plan import Task, plan, without_hopeless
 from ptxbuild.buildtool.request import Request
-from ptxbuild.buildtool.scan import Sources
+from ptxbuild.buildtool.scan import Sources, by_out_folder
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core import source
@@ -18,6 +20,14 @@ if TYPE_CHECKING:
     from ptxbuild.core.compiler.outcome import Headers
 
 
+class Scope(Enum):
+    """What a build is for, which decides what it may remove."""
+
+    WHOLE = auto()  # All that the request covers, so the artifacts of lost sources go.
+    EDITED = auto()  # Some sources, whose unwanted artifacts go.
+    RESTORE = auto()  # Nothing goes, or two watchers could undo each other's work for ever.
+
+
 class Builder:
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -25,6 +35,7 @@ class Builder:
         self._failures: dict[str, str] = {}  # What each source that had errors was made from.
         self.failing: set[str] = set()  # The sources whose last build left them out of date.
         self.headers: dict[str, Headers] = {}  # Of each CUDA source, when it last compiled.
+        self._left_in: dict[str, list[str]] = {}  # What each output folder held after our turn.
 
     def __enter__(self) -> Self:
         return self
@@ -42,31 +53,45 @@ class Builder:
             self._workshop = Workshop(self._request)
         return self._workshop
 
-    def build(self, sources: Sources, status: Status, sweep: bool = True) -> None:
-        """With `sweep`, also removes the artifacts of sources that no longer exist."""
+    def build(self, sources: Sources, status: Status, scope: Scope = Scope.WHOLE) -> None:
+        if scope is Scope.WHOLE:
+            self.failing.clear()
+            self._left_in.clear()
         try:
-            self._build(sources, status, sweep)
+            for folder, group in by_out_folder(sources, self._request).items():
+                self._build_folder(folder, group, status, scope)
         finally:
             if self._workshop:
                 self._workshop.settle()
 
-    def _build(self, sources: Sources, status: Status, sweep: bool) -> None:
-        if sweep:
-            self.failing.clear()
-        by_folder: dict[str, list[Task]] = {}
-        for project, paths in sources.items():
-            tasks = plan(project, paths, self._request)
-            by_folder.setdefault(self._request.out_folder(project), []).extend(tasks)
-        for folder, listed in by_folder.items():
-            if listed or has_record(folder):
-                with OutputFolder(folder, status.waiting) as outputs:
-                    if sweep:
-                        status.removed(outputs.remove_orphans([task.path for task in listed]))
-                    self._build_folder(listed, outputs, status)
-                    for error in update_manifests(outputs):
-                        status.folder_error(error)
+    def has_lost_outputs(self) -> bool:
+        """Whether a file that the last build left is gone, and no other build is replacing it."""
+        for folder, paths in self._left_in.items():
+            if paths and not has_record(folder):
+                return True
+            if paths:
+                with OutputFolder(folder, (), on_wait=lambda: None):
+                    if _present(folder, paths) != paths:
+                        return True
+        return False
 
-    def _build_folder(self, tasks: list[Task], outputs: OutputFolder, status: Status) -> None:
+    def _build_folder(self, folder: str, sources: Sources, status: Status, scope: Scope) -> None:
+        tasks = [task for each in sources.items() for task in plan(*each, self._request)]
+        self._left_in.pop(folder, None)
+        if tasks or has_record(folder):
+            with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
+                if scope is Scope.WHOLE:
+                    status.removed(outputs.remove_orphans([task.path for task in tasks]))
+                self._run_tasks(tasks, outputs, status, scope)
+                for error in update_manifests(outputs):
+                    status.folder_error(error)
+                self._left_in[folder] = list(outputs.artifacts)
+                if scope is Scope.RESTORE:  # What is still missing is not ours to bring back.
+                    self._left_in[folder] = _present(folder, self._left_in[folder])
+
+    def _run_tasks(
+        self, tasks: list[Task], outputs: OutputFolder, status: Status, scope: Scope
+    ) -> None:
         stale = []
         for task in _without_clashes(tasks, status):
             if task.made_from and outputs.is_current(task.path, task.made_from):
@@ -82,13 +107,13 @@ class Builder:
             status.expect(len(stale))
             for result in self.workshop.compile_all(stale):
                 try:
-                    self._deliver(result, outputs, status)
+                    self._store(result, outputs, status, scope)
                 except OSError as error:
                     status.file_error(
                         error.filename or result.task.path, error.strerror or str(error)
                     )
 
-    def _deliver(self, result: "Result", outputs: OutputFolder, status: Status) -> None:
+    def _store(self, result: "Result", outputs: OutputFolder, status: Status, scope: Scope) -> None:
         task, outcome = result.task, result.outcome
         contents = {
             task.artifact_path(arch): source.encode(text)
@@ -116,8 +141,12 @@ class Builder:
             status.source_built(task.path, outcome, is_news, time.monotonic() - result.started)
         else:
             status.source_skipped()
-        if not by_request:
+        if not by_request and scope is not Scope.RESTORE:
             status.removed(outputs.remove_unwanted(task.path, contents))
+
+
+def _present(folder: str, paths: list[str]) -> list[str]:
+    return [path for path in paths if os.path.lexists(os.path.join(folder, path))]
 
 
 def _without_clashes(tasks: list[Task], status: Status) -> Iterator[Task]:

@@ -1,11 +1,10 @@
 """Turns the file system's events into changes that are complete enough to build."""
 
-import logging
 import os
 import queue
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Self
 
@@ -16,13 +15,18 @@ from watchdog.observers.polling import PollingObserver
 
 from ptxbuild.buildtool.terminal import write
 
-EVERYTHING = ""  # Stands for a path when events were lost, or a whole folder came or went.
+# These two stand in for paths. No file can have a NUL in its name.
+EVERYTHING = "\0everything"  # Events were lost.
+SOME_FOLDER = "\0some folder"  # A folder came or went.
 
 # How long to wait for more, in seconds, after each sign of a save.
 _AFTER_CHANGE = 0.05
 _AFTER_REMOVAL = 0.15  # Some editors move the old file away before they write the new one.
 _WHILE_OPEN = 2.0  # Where the system will tell us that the writer has finished.
 _WHILE_EMPTY = 1.0  # Truncating comes before writing.
+
+_BETWEEN_LOOKS = 0.5  # Seconds at least, between looks for changes that raised no event.
+_IDLE_PER_LOOK = 100  # Times as long as the last look took, so that looking costs 1% of a core.
 
 # Opening and reading are left out: our own builds would wake us.
 _KINDS: list[type[events.FileSystemEvent]] = [
@@ -38,27 +42,22 @@ if sys.platform == "linux":
     InotifyMoveEventGrouper.delay = 0.01
 
 
-class _OutOfWatchesEvent(events.EventsLostEvent):
-    pass
-
-
-class _LimitListener(logging.Handler):
-    """When watchdog cannot watch a new folder, it only logs that and goes on without."""
-
-    def __init__(self, changes: events.FileSystemEventHandler) -> None:
-        super().__init__(logging.WARNING)
-        self._changes = changes
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if "limit reached" in record.getMessage():
-            self._changes.dispatch(_OutOfWatchesEvent(""))
-
-
 class Changes(events.FileSystemEventHandler):
-    """`matters` is asked about each event and each of its paths."""
+    """`matters` is asked about each event and each of its paths.
 
-    def __init__(self, matters: Callable[[events.FileSystemEvent, str], bool]) -> None:
+    `look` is called now and then, for the paths that have changed without an event.
+    """
+
+    def __init__(
+        self,
+        matters: Callable[[events.FileSystemEvent, str], bool],
+        look: Callable[[], Iterable[str]],
+    ) -> None:
         self._matters = matters
+        self._look = look
+        self._next_look = 0.0
+        self._removals_end = 0.0
+        self._new_folders: set[str] = set()
         self._events: queue.SimpleQueue[events.FileSystemEvent] = queue.SimpleQueue()
         self._observer: BaseObserver = Observer()
         self._reports_closing = sys.platform == "linux"
@@ -68,7 +67,6 @@ class Changes(events.FileSystemEventHandler):
         self._seen_empty: set[str] = set()
 
     def __enter__(self) -> Self:
-        logging.getLogger("watchdog.observers").addHandler(_LimitListener(self))
         self._observer.start()
         return self
 
@@ -85,19 +83,38 @@ class Changes(events.FileSystemEventHandler):
         for folder, is_recursive in folders.items():
             with suppress(OSError):  # A folder that was replaced has another number.
                 wanted.add((folder, is_recursive, os.stat(folder).st_ino))
-        for key in self._watches.keys() - wanted:
-            with suppress(KeyError):
-                self._observer.unschedule(self._watches.pop(key))
+        self._unwatch(self._watches.keys() - wanted)
         try:
             for key in wanted - self._watches.keys():
-                with suppress(FileNotFoundError):
-                    self._watches[key] = self._observer.schedule(
-                        self, key[0], recursive=key[1], event_filter=_KINDS
-                    )
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    self._watches[key] = self._schedule(*key[:2])
+            self._confirm_new_folders()
         except OSError as error:
             if isinstance(self._observer, PollingObserver):
                 raise
             self._poll_instead(error.strerror or str(error))
+
+    def _schedule(self, folder: str, is_recursive: bool) -> ObservedWatch:
+        return self._observer.schedule(self, folder, recursive=is_recursive, event_filter=_KINDS)
+
+    def _unwatch(self, keys: Iterable[tuple[str, bool, int]]) -> None:
+        for key in keys:
+            with suppress(KeyError):
+                self._observer.unschedule(self._watches.pop(key))
+
+    def _confirm_new_folders(self) -> None:
+        """Raises OSError if the system had no watches left for the folders that have appeared.
+
+        watchdog goes on in silence when it fails to add one by itself, but not when it is asked to.
+        """
+        new, self._new_folders = self._new_folders, set()
+        if sys.platform != "linux" or isinstance(self._observer, PollingObserver):
+            return
+        trees = tuple(os.path.join(path, "") for path, deep in self._folders.items() if deep)
+        for folder in new - self._folders.keys():
+            if folder.startswith(trees) and os.path.dirname(folder) not in new:
+                with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                    self._observer.unschedule(self._schedule(folder, is_recursive=True))
 
     def _poll_instead(self, reason: str) -> None:
         write(f"Looking for changes twice a second instead: {reason}\n", sys.stderr)
@@ -106,6 +123,7 @@ class Changes(events.FileSystemEventHandler):
         self._reports_closing = False
         self._observer.start()
         self.watch(self._folders)
+        self._due[SOME_FOLDER] = time.monotonic()  # For what came before the first poll.
 
     @property
     def unfinished(self) -> set[str]:
@@ -114,20 +132,31 @@ class Changes(events.FileSystemEventHandler):
 
     def wait(self) -> set[str]:
         """Sleeps until some changes are complete."""
-        idle = 1.0 if sys.platform == "win32" else None  # It delivers Ctrl-C only between waits.
         while True:
-            timeout = max(min(self._due.values()) - time.monotonic(), 0) if self._due else idle
+            timeout = max(min([self._next_look, *self._due.values()]) - time.monotonic(), 0)
             with suppress(queue.Empty):
                 self._note(self._events.get(timeout=timeout))
             for _ in range(self._events.qsize()):
                 self._note(self._events.get())
             if ready := self._take_ready(time.monotonic()):
                 return ready
+            if time.monotonic() >= self._next_look:
+                self._look_around()
+
+    def _look_around(self) -> None:
+        started = time.thread_time()
+        for path in self._look():
+            self._due.setdefault(path, time.monotonic() + _AFTER_REMOVAL)
+        pause = max(_BETWEEN_LOOKS, _IDLE_PER_LOOK * (time.thread_time() - started))
+        self._next_look = time.monotonic() + pause
 
     def _take_ready(self, now: float) -> set[str]:
         ready = set()
         for path in [path for path, due in self._due.items() if due <= now]:
-            if path not in self._seen_empty and _is_empty(path):
+            if now < self._removals_end and not os.path.exists(path):
+                # Restoring outputs in the middle of an `rm -r` would make that fail.
+                self._due[path] = self._removals_end
+            elif path not in self._seen_empty and _is_empty(path):
                 self._seen_empty.add(path)
                 self._due[path] = now + _WHILE_EMPTY
             else:
@@ -139,15 +168,18 @@ class Changes(events.FileSystemEventHandler):
     def _note(self, event: events.FileSystemEvent) -> None:
         source, destination = os.fsdecode(event.src_path), os.fsdecode(event.dest_path)
         now = time.monotonic()
-        if isinstance(event, _OutOfWatchesEvent) and not isinstance(
-            self._observer, PollingObserver
-        ):
-            self._poll_instead("inotify watch limit reached")
+        if isinstance(event, events.FileDeletedEvent | events.DirDeletedEvent):
+            self._removals_end = now + _AFTER_REMOVAL
         if isinstance(event, events.EventsLostEvent):
             self._due[EVERYTHING] = now
         elif event.is_directory:
+            if isinstance(event, events.DirDeletedEvent):
+                # Its watch has ended, and a new folder there may get the same number.
+                self._unwatch([key for key in self._watches if key[0] == source])
+            else:
+                self._new_folders.add(destination or source)
             if any(self._matters(event, path) for path in (source, destination) if path):
-                self._due.setdefault(EVERYTHING, now + _AFTER_REMOVAL)
+                self._due.setdefault(SOME_FOLDER, now + _AFTER_REMOVAL)
         else:
             if destination and self._matters(event, destination):
                 self._due[destination] = now
@@ -166,6 +198,6 @@ class Changes(events.FileSystemEventHandler):
 
 def _is_empty(path: str) -> bool:
     try:
-        return os.path.getsize(path) == 0
+        return os.path.isfile(path) and os.path.getsize(path) == 0
     except OSError:
         return False

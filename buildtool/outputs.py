@@ -2,12 +2,14 @@
 
 import errno
 import os
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
 from contextlib import suppress
 from typing import Self
 
 from ptxbuild.buildtool.files import replace_file
+from ptxbuild.buildtool.ownership import Ownership
 from ptxbuild.buildtool.record import RECORD_NAME, Artifact, Record
+from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core import source as sources
 from ptxbuild.core.fingerprints import digest, stamp
 
@@ -28,29 +30,28 @@ def cubin_path(artifact: str) -> str:
 class OutputFolder:
     """Entering it waits for any other build of the same folder."""
 
-    def __init__(self, path: str, on_wait: Callable[[], None]) -> None:
+    def __init__(self, path: str, roots: Collection[str], on_wait: Callable[[], None]) -> None:
+        """`roots` are those of the projects to work for. Others' artifacts are left alone."""
         self.path = path
+        self._roots = roots
         self._inside = os.path.join(path, "")
         self._on_wait = on_wait
         self._safe_folders: set[str] = set()
-        self._routes: dict[str, str] = {}
 
     def __enter__(self) -> Self:
-        os.makedirs(self.path, exist_ok=True)
         self._record = Record(self.path, self._on_wait)
+        self._ownership = Ownership(self._record, self.path, self._roots)
+        self._route_to = self._ownership.route_to
         self._by_source: dict[str, list[Artifact]] = {}
         for artifact in self._record.artifacts.values():
-            self._by_source.setdefault(artifact.source, []).append(artifact)
+            if not self._ownership.is_others_copy(artifact):
+                self._by_source.setdefault(artifact.source, []).append(artifact)
         with suppress(FileNotFoundError):  # A build was killed while it wrote.
             os.remove(self._inside + _PARTIAL_NAME)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._record.close()
-        if not self._record.artifacts:
-            with suppress(OSError):
-                os.remove(self._record.path)
-                os.rmdir(self.path)
 
     @property
     def artifacts(self) -> Mapping[str, Artifact]:
@@ -86,6 +87,13 @@ class OutputFolder:
     ) -> bool:
         """Returns whether any file changed. Paths lead from here. A manifest has no source."""
         route = self._route_to(source) if source else ""
+        for path in contents if source else ():
+            if rival := self._ownership.rival_source(path, source):
+                message = (
+                    f"this was built from {shown_path(rival)}, of another project;"
+                    " use another --out-dir, or run `ptxbuild clean` there"
+                )
+                raise OSError(errno.EEXIST, message, self._inside + path)
         has_changed = False
         for path, data in contents.items():
             has_changed |= self._write(path, route, data)
@@ -104,14 +112,29 @@ class OutputFolder:
 
     def remove_orphans(self, present: list[str]) -> list[str]:
         """Removes the artifacts of sources that are gone. Those in `present` are not."""
-        doubtful = self._by_source.keys() - set(map(self._route_to, present))
-        gone = [r for r in doubtful if not os.path.exists(os.path.normpath(self._inside + r))]
-        return self.remove([artifact for route in gone for artifact in self._by_source[route]])
+        doubtful = self._by_source.keys() - {"", *map(self._route_to, present)}
+        artifacts = (artifact for route in doubtful for artifact in self._by_source[route])
+        return self.remove(list(filter(self._ownership.is_orphan, artifacts)))
+
+    @property
+    def is_new_to_us(self) -> bool:
+        return self._ownership.is_newcomer
+
+    def remove_ours(self, sources: list[str]) -> list[str]:
+        """Removes the artifacts of our projects, and any earlier ones of these sources."""
+        routes, ownership = set(map(self._route_to, sources)), self._ownership
+        made = (a for artifacts in self._by_source.values() for a in artifacts if a.source)
+        return self.remove(
+            [
+                a
+                for a in made
+                if a.source in routes or ownership.is_ours(a) or ownership.is_orphan(a)
+            ]
+        )
 
     def remove_all(self) -> list[str]:
-        """Returns the paths of all but the manifests."""
-        removed = self.remove(list(self._record.artifacts.values()))
-        return [path for path in removed if os.path.basename(path) != MANIFEST_NAME]
+        """Removes every project's artifacts."""
+        return self.remove([artifact for artifact in self.artifacts.values() if artifact.source])
 
     def remove(self, artifacts: list[Artifact]) -> list[str]:
         removed = []
@@ -125,16 +148,6 @@ class OutputFolder:
                 self._remove_empty_folders(os.path.dirname(path))
             self._record.remove(artifact.path)
         return removed
-
-    def _route_to(self, source: str) -> str:
-        """Relative, so that the record holds when the checkout moves."""
-        folder, _, name = source.rpartition(os.sep)
-        if folder not in self._routes:
-            try:
-                self._routes[folder] = os.path.relpath(folder + os.sep, self.path) + os.sep
-            except ValueError:  # It is on another drive.
-                self._routes[folder] = folder + os.sep
-        return self._routes[folder] + name
 
     def _write(self, path: str, route: str, data: bytes) -> bool:
         full_path = self._inside + path

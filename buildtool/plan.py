@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ptxbuild.buildtool.ownership import artifact_stem
 from ptxbuild.buildtool.request import Request
 from ptxbuild.core import toolkit
 from ptxbuild.core.fingerprints import settled_stamp
@@ -21,9 +22,7 @@ class Task(NamedTuple):
 
     @property
     def stem(self) -> str:
-        """The path of its artifacts below an architecture's folder, less the suffix."""
-        names = os.path.splitext(self.project.relative(self.path))[0].split("/")
-        return os.sep.join("__" if name == ".." else name for name in names)
+        return artifact_stem(self.project.relative(self.path))
 
     def artifact_path(self, arch: str) -> str:
         return f"{arch}{os.sep}{self.stem}{artifact_suffix(arch)}"

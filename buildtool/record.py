@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 RECORD_NAME = ".ptxbuild.sqlite"
@@ -14,7 +14,8 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS artifacts (
         path BLOB PRIMARY KEY, source BLOB NOT NULL, made_from TEXT, siblings INTEGER,
         stamp TEXT, digest TEXT, by_request INTEGER
-    ) WITHOUT ROWID
+    ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS projects (root BLOB PRIMARY KEY, inode TEXT) WITHOUT ROWID
 """
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -54,31 +55,74 @@ class Record:
         with self._errors_as_os_errors():
             self._database.execute("DELETE FROM artifacts WHERE path = ?", [os.fsencode(path)])
 
+    def put_project(self, root: str, inode: str | None) -> None:
+        if self.projects.get(root) != inode:
+            self.projects[root] = inode
+            row = os.fsencode(root), inode
+            with self._errors_as_os_errors():
+                self._database.execute("REPLACE INTO projects VALUES (?, ?)", row)
+
+    def remove_project(self, root: str) -> None:
+        self.projects.pop(root, None)
+        with self._errors_as_os_errors():
+            self._database.execute("DELETE FROM projects WHERE root = ?", [os.fsencode(root)])
+
     def commit(self) -> None:
         with self._errors_as_os_errors():
             self._database.commit()
 
     def close(self) -> None:
-        try:
+        """An empty record goes, and its folder with it unless that holds other files."""
+        with self._open_files:
             self.commit()
-        finally:
-            self._database.close()
+            if not self.artifacts:
+                # Still under the lock, or the next build might already be using it.
+                with suppress(OSError, sqlite3.Error):
+                    self._database.execute("PRAGMA journal_mode = OFF")  # Lets go of the journal.
+                    with suppress(FileNotFoundError):
+                        os.remove(f"{self.path}-journal")
+                    os.remove(self.path)
+                    os.rmdir(os.path.dirname(self.path))
 
     def _try_to_open(self) -> bool:
-        with self._errors_as_os_errors():
-            self._database = sqlite3.connect(self.path, timeout=0)
+        """False if another build holds the record, or has just removed it."""
+        # What fails to lock is closed, or two that wait would each keep the other out.
+        with ExitStack() as files, self._errors_as_os_errors():
+            descriptor = self._create()
+            files.callback(os.close, descriptor)  # Last, since that would release SQLite's lock.
             try:
+                self._database = sqlite3.connect(self.path, timeout=0)
+                files.callback(self._database.close)
                 self._lock_and_load()
             except sqlite3.DatabaseError as error:
-                self._database.close()  # Or two that wait would each keep the other out.
                 code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-                if code == sqlite3.SQLITE_BUSY:
+                if code == sqlite3.SQLITE_BUSY or not self._is_in_place(descriptor):
                     return False
                 if code not in _DAMAGE:
                     raise
+                files.close()
                 os.remove(self.path)
                 return self._try_to_open()
+            if not self._is_in_place(descriptor):
+                return False
+            self._open_files = files.pop_all()
         return True
+
+    def _create(self, attempts: int = 20) -> int:
+        """Opens the file, made if need be. Another build may be removing its folder just now."""
+        try:
+            os.makedirs(os.path.dirname(self.path), exist_ok=True)
+            return os.open(self.path, os.O_RDONLY | os.O_CREAT, 0o644)
+        except (FileExistsError, FileNotFoundError):
+            if attempts == 1:
+                raise
+            return self._create(attempts - 1)
+
+    def _is_in_place(self, descriptor: int) -> bool:
+        try:
+            return os.path.samestat(os.fstat(descriptor), os.stat(self.path))
+        except FileNotFoundError:
+            return False
 
     def _lock_and_load(self) -> None:
         self._database.executescript(
@@ -91,6 +135,9 @@ class Record:
         )
         listed = (Artifact(os.fsdecode(row[0]), os.fsdecode(row[1]), *row[2:]) for row in rows)
         self.artifacts = {artifact.path: artifact for artifact in listed}
+        rows = self._database.execute("SELECT CAST(root AS BLOB), inode FROM projects")
+        # The inode of each project's root, by its path from the output folder.
+        self.projects: dict[str, str | None] = {os.fsdecode(root): inode for root, inode in rows}
 
     @contextmanager
     def _errors_as_os_errors(self) -> Iterator[None]:

@@ -49,6 +49,13 @@ def scan(request: Request) -> Sources:
     return sources
 
 
+def by_out_folder(sources: Sources, request: Request) -> dict[str, Sources]:
+    grouped: dict[str, Sources] = {}
+    for project, paths in sources.items():
+        grouped.setdefault(request.out_folder(project), {})[project] = paths
+    return grouped
+
+
 def _is_artifact(path: str, projects: Projects) -> bool:
     if not path.endswith(PTX_SUFFIX):
         return False

@@ -41,7 +41,10 @@ def complain(message: str, where: str = "ptxbuild") -> None:
 
 def shown_path(path: str) -> str:
     """From the current folder, if it lies below that."""
-    return path.removeprefix(os.path.join(os.getcwd(), ""))
+    try:
+        return path.removeprefix(os.path.join(os.getcwd(), ""))
+    except OSError:  # The current folder has been removed.
+        return path
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,19 +2,34 @@ import sys
 from argparse import Namespace
 
 from ptxbuild.buildtool.exits import Exit
+from ptxbuild.buildtool.manifests import update_manifests
 from ptxbuild.buildtool.outputs import OutputFolder, has_record
 from ptxbuild.buildtool.request import read_request
-from ptxbuild.buildtool.scan import scan
+from ptxbuild.buildtool.scan import Sources, by_out_folder, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import counted, write
 
 
 def run(arguments: Namespace) -> int:
     request = read_request(arguments)
-    folders = [request.out_dir] if request.out_dir else map(request.out_folder, scan(request))
-    removed = 0
-    for folder in filter(has_record, folders):
-        with OutputFolder(folder, Status().waiting) as outputs:
-            removed += len(outputs.remove_all())
-    write(f"Removed {counted(removed, 'artifact')}\n", sys.stdout)
-    return Exit.SUCCESS
+    status = Status()
+    removed = left = 0
+    for folder, sources in by_out_folder(scan(request), request).items():
+        if has_record(folder):
+            with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
+                removed += len(_clean(outputs, sources))
+                left += sum(bool(artifact.source) for artifact in outputs.artifacts.values())
+                for error in update_manifests(outputs):
+                    status.folder_error(error)
+    others = f", and left {left:,} of other projects" if left else ""
+    write(f"Removed {counted(removed, 'artifact')}{others}\n", sys.stdout)
+    return Exit.FAILURE if status.has_errors else Exit.SUCCESS
+
+
+def _clean(outputs: OutputFolder, sources: Sources) -> list[str]:
+    """Run from outside any project, it means all that is in the folder."""
+    paths = [path for group in sources.values() for path in group]
+    is_in_project = paths or any(project.settings_path for project in sources)
+    if outputs.is_new_to_us and not is_in_project:
+        return outputs.remove_all()
+    return outputs.remove_ours(paths)

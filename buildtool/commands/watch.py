@@ -2,16 +2,18 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Container, Iterator
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 
 from watchdog.events import FileSystemEvent
 
-from ptxbuild.buildtool.builder import Builder
-from ptxbuild.buildtool.changes import Changes
+from ptxbuild.buildtool.builder import Builder, Scope
+from ptxbuild.buildtool.changes import EVERYTHING, SOME_FOLDER, Changes
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.follow_up import FollowUp
 from ptxbuild.buildtool.header_watch import HeaderWatch
+from ptxbuild.buildtool.input_files import settings_and_libraries, settings_places
+from ptxbuild.buildtool.input_stamps import InputStamps
 from ptxbuild.buildtool.outputs import OUTPUT_SUFFIXES
 from ptxbuild.buildtool.request import SOURCE_SUFFIXES, Request, read_request
 from ptxbuild.buildtool.scan import Sources, scan
@@ -45,7 +47,11 @@ class _Watch:
         self._builder = builder
         self._follow_up = follow_up
         self._headers = HeaderWatch(builder)
-        self._changes = Changes(self._matters)
+        self._changes = Changes(self._matters, self._look)
+        self._stamps = InputStamps(request)
+        self._start_folder = os.getcwd()
+        self._found: list[str] = []  # The sources of the last whole build.
+        self._scan_error: str | None = None  # Why the last scan failed, if it did.
         self._sources: dict[str, list[tuple[Project, str]]] = {}
         self._shared_inputs: set[str] = set()  # Libraries and settings.
         self._out_folders: tuple[str, ...] = ()
@@ -56,36 +62,90 @@ class _Watch:
         with self._changes:
             self._builder.workshop.compiler.runner.pool.warm_up(1)
             status = Status()
-            self._builder.build(self._rescan(), status)
-            self._follow_headers(status)
+            self._build(self._rescan(), status, Scope.WHOLE)
             status.summarize()
             write(_WATCHING, sys.stdout)
             self._follow_up_on(status)
             while True:
                 self._rebuild(self._changes.wait())
-                _tell_vscode(_WATCHING)
 
     def _rebuild(self, changed: set[str]) -> None:
+        try:
+            work = self._work_for(changed)
+        except (SettingsError, OSError) as error:
+            self._pause(error)
+            return
+        if work is None:
+            return
+        sources, scope = work
+        paths = _paths(sources)
+        is_one = scope is Scope.EDITED and len(paths) == 1
+        _tell_vscode(f"Rebuilding {printable(paths[0])}\n" if is_one else "Rebuilding\n")
         status = Status()
         try:
-            if edited := self._plainly_edited(changed):
-                paths = [printable(each) for group in edited.values() for each in group]
-                _tell_vscode(f"Rebuilding {paths[0]}\n" if len(paths) == 1 else "Rebuilding\n")
-                self._builder.build(edited, status, sweep=False)
-            else:
-                _tell_vscode("Rebuilding\n")
-                self._builder.build(self._rescan(), status)
-            self._follow_headers(status)
-        except SettingsError as error:
-            status.failed += 1
-            self._sources = {}  # Nothing is built by settings that no longer hold.
-            complain(error.message, f"{shown_path(error.path)}:{error.line}")
+            self._build(sources, status, scope)
         except BrokenPipeError:
             raise
         except OSError as error:
             status.folder_error(error)
         status.finish()
         self._follow_up_on(status)
+        _tell_vscode(_WATCHING)
+
+    def _work_for(self, changed: set[str]) -> tuple[Sources, Scope] | None:
+        """Folders and outputs also come and go in builds, so those alone are no cause for one."""
+        self._enter_start_folder()
+        inputs = {path for path in changed - {SOME_FOLDER} if not self._is_output(path)}
+        if inputs == changed and (edited := self._edited_sources(changed)):
+            return edited, Scope.EDITED
+        sources = self._rescan()
+        if inputs or self._scan_error or _paths(sources) != self._found or self._stamps.changed():
+            return sources, Scope.WHOLE
+        return (sources, Scope.RESTORE) if self._builder.has_lost_outputs() else None
+
+    def _build(self, sources: Sources, status: Status, scope: Scope) -> None:
+        if scope is Scope.WHOLE:
+            self._found, self._scan_error = _paths(sources), None
+            self._stamps.start_over(self._project_files(sources), self._trees(sources))
+        self._stamps.take(sources, self._builder.headers)
+        self._builder.build(sources, status, scope)
+        self._stamps.add_headers(self._builder.headers)
+        if self._headers.learn():
+            with suppress(SettingsError):  # The change that broke them will wake us.
+                self._rescan()
+
+    def _pause(self, error: SettingsError | OSError) -> None:
+        """Nothing is built by settings that no longer hold, or in a folder that is gone."""
+        is_repeated = str(error) == self._scan_error
+        self._sources, self._scan_error = {}, str(error)
+        if is_repeated and isinstance(error, OSError):
+            return
+        _tell_vscode("Rebuilding\n")
+        if isinstance(error, SettingsError):
+            complain(error.message, f"{shown_path(error.path)}:{error.line}")
+        else:
+            Status().folder_error(error)
+        _tell_vscode(_WATCHING)
+
+    def _look(self) -> set[str]:
+        """What has changed without an event: behind a link, or where nothing could be watched."""
+        if self._scan_error is None:
+            return self._stamps.changed()
+        try:
+            self._enter_start_folder()
+            scan(self._request)
+        except (SettingsError, OSError) as error:
+            if str(error) == self._scan_error:
+                return set()
+        return {EVERYTHING}
+
+    def _enter_start_folder(self) -> None:
+        """Another folder may have taken the place of the one that we are in."""
+        try:
+            os.chdir(self._start_folder)
+        except FileNotFoundError as error:
+            message = "this folder is gone; waiting for it to return"
+            raise OSError(error.errno, message, self._start_folder) from None
 
     def _follow_up_on(self, status: Status) -> None:
         self._is_follow_up_due |= bool(status.built or status.removals)
@@ -93,25 +153,16 @@ class _Watch:
             self._is_follow_up_due = False
             self._follow_up.restart()
 
-    def _follow_headers(self, status: Status) -> None:
-        """A header in a folder that was not watched may have changed since it was read."""
-        if self._headers.learn():
-            known, sources = self._folders, self._rescan()
-            if self._folders != known:
-                again = Status()
-                self._builder.build(_only(sources, self._builder.headers.keys()), again, False)
-                status.built += again.built
-
-    def _plainly_edited(self, changed: set[str]) -> Sources:
+    def _edited_sources(self, changed: set[str]) -> Sources:
         """The sources that the changes touch. Empty where they may change which sources exist."""
         touched: set[str] = set()
         for real in changed:
-            users = self._headers.users_of(real)
+            users = self._headers.users_of(real) | self._stamps.users_of(real)
             if real in self._sources and os.path.isfile(real) and not os.path.islink(real):
                 users |= {path for _, path in self._sources[real]}
             elif real.endswith(SOURCE_SUFFIXES) or not users:
                 return {}
-            if real in self._shared_inputs:
+            if real in self._shared_inputs or self._stamps.is_shared(real):
                 return {}
             touched |= users
         # One that shares its output with another must not win just by being saved.
@@ -150,12 +201,12 @@ class _Watch:
                 real = os.path.join(real_folders[folder], name)
                 real = os.path.realpath(real) if os.path.islink(real) else real
                 self._sources.setdefault(real, []).append((project, path))
-        shared = (path for project in sources for path in _shared_inputs(project))
+        shared = (path for project in sources for path in settings_and_libraries(project))
         self._shared_inputs = set(map(os.path.realpath, shared))
         out_folders = (self._request.out_folder(project) for project in sources)
         self._out_folders = tuple(os.path.join(os.path.realpath(each), "") for each in out_folders)
 
-        trees = {os.path.realpath(tree) for tree in self._trees(sources)}
+        trees = {os.path.realpath(tree) for tree in self._trees(sources) if os.path.isdir(tree)}
         below = tuple(os.path.join(tree, "") for tree in trees)
         folders = {os.path.dirname(path) for path in (*self._sources, *self._shared_inputs)}
         folders |= self._headers.folders
@@ -165,22 +216,31 @@ class _Watch:
         self._folders |= {each: False for each in folders if not (each + os.sep).startswith(below)}
 
     def _trees(self, sources: Sources) -> Iterator[str]:
-        yield from filter(os.path.isdir, (*self._request.paths, *self._request.cuda.include))
+        """The folders in which new sources and headers count. Some may be files, or missing."""
+        yield from (*self._request.paths, *self._request.cuda.include)
         for project in sources:
             yield project.root
             included = (folder for each in project.sections for folder in each.cuda.include)
             for prefix in (*project.sources.fixed_prefixes(), *included):
-                if os.path.isdir(path := os.path.join(project.root, prefix)):
-                    yield path
+                yield os.path.join(project.root, prefix)
+
+    def _project_files(self, sources: Sources) -> Iterator[str]:
+        for project in sources:
+            yield from settings_and_libraries(project)
+            yield os.path.join(project.root, ".gitignore")
+            if project.settings_path is None:
+                yield from settings_places(project.root)
+
+    def _is_output(self, path: str) -> bool:
+        return path.startswith(self._out_folders) and path.endswith(OUTPUT_SUFFIXES)
 
     def _matters(self, event: FileSystemEvent, path: str) -> bool:
         if f"{os.sep}.git{os.sep}" in path:
             return False
-        is_output = (path + os.sep).startswith(self._out_folders)
         if event.is_directory:
-            return not is_output or event.event_type != "created"
-        if is_output and event.event_type == "deleted" and path.endswith(OUTPUT_SUFFIXES):
             return True
+        if self._is_output(path):
+            return event.event_type == "deleted"
         is_known = path in self._sources or path in self._shared_inputs
         is_known = is_known or bool(self._headers.users_of(path))
         return (
@@ -188,17 +248,11 @@ class _Watch:
         )
 
 
-def _only(sources: Sources, wanted: Container[str]) -> Sources:
-    return {project: [p for p in paths if p in wanted] for project, paths in sources.items()}
+def _paths(sources: Sources) -> list[str]:
+    return [path for paths in sources.values() for path in paths]
 
 
 def _tell_vscode(line: str) -> None:
     """Its problem matcher forgets old errors only between a starting line and an ending one."""
     if os.environ.get("TERM_PROGRAM") == "vscode" and sys.stdout.isatty():
         write(line, sys.stdout)
-
-
-def _shared_inputs(project: Project) -> Iterator[str]:
-    yield from filter(None, [project.settings_path])
-    for section in project.sections:
-        yield from section.link or ()

@@ -1,13 +1,18 @@
 """The output folder never holds a wrong artifact, and never loses a file that is not ours."""
 
+import os
 import random
 import resource
 import shutil
 import sqlite3
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
+
+from ptxbuild.buildtool.outputs import OutputFolder
 from support.projects import PTXBUILD, children, is_running, kernel, wait_until
 
 
@@ -152,3 +157,101 @@ def test_kills_at_any_moment(project):
     write_many(project, 99)
     project.build()
     assert all(project.stores(99, f"k{index}") for index in range(40))
+
+
+def test_builds_and_cleans_take_turns(tmp_path):
+    (source := tmp_path / "k.ll").touch()
+    folder = tmp_path / "out"
+
+    def take_turns(value):
+        for _ in range(150):
+            with OutputFolder(str(folder), [str(tmp_path)], lambda: None) as outputs:
+                outputs.store(str(source), {"sm_75/k.ptx": value}, None, by_request=False)
+                assert (folder / "sm_75/k.ptx").read_bytes() == value
+                assert len(outputs.remove_all()) == 1
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(take_turns, [b"1", b"2", b"3"]))
+    assert not folder.exists()
+
+
+def two_projects(project):
+    for name in "ab":
+        project.write(f"{name}/ptxbuild.toml", "")
+        project.write(f"{name}/{name}.ll", kernel())
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_projects_that_share_an_output_folder(project, is_linked):
+    two_projects(project)
+    option = "--out-dir=../build/ptx"
+    if is_linked:
+        option = "--out-dir=link/ptx"
+        (project.root / "build").mkdir()
+        for name in "ab":
+            (project.root / name / "link").symlink_to("../build")
+    project.write("a/k.ll", kernel(1))
+    project.write("b/k.ll", kernel(2))
+    project.build(option, cwd="a")
+    assert "a/k.ll, of another project" in project.build(option, cwd="b", status=1).stderr
+    assert "left 2 of other projects" in project.run("clean", option, cwd="b").stdout
+    assert project.stores(1)
+    assert [each["path"] for each in project.manifest()["artifacts"]] == ["a.ptx", "k.ptx"]
+    project.run("clean", option, cwd="a")
+    project.build(option, cwd="b")
+    assert project.stores(2)
+    (project.root / "empty").mkdir()
+    project.run("clean", "--out-dir=../build/ptx", cwd="empty")
+    assert project.artifacts() == []
+
+
+def test_projects_that_share_a_source(project):
+    project.write("common.ll", kernel())
+    for folder in ("a", "deep/b"):
+        project.write(f"{folder}/own.txt", "")
+        project.build(project.root / "common.ll", f"--out-dir={project.root}/out", cwd=folder)
+    assert project.artifacts("out") == ["sm_75/__/__/common.ptx", "sm_75/__/common.ptx"]
+    project.run("clean", "--out-dir=../out", cwd="a")
+    assert project.artifacts("out") == ["sm_75/__/__/common.ptx"]
+
+
+def to_another_disk(old, new):
+    shutil.copytree(old, new)
+    shutil.rmtree(old)
+
+
+@pytest.mark.parametrize("move", [os.rename, to_another_disk])
+def test_a_moved_project_keeps_its_outputs(project, move):
+    two_projects(project)
+    project.write("a/gone.ll", kernel())
+    for name in "ab":
+        project.build("--out-dir=../out", cwd=name)
+    move(project.root / "a", project.root / "moved")
+    project.build("--out-dir=../out", cwd="b")
+    project.run("clean", "--out-dir=../out", cwd="b")
+    assert project.artifacts("out") == ["sm_75/a.ptx", "sm_75/gone.ptx"]
+    (project.root / "moved/gone.ll").unlink()
+    project.build("--out-dir=../out", cwd="moved")
+    assert project.artifacts("out") == ["sm_75/a.ptx"]
+    project.run("clean", "--out-dir=../out", cwd="moved")
+    assert not (project.root / "out").exists()
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_record_from_before_projects_were_listed(project, tmp_path, is_linked):
+    if is_linked:
+        (tmp_path / "far/away").mkdir(parents=True)
+        (project.root / "build").symlink_to(tmp_path / "far/away")
+    project.write("k.ll", kernel())
+    project.write("gone.ll", kernel())
+    project.build()
+    project.build("--arch=sm_90")
+    with closing(sqlite3.connect(project.root / "build/ptx/.ptxbuild.sqlite")) as record, record:
+        record.execute("DROP TABLE projects")
+        for name in ("k", "gone"):
+            change = "UPDATE artifacts SET source = ? WHERE CAST(path AS TEXT) LIKE ?"
+            record.execute(change, [f"../../{name}.ll".encode(), f"%/{name}.ptx"])
+    (project.root / "gone.ll").unlink()
+    assert "1 up to date" in project.build().stdout
+    assert project.artifacts() == ["sm_75/k.ptx", "sm_90/k.ptx"]
+    assert project.run("clean").stdout == "Removed 2 artifacts\n"

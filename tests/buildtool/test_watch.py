@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.projects import children, is_running, kernel, wait_until
+from support.cuda import cuda_kernel
+from support.projects import LIBRARY_USER, children, is_running, kernel, library, wait_until
 
 
 def in_place(path, text):
@@ -172,3 +173,121 @@ def test_sources_that_share_an_output_stay_an_error(project):
         project.write("k.ll", kernel(2))
         assert "would share an output" in watcher.expect("k.ll")
     assert not project.artifact().exists()
+
+
+def retarget(link, target):
+    link.with_name("new link").symlink_to(target)
+    link.with_name("new link").replace(link)
+
+
+# Each way to reach an input: the project's files, and the input's name and text for a value.
+INPUTS = {
+    "source": ({"ptxbuild.toml": 'sources = ["far/*.ll"]'}, "k.ll", kernel),
+    "library": (
+        {"ptxbuild.toml": 'sources = ["k.ll"]\nlink = ["far/l.ll"]', "k.ll": LIBRARY_USER},
+        "l.ll",
+        library,
+    ),
+    "header": ({"k.cu": cuda_kernel("V", ['"far/v.h"'])}, "v.h", "#define V {}".format),
+    "include folder": (
+        {"ptxbuild.toml": 'cuda.include = ["far"]', "k.cu": cuda_kernel("V", ["<v.h>"])},
+        "v.h",
+        "#define V {}".format,
+    ),
+    "settings": ({"k.cu": cuda_kernel("V")}, "ptxbuild.toml", "cuda.define.V = {}".format),
+}
+
+
+@pytest.mark.parametrize("kind", INPUTS)
+def test_changes_that_raise_no_event(project, tmp_path, request, kind):
+    files, name, text = INPUTS[kind]
+    if "k.cu" in files:
+        request.getfixturevalue("nvcc")
+    for each in files.items():
+        project.write(*each)
+    outside = tmp_path / "outside"
+
+    def make(folder, value):
+        (outside / folder / "deep").mkdir(parents=True)
+        (outside / folder / "deep" / name).write_text(text(value))
+
+    def expect(value):
+        wait_until(lambda: project.stores(value, "far/k" if kind == "source" else "k"))
+
+    make("one", 1)
+    make("two", 2)
+    (outside / "current").symlink_to("one")
+    (project.root / "far").symlink_to(outside / "current/deep")
+    if kind == "settings":
+        (project.root / name).symlink_to(f"far/{name}")
+    with project.watching():
+        expect(1)
+        retarget(outside / "current", "two")
+        expect(2)
+        make("three", 3)
+        (outside / "two").rename(outside / "old")
+        (outside / "three").rename(outside / "two")
+        expect(3)
+        shutil.rmtree(outside / "two")
+        make("two", 4)
+        expect(4)
+        (tmp_path / "other name").hardlink_to(outside / "two/deep" / name)
+        (tmp_path / "other name").write_text(text(5))
+        expect(5)
+
+
+def test_a_broken_link_is_followed_once_it_is_mended(project, tmp_path):
+    project.write("ptxbuild.toml", 'link = ["../l.ll"]')
+    project.write("k.ll", LIBRARY_USER)
+    for value in (1, 2):
+        (tmp_path / f"v{value}").mkdir()
+        (tmp_path / f"v{value}/l.ll").write_text(library(value))
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/current").symlink_to("../v1")
+    (tmp_path / "l.ll").symlink_to("links/current/l.ll")
+    with project.watching() as watcher:
+        retarget(tmp_path / "links/current", "nowhere")
+        watcher.expect("does not exist")
+        retarget(tmp_path / "links/current", "../v2")
+        wait_until(lambda: project.stores(2))
+
+
+def test_it_waits_for_its_folder_to_return(project, tmp_path):
+    project.write("k.ll", kernel(1))
+    with project.watching() as watcher:
+        for value, remove in enumerate([shutil.rmtree, lambda p: p.rename(tmp_path / "old")], 2):
+            remove(project.root)
+            watcher.expect("waiting for it to return")
+            assert not project.root.exists()
+            project.write("k.ll", kernel(value))
+            watcher.expect("built k.ll")
+            project.write("new.ll", kernel(value))
+            watcher.expect("built new.ll")
+            assert project.stores(value)
+
+
+def test_a_new_folder_stays_watched(project):
+    with project.watching() as watcher:
+        (project.root / "new/deep").mkdir(parents=True)
+        project.write("ptxbuild.toml", "")
+        for name in ("new/a.ll", "new/deep/b.ll", "new/deep/c.ll"):
+            project.write(name, kernel())
+            watcher.expect(f"built {name}")
+
+
+def test_two_watchers_settle(project, ptxas):
+    project.write("k.ll", kernel(1))
+    project.write("other/ptxbuild.toml", "")
+    project.write("other/broken.ll", kernel("%oops"))
+    with (
+        project.watching("--cubin", "--ptx-version=8.0") as first,
+        project.watching("--cubin", "--ptx-version=8.1") as second,
+    ):
+        # Each of these takes a look to notice, which leaves time for many rounds of a quarrel.
+        (project.root.parent / "other name").hardlink_to(project.write("clock.ll", kernel(1)))
+        for value in (2, 3, 4):
+            (project.root.parent / "other name").write_text(kernel(value))
+            wait_until(lambda v=value: project.stores(v, "clock"))
+    lines = first.seen + second.seen
+    assert sum("built k.ll" in line for line in lines) <= 6
+    assert sum("failed other/broken.ll" in line for line in lines) <= 6

@@ -1,0 +1,86 @@
+"""Notices changes to a build's inputs by looking at them, under the names that the build uses.
+
+No event tells of a write through a hard link elsewhere, or of a link or folder that is replaced
+further up a path.
+"""
+
+import os
+import stat
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from ptxbuild.buildtool.request import Request
+from ptxbuild.buildtool.scan import Sources
+from ptxbuild.core import source
+from ptxbuild.core.compiler.outcome import Headers
+from ptxbuild.core.fingerprints import settled_stamp, stamp
+from ptxbuild.core.project import Project
+
+_Stamps = dict[str, str | None]  # By path. None is for one that was read before it was stamped.
+_MISSING = ""
+
+
+class InputStamps:
+    """Stamps are taken before a build, so that a change during it shows afterwards."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._shared: _Stamps = {}
+        self._by_source: dict[str, _Stamps] = {}
+
+    def start_over(self, *shared_paths: Iterable[str]) -> None:
+        """Stamps the files and folders that matter to all sources, and forgets the sources."""
+        self._shared = {path: _stamp_of(path) for paths in shared_paths for path in paths}
+        self._by_source = {}
+
+    def take(self, sources: Sources, headers: Mapping[str, Headers]) -> None:
+        stamp_of = cache(_stamp_of)
+        for project, paths in sources.items():
+            for path in paths:
+                stamps: _Stamps = {path: stamp_of(path)}
+                if path.endswith(source.CUDA_SUFFIX):
+                    known = headers.get(path, Headers()).own
+                    places = (*known, *self._header_places(path, project))
+                    stamps |= {place: stamp_of(place) for place in places}
+                self._by_source[path] = stamps
+
+    def add_headers(self, headers: Mapping[str, Headers]) -> None:
+        """Those that only the compiler could find count as changed, once."""
+        for path in headers.keys() & self._by_source.keys():
+            for header in headers[path].own:
+                self._by_source[path].setdefault(header, None)
+
+    def is_shared(self, path: str) -> bool:
+        return path in self._shared
+
+    def users_of(self, path: str) -> set[str]:
+        return {user for user, stamps in self._by_source.items() if path in stamps}
+
+    def changed(self) -> set[str]:
+        """A file that is being written this very moment is left for the next call."""
+        stamp_of = cache(_stamp_of)
+        return {
+            path
+            for stamps in (self._shared, *self._by_source.values())
+            for path, old in stamps.items()
+            if stamp_of(path) != old and (settled_stamp(path) or not os.path.isfile(path))
+        }
+
+    def _header_places(self, path: str, project: Project) -> list[str]:
+        from ptxbuild.core.cuda.headers import places_sought  # Only CUDA pays for this import.
+
+        include = self._request.settings_for(path, project).cuda.include
+        folders = [os.path.normpath(os.path.join(project.root, folder)) for folder in include]
+        try:
+            return places_sought(path, source.decode(source.read_bytes(path)), folders)
+        except OSError:
+            return []
+
+
+def _stamp_of(path: str) -> str:
+    """For a folder it tells only which one is there, not what that holds."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return _MISSING
+    return f"{status.st_dev} {status.st_ino}" if stat.S_ISDIR(status.st_mode) else stamp(status)
