@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ptxbuild.buildtool.exits import UsageError
@@ -10,6 +11,7 @@ from ptxbuild.core.limits import Limits
 from ptxbuild.core.options import OPTION_PARSERS, Options
 from ptxbuild.core.project import FileSettings, Project
 from ptxbuild.core.source import CUDA_SUFFIX, PTX_SUFFIX
+from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 FOUND_SUFFIXES = (".ll", CUDA_SUFFIX)
 SOURCE_SUFFIXES = (*FOUND_SUFFIXES, ".bc")  # Bitcode is usually a product, so it must be named.
@@ -33,6 +35,18 @@ class Request(NamedTuple):
         settings = project.settings_for(path, self.options)
         include = tuple(os.path.relpath(folder, project.root) for folder in self.cuda.include)
         return settings._replace(cuda=self.cuda._replace(include=include).over(settings.cuda))
+
+    def refuse_unused_archs(self, paths: Collection[str]) -> None:
+        """One vendor's sources pass over the other's GPUs, unless that leaves `--arch` idle."""
+        archs = self.options.arch or ()
+        is_only_cuda = paths and all(path.endswith(CUDA_SUFFIX) for path in paths)
+        # A hook is given only the files of one commit.
+        if (
+            is_only_cuda
+            and set(map(vendor_of_arch, archs)) == {Vendor.AMD}
+            and not self.force_exclude
+        ):
+            raise UsageError(f"CUDA is for NVIDIA GPUs, so it cannot be built for {archs[0]}")
 
     def out_folder(self, project: Project) -> str:
         return self.out_dir or os.path.normpath(os.path.join(project.root, project.out_dir))

@@ -27,7 +27,7 @@ def scan(request: Request) -> Sources:
     projects = Projects(os.getcwd())
     suffixes = request.found_suffixes
     sources: Sources = {}
-    seen = set()
+    seen: set[str] = set()
     for path in request.paths or [None]:
         if path is None or os.path.isdir(path):
             outer = projects.of_folder(path or os.getcwd())
@@ -46,6 +46,7 @@ def scan(request: Request) -> Sources:
             if file not in seen:
                 seen.add(file)
                 sources.setdefault(projects.of_file(file), []).append(file)
+    request.refuse_unused_archs(seen)
     return sources
 
 

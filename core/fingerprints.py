@@ -10,7 +10,7 @@ from importlib.machinery import PathFinder
 _FINE_TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_000_000_000
 # Folders of the core on which nothing in the cache depends. Every build reads all the others.
-_NOT_FOR_RESULTS = {"__pycache__", "editing", "nvvm", "amdgcn", "libdevice"}
+_NOT_FOR_RESULTS = {"__pycache__", "editing", "nvvm", "amdgcn"}
 
 
 def digest(*parts: object) -> str:

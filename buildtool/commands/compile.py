@@ -21,6 +21,7 @@ from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 def run(arguments: Namespace) -> int:
     request = read_request(arguments)
+    request.refuse_unused_archs(request.paths)
     (path,) = request.paths
     output = None if arguments.output == "-" else arguments.output
     _check_usage(path, output, arguments.depfile, request.options.arch or ())

@@ -211,6 +211,18 @@ def test_comments_choose_the_target_and_silence_warnings(project):
     assert project.artifacts() == ["sm_90a/k.ptx"]
 
 
+def test_an_amd_architecture_is_refused_unless_some_source_can_use_it(project):
+    project.write("k.cu", cuda_kernel())
+    for command in (["build"], ["check"], ["stats"], ["compile", "k.cu"]):
+        assert (
+            "cannot be built for gfx90a" in project.run(*command, "--arch=gfx90a", status=2).stderr
+        )
+    project.build("--arch=gfx90a", "--arch=sm_80")
+    project.write("amd.ll", "define amdgpu_kernel void @k() {\nret void\n}")
+    project.build("--arch=gfx90a")
+    assert project.artifacts() == ["gfx90a/amd.s", "sm_75/k.ptx", "sm_80/k.ptx"]
+
+
 def test_a_named_header_stands_for_the_cuda_sources(project):
     project.write("h.cuh", "int x = y;")
     project.write("k.cu", '#include "h.cuh"')

@@ -9,7 +9,7 @@ from ptxbuild.core.rules.catalog import explain_rule, load_rule, rule_names, rul
 from support.compiling import check_text
 from tools.rule_pages import FOLDER, pages
 
-WITHOUT_EXAMPLES = ("link-error", "limit-exceeded")
+WITHOUT_EXAMPLES = ("link-error", "limit-exceeded", "not-checked")
 WITH_CUDA_EXAMPLES = ("nvcc-error", "nvcc-warning", "over-budget")  # Tested with the commands.
 WITH_EXAMPLES = [name for name in rule_names() if name not in WITHOUT_EXAMPLES + WITH_CUDA_EXAMPLES]
 
