@@ -40,7 +40,7 @@ def _statement_needs(statement: Statement, targets: Set[str]) -> Iterator[Needs 
     else:
         facts = operand_facts(statement.operands())
         variant = find_variant(statement.head.text)
-        if variant is None or variant.missing or variant.is_rejected:
+        if variant is None or variant.missing:
             yield None
         else:
             yield variant.needs(facts | targets)

@@ -8,18 +8,21 @@ from ptxbuild.core.reference.entry import Entry, manual_link
 from ptxbuild.core.reference.glossary import meaning_of
 from ptxbuild.core.reference.ptx_forms import (
     INSTRUCTIONS,
-    Slot,
     Variant,
     declared_type_needs,
     find_variant,
+    forms_of,
+    readings,
     variants,
 )
-from ptxbuild.core.reference.ptx_needs import needs_of
+from ptxbuild.core.reference.ptx_needs import least, needs_of
+from ptxbuild.core.reference.ptx_syntax import operand_syntax, syntax
 from ptxbuild.core.reference.ptx_words import find_word, word_names
 from ptxbuild.core.reference.tables import Tables
+from ptxbuild.core.targets.nvptx import ARCHITECTURES, NEWEST_PTX, format_version
 
 GLOSSARY = Tables("ptx", "glossary.toml")
-_REJECTED = ("Invalid", "ptxas rejects this on every architecture.")
+_MOST_MODIFIERS = 20  # No form has this many slots.
 
 
 def lookup(name: str) -> Entry | None:
@@ -60,33 +63,80 @@ def _type_entry(name: str) -> Entry | None:
 
 
 def _instruction_entry(opcode: str) -> Entry | None:
-    variant = find_variant(opcode)
-    if variant is None:
-        return None
-    # Until the modifiers settle on one form, show each that could be meant.
-    candidates = [variant]
-    if variant.missing:
-        candidates = [other for other in variants(opcode) if other.name == variant.name]
-    signatures = [
-        f"{_syntax(each) if each.missing else opcode}{_operands(each)};" for each in candidates
-    ]
-    summaries = dict.fromkeys(each.table["does"] for each in candidates)
-    needs = min(each.needs() for each in candidates).describe()
-    fact = ("Needs at least" if variant.missing else "Needs", needs)
+    best = find_variant(opcode)
+    if best is None or all(map(_lacks_only_passed_slots, variants(opcode))):
+        return _invalid_entry(opcode)
+    if best.missing:
+        # Until the modifiers settle on one form, show each that could be meant.
+        candidates = _candidates(opcode) or [best]
+        shown = [piece for each in candidates for piece in each.by_operands()]
+        signature, facts = syntax(candidates), _incomplete_facts(candidates)
+    else:
+        shown = [best]
+        signature, facts = f"{opcode}{operand_syntax(best)};", [("Needs", _needs(best))]
+    if not shown[0].is_listed:
+        facts.append(("Caution", shown[0].table["caution"]))
+    parts = [part for read in (_modifier_parts, _operand_parts) for v in shown for part in read(v)]
+    link = manual_link(best.table["manual"])
     return Entry(
-        opcode,
-        "\n\n".join(summaries),
-        "\n".join(signatures),
-        "ptx",
-        (*_modifier_parts(variant), *_operand_parts(variant)),
-        (_REJECTED if variant.is_rejected else fact,),
-        manual_link(variant.table["manual"]),
+        opcode, _summary(shown), signature, "ptx", tuple(dict.fromkeys(parts)), tuple(facts), link
     )
+
+
+def _lacks_only_passed_slots(variant: Variant) -> bool:
+    """So that `fma.rn.sat.bf16` is not taken for the start of `fma.rn.sat.f32.bf16`."""
+    missing = variant.missing
+    return bool(variant.filled and missing) and not any(map(variant.is_open, missing))
+
+
+def _invalid_entry(opcode: str) -> Entry | None:
+    """For an instruction with modifiers that all exist, but do not go together."""
+    name, modifiers = next(readings(opcode), ("", []))
+    if not name or len(modifiers) > _MOST_MODIFIERS:
+        return None
+    tables = INSTRUCTIONS.get(name)
+    if not all(any(modifier_meaning(word, table) for table in tables) for word in modifiers):
+        return None
+    shortened = ([name, *modifiers[:at], *modifiers[at + 1 :]] for at in range(len(modifiers)))
+    near = [variant for words in shortened for variant in _candidates(".".join(words))]
+    near = near or [variant for variant in forms_of(name) if variant.is_listed]
+    verdict = (
+        f"No form of `{name}` in PTX {format_version(NEWEST_PTX)} is written this way, on any"
+        f" architecture. These are the nearest:\n```ptx\n{syntax(near)}\n```"
+    )
+    link = manual_link(near[0].table["manual"])
+    return Entry(opcode, _summary(near), language="ptx", facts=(("Invalid", verdict),), link=link)
+
+
+def _candidates(opcode: str) -> list[Variant]:
+    best = find_variant(opcode)
+    return [each for each in variants(opcode) if best and each.name == best.name and each.is_listed]
+
+
+def _summary(shown: list[Variant]) -> str:
+    return "\n\n".join(dict.fromkeys(variant.table["does"] for variant in shown))
+
+
+def _incomplete_facts(candidates: list[Variant]) -> list[tuple[str, str]]:
+    needs = least(piece.needs() for each in candidates for piece in each.by_needs())
+    remark = ("Incomplete", "It is no instruction until the rest of a form above is filled in.")
+    return [remark] * bool(candidates[0].filled) + [("Needs at least", needs.describe())]
+
+
+def _needs(variant: Variant) -> str:
+    """With each architecture that got the instruction in a later version than the others."""
+    general = variant.needs()
+    clauses = [general.describe()]
+    for arch in dict.fromkeys(re.findall(r"sm_\w+", " ".join(variant.table.get("when", ())))):
+        if (version := variant.needs({arch}).version) > max(general.version, ARCHITECTURES[arch]):
+            clauses.append(f"PTX {format_version(version)} on {arch}")
+    return "; ".join(clauses)
 
 
 def _modifier_parts(variant: Variant) -> Iterator[tuple[str, str]]:
     name_words = [(word, "") for word in variant.name.split(".")[1:]]
-    for modifier, role in name_words + variant.modifiers:
+    written = [(variant.form[at].choices[0], variant.form[at].role) for at in variant.filled]
+    for modifier, role in name_words + written:
         if meaning := modifier_meaning(modifier, variant.table):
             subject = f"`{role}`" if len(role) == 1 else role
             yield f".{modifier}", f"{subject}: {meaning}" if role else meaning
@@ -101,23 +151,3 @@ def _operand_parts(variant: Variant) -> Iterator[tuple[str, str]]:
                 kind, kind and f"`{kind}`"
             )
             yield name, f"{meaning} ({kind})" if kind else meaning
-
-
-def _operands(variant: Variant) -> str:
-    """Braces mark what may be left out, as in the manual."""
-    text = "".join(
-        f"{{, {operand.text}}}" if operand.optional else f", {operand.text}"
-        for operand in variant.operands()
-    )
-    return text and " " + text.replace(", ", "", 1)
-
-
-def _syntax(variant: Variant) -> str:
-    return variant.name + "".join(map(_slot_syntax, variant.form))
-
-
-def _slot_syntax(slot: Slot) -> str:
-    choices = "|".join(f".{choice.replace('*', 'N')}" for choice in slot.choices)
-    if slot.optional:
-        return f"{{{choices}}}"
-    return f"({choices})" if len(slot.choices) > 1 else choices

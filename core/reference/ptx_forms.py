@@ -3,43 +3,25 @@
 Each `[[name]]` table there is one section of the PTX manual:
 
 - `does`: what it does. `manual`: the section's anchor.
-- `forms`: the accepted modifiers, one string per form. A form is a list of slots, and a slot is
-  `role=a|b|$set?`. The role is optional, `?` lets the slot stay empty, `$set` names a list in
-  `common.toml`, and `*` in a modifier stands for a number. Like ptxas, we take modifiers in any
-  order: each fills the first free slot that lists it.
+- `forms`: the modifiers that go together, in the notation of `ptx_slots`.
+- `unlisted`: forms that are understood but never offered, for the reason that `caution` gives.
 - `operands`: separated by a comma and a space. `name?` may be left out, `name?CONDITION` is there
   exactly when the condition holds, and `name??CONDITION` may be there when it holds.
   `glossary.toml` describes the names.
 - `needs` and `when`: see `ptx_needs`. The rules in `common.toml` apply to every instruction.
 - `means`: what a modifier means here, where the glossary's words do not fit.
-- `rejected`: LLVM can write these forms, but ptxas does not take them.
 """
 
 from collections.abc import Iterator, Set
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from ptxbuild.core.reference.ptx_needs import Needs, combine, holds, needs_of
+from ptxbuild.core.reference.ptx_slots import COMMON, Form, Slot, divide, parse_forms
 from ptxbuild.core.reference.tables import Tables
 
 INSTRUCTIONS = Tables("ptx", "instructions")
-_COMMON = Tables("ptx", "common.toml")
-
-
-class Slot(NamedTuple):
-    role: str
-    choices: tuple[str, ...]
-    optional: bool
-
-    def accepts(self, modifier: str) -> bool:
-        if modifier in self.choices:
-            return True
-        patterns = (choice.split("*") for choice in self.choices if "*" in choice)
-        return any(
-            modifier == f"{before}{modifier[len(before) : -len(after)]}{after}"
-            and modifier[len(before) : -len(after)].isdigit()
-            for before, after in patterns
-        )
 
 
 class Operand(NamedTuple):
@@ -48,36 +30,62 @@ class Operand(NamedTuple):
 
 
 class Variant(NamedTuple):
+    """A form, with each slot that a written modifier fills narrowed to that modifier."""
+
     name: str
     table: dict[str, Any]
-    form: list[Slot]
-    modifiers: list[tuple[str, str]]  # Each modifier that is not part of the name, and its role.
-    missing: list[Slot]  # Slots that must be filled before this is a whole instruction.
+    form: Form
+    is_listed: bool
+    filled: tuple[int, ...] = ()  # Places in `form`, in the order that they were written.
 
     @property
-    def is_rejected(self) -> bool:
-        return bool(self.table.get("rejected"))
+    def missing(self) -> list[int]:
+        """The places that must be filled before this is a whole instruction."""
+        required = (place for place, slot in enumerate(self.form) if not slot.optional)
+        return [place for place in required if place not in self.filled]
+
+    def with_slot(self, place: int, slot: Slot) -> "Variant":
+        return self._replace(form=(*self.form[:place], slot, *self.form[place + 1 :]))
+
+    def is_open(self, place: int) -> bool:
+        """Whether a modifier for this place may be written after those that are there."""
+        later = (self.form[other] for other in self.filled if other > place)
+        return place not in self.filled and not any(map(self.form[place].precedes, later))
 
     def facts(self) -> set[str]:
-        """The modifiers that are written, and those that the form leaves no choice about."""
-        implied = [(slot.choices[0], slot.role) for slot in self.missing if len(slot.choices) == 1]
-        modifiers = self.modifiers + implied
-        return {fact for word, role in modifiers for fact in (word, f"{role}={word}")}
+        """Those of the shortest instruction of this form, which takes each slot's first choice."""
+        required = (slot for slot in self.form if not slot.optional)
+        return {fact for slot in required for fact in slot.facts(slot.choices[0])}
 
     def operands(self) -> list[Operand]:
         facts = self.facts()
-        operands = []
-        for text in filter(None, self.table.get("operands", "").split(", ")):
-            written, mark, condition = text.partition("?")
-            if holds(condition.lstrip("?"), facts):
-                optional = bool(mark) and condition[:1] in ("", "?")
-                operands.append(Operand(written.replace(",", ", "), optional))
-        return operands
+        return [
+            Operand(written.replace(",", ", "), bool(mark) and condition[:1] in ("", "?"))
+            for written, mark, condition in self._operand_rules()
+            if holds(condition.lstrip("?"), facts)
+        ]
 
     def needs(self, context: Set[str] = frozenset()) -> Needs:
         """`context` holds the facts about operands and target, where they are known."""
         facts = self.facts() | context
-        return combine(needs_of(table, facts) for table in (_COMMON.get("all"), self.table))
+        return combine(needs_of(table, facts) for table in (COMMON.get("all"), self.table))
+
+    def by_operands(self) -> Iterator["Variant"]:
+        """This form cut into pieces that each have one list of operands."""
+        conditions = tuple(condition.lstrip("?") for _, _, condition in self._operand_rules())
+        for form in product(*(divide(slot, conditions) for slot in self.form)):
+            yield self._replace(form=form)
+
+    def by_needs(self) -> Iterator["Variant"]:
+        """This form cut into pieces that have one need each, while no optional slot is filled."""
+        pieces = ([slot] if slot.optional else self.alike_in_needs(slot) for slot in self.form)
+        return (self._replace(form=form) for form in product(*pieces))
+
+    def alike_in_needs(self, slot: Slot) -> list[Slot]:
+        return divide(slot, (*COMMON.get("all")["when"], *self.table.get("when", ())))
+
+    def _operand_rules(self) -> list[tuple[str, str, str]]:
+        return [text.partition("?") for text in self.table.get("operands", "").split(", ") if text]
 
 
 @lru_cache(maxsize=4096)
@@ -88,51 +96,51 @@ def find_variant(opcode: str) -> Variant | None:
 
 def declared_type_needs(modifier: str) -> Needs | None:
     """What a variable of this type or vector size needs, or None if there is no such type."""
-    declarations = _COMMON.get("declarations")
+    declarations = COMMON.get("declarations")
     is_type = modifier in declarations["types"].split("|")
     return needs_of(declarations, {modifier}) if is_type else None
 
 
-@cache
-def parse_form(form: str) -> list[Slot]:
-    sets = _COMMON.get("sets")
-    slots = []
-    for word in form.split():
-        role, _, choices = word.removesuffix("?").rpartition("=")
-        expanded = "|".join(sets[c[1:]] if c[0] == "$" else c for c in choices.split("|"))
-        slots.append(Slot(role, tuple(expanded.split("|")), word.endswith("?")))
-    return slots
-
-
 def variants(opcode: str) -> Iterator[Variant]:
     """Each form that takes every modifier of `opcode`."""
-    head, *modifiers = opcode.split(".")
-    for name in _names_by_head().get(head, ()):
-        remaining = list(modifiers)
-        try:
-            for word in name.split(".")[1:]:
-                remaining.remove(word)
-        except ValueError:
-            continue
-        for table in INSTRUCTIONS.get(name):
-            for form in table.get("forms", [""]):
-                variant = _fill(name, table, parse_form(form), remaining)
-                if variant and not (variant.is_rejected and variant.missing):
-                    yield variant
+    for name, modifiers in readings(opcode):
+        for empty in forms_of(name):
+            if variant := _fill(empty, modifiers):
+                yield variant
 
 
-def _fill(
-    name: str, table: dict[str, Any], slots: list[Slot], modifiers: list[str]
-) -> Variant | None:
-    free = list(slots)
-    filled = []
+def readings(opcode: str) -> Iterator[tuple[str, list[str]]]:
+    """Each instruction that `opcode` could be, with the modifiers that are not in its name."""
+    words = opcode.split(".")
+    movable = COMMON.get("names")["movable"]
+    for name in _names_by_head().get(words[0], ()):
+        fixed = [word for word in name.split(".") if word not in movable]
+        moved = [word for word in name.split(".") if word in movable]
+        modifiers = words[len(fixed) :]
+        if words[: len(fixed)] == fixed and set(moved) <= set(modifiers):
+            for word in moved:
+                modifiers.remove(word)
+            yield name, modifiers
+
+
+@cache
+def forms_of(name: str) -> list[Variant]:
+    return [
+        Variant(name, table, form, is_listed)
+        for table in INSTRUCTIONS.get(name)
+        for is_listed, written in ((True, table.get("forms", [""])), (False, table.get("unlisted")))
+        for form in parse_forms(written or ())
+    ]
+
+
+def _fill(variant: Variant, modifiers: list[str]) -> Variant | None:
     for modifier in modifiers:
-        slot = next((slot for slot in free if slot.accepts(modifier)), None)
-        if slot is None:
+        fitting = (place for place, slot in enumerate(variant.form) if modifier in slot.choices)
+        if (place := next(filter(variant.is_open, fitting), None)) is None:
             return None
-        free.remove(slot)
-        filled.append((modifier, slot.role))
-    return Variant(name, table, slots, filled, [slot for slot in free if not slot.optional])
+        variant = variant.with_slot(place, variant.form[place].narrowed((modifier,)))
+        variant = variant._replace(filled=(*variant.filled, place))
+    return variant
 
 
 @cache

@@ -2,7 +2,8 @@
 
 `needs = "sm_80 7.0"` gives the lowest architecture and PTX version; either may be left out. Names
 with a suffix, as in `"sm_100f sm_110a 8.6"`, list the only targets that have the feature, where
-an `f` name stands for the `a` and `f` targets of its family.
+an `f` name stands for the `a` and `f` targets of its family. `"sm_30 removed sm_70 6.4"` adds
+that PTX 6.4 and later lack the feature on sm_70 and later.
 
 `when."CONDITION" = "sm_90 7.8"` adds to that. A condition holds if each of its space-separated
 terms does. A term is `fact|fact|...`, and `!` before it negates it. The facts are the modifiers,
@@ -11,17 +12,32 @@ terms does. A term is `fact|fact|...`, and `!` before it negates it. The facts a
 """
 
 from collections.abc import Iterable, Mapping, Set
+from functools import cache
 from typing import Any, NamedTuple
 
-from ptxbuild.core.targets.nvptx import PTX_VERSIONS, format_version, generation
+from ptxbuild.core.targets.nvptx import ARCHITECTURES, PTX_VERSIONS, format_version, generation
 
 _OLDEST_GENERATION = 20
+
+
+class Platform(NamedTuple):
+    """What a piece of PTX is written for, as far as that is known."""
+
+    arch: str | None = None
+    version: int | None = None
 
 
 class Needs(NamedTuple):
     version: int = PTX_VERSIONS[0]
     generation: int = _OLDEST_GENERATION
     only: tuple[str, ...] = ()
+    removed: "Needs | None" = None  # Wherever these are met, the feature is gone.
+
+    def is_met_by(self, platform: Platform) -> bool:
+        arch, version = platform
+        if self.removed and version and self.removed.is_met_by(platform):
+            return False
+        return (not arch or self.allows(arch)) and (not version or version >= self.version)
 
     def allows(self, arch: str) -> bool:
         if not self.only:
@@ -36,6 +52,10 @@ class Needs(NamedTuple):
         )
 
     def describe(self) -> str:
+        if gone := self.removed:
+            where = f" on sm_{gone.generation} or later" * (gone.generation > _OLDEST_GENERATION)
+            rest = self._replace(removed=None).describe()
+            return f"{rest}; removed in PTX {format_version(gone.version)}{where}"
         if self == Needs():
             return "any architecture and PTX version"
         if self.only:
@@ -61,18 +81,38 @@ def combine(all_needs: Iterable[Needs]) -> Needs:
             max(total.version, needs.version),
             max(total.generation, needs.generation),
             needs.only or total.only,
+            needs.removed or total.removed,
         )
     return total
 
 
-def holds(condition: str, facts: Set[str]) -> bool:
-    return all(
-        facts.isdisjoint(term.lstrip("!").split("|")) == term.startswith("!")
-        for term in condition.split()
+def least(all_needs: Iterable[Needs]) -> Needs:
+    """The lowest version among alternatives, and the targets of the one that has the most."""
+    distinct = list(dict.fromkeys(all_needs))
+    widest = max(distinct, key=lambda needs: (_count_architectures(needs), not needs.removed))
+    return widest._replace(
+        version=min(needs.version for needs in distinct),
+        removed=widest.removed if all(needs.removed for needs in distinct) else None,
     )
 
 
+def holds(condition: str, facts: Set[str]) -> bool:
+    return all(facts.isdisjoint(words) == is_negated for is_negated, words in _terms(condition))
+
+
+@cache
+def _terms(condition: str) -> list[tuple[bool, list[str]]]:
+    return [(term[0] == "!", term.lstrip("!").split("|")) for term in condition.split()]
+
+
+@cache
+def _count_architectures(needs: Needs) -> int:
+    return sum(map(needs.allows, ARCHITECTURES))
+
+
+@cache
 def _parse(text: str) -> Needs:
+    text, _, removed = text.partition("removed")
     words = text.split()
     archs = [word for word in words if word.startswith("sm_")]
     versions = [int(word.replace(".", "")) for word in words if word not in archs]
@@ -80,4 +120,5 @@ def _parse(text: str) -> Needs:
         max(versions, default=PTX_VERSIONS[0]),
         min(map(generation, archs), default=_OLDEST_GENERATION),
         tuple(arch for arch in archs if not arch[-1].isdigit()),
+        _parse(removed) if removed else None,
     )

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
+from typing import Any
 
 from ptxbuild.core.editing.answers import Completion, Completions, Role
 from ptxbuild.core.editing.buffer import line_start
@@ -10,13 +11,11 @@ from ptxbuild.core.editing.markdown import shortened
 from ptxbuild.core.editing.matching import first_completions, matching
 from ptxbuild.core.edits import Span
 from ptxbuild.core.ptx.outline import Declaration, PtxOutline
-from ptxbuild.core.reference.ptx import modifier_meaning
-from ptxbuild.core.reference.ptx_forms import (
-    INSTRUCTIONS,
-    find_variant,
-    variants,
-)
+from ptxbuild.core.reference.ptx_forms import INSTRUCTIONS, declared_type_needs
+from ptxbuild.core.reference.ptx_needs import Platform, needs_of
+from ptxbuild.core.reference.ptx_offers import has_instruction, next_modifiers
 from ptxbuild.core.reference.ptx_words import find_word, word_names
+from ptxbuild.core.targets.nvptx import ARCHITECTURES
 
 ROLES = {
     ".entry": Role.KERNEL,
@@ -29,6 +28,8 @@ ROLES = {
 
 _WORD_BACKWARDS = re.compile(r"(?:[\w$.]|::)*%?")
 _BEFORE_OPCODE = re.compile(r"[\s{}]*(?:[\w$%]+:\s*)?(?:@!?[\w$%]+\s+)?")
+_VERSION = re.compile(r"\.version\s+([0-9])\.([0-9])")
+_TARGET = re.compile(r"\.target\s[\w\s,]*?\b(?:sm|compute)_(\w+)")
 _TYPES = ".b8 .b16 .b32 .b64 .b128 .u8 .u16 .u32 .u64 .s8 .s16 .s32 .s64 .f16 .f32 .f64 .pred"
 _MOST_REGISTERS = 10_000  # Of one declaration.
 _MOST_NAMES = 100_000
@@ -47,32 +48,44 @@ def completions(text: str, outline: PtxOutline, offset: int) -> Completions | No
     before = line[: len(line) - len(typed)]
     function = outline.function_at(offset)
     is_in_body = function and function.body_start is not None and function.body_start < offset
+    platform = _platform(outline)
 
     items: Iterable[Completion]
     if typed.startswith(".") or not is_in_body:
-        words = [*_TYPES.split(), *(name for name in word_names() if name[0] == ".")]
-        items = (Completion(word, Role.KEYWORD) for word in matching(typed, words))
+        items = (Completion(word, Role.KEYWORD) for word in matching(typed, _directives(platform)))
     elif _BEFORE_OPCODE.fullmatch(before.rpartition(";")[2]):
-        items = _opcodes(typed)
+        items = _opcodes(typed, platform)
     else:
         items = _operands(outline, offset, typed, before)
     return Completions(Span(offset - len(typed), offset), first_completions(items))
 
 
-def _opcodes(typed: str) -> Iterator[Completion]:
-    """Whole names, then the modifiers that can follow those already written."""
-    names = [name for name in matching(typed, INSTRUCTIONS.names()) if name.startswith(typed[:1])]
+def _platform(outline: PtxOutline) -> Platform:
+    version, target = _VERSION.search(outline.code), _TARGET.search(outline.code)
+    arch = f"sm_{target[1]}" if target else ""
+    return Platform(
+        arch if arch in ARCHITECTURES else None, int(version[1] + version[2]) if version else None
+    )
+
+
+def _directives(platform: Platform) -> Iterator[str]:
+    for word in _TYPES.split():
+        if (needs := declared_type_needs(word[1:])) and needs.is_met_by(platform):
+            yield word
+    yield from (name for name, _ in _words(".", platform))
+
+
+def _opcodes(typed: str, platform: Platform) -> Iterator[Completion]:
+    """The modifiers that can follow those already written, then whole names."""
     written, dot, _ = typed.rpartition(".")
-    meanings = {
-        f"{written}.{choice}": modifier_meaning(choice, variant.table) or ""
-        for variant in (variants(written) if dot else ())
-        for slot in variant.form
-        for choice in slot.choices
-        if "*" not in choice and find_variant(f"{written}.{choice}")
-    }
-    for name in dict.fromkeys(chain(matching(typed, meanings), names)):
-        if not dot or name.startswith(written + dot):
-            yield Completion(name, Role.KEYWORD, shortened(meanings.get(name, ""), 80))
+    modifiers = next_modifiers(written, platform) if dot else {}
+    meanings = {f"{written}.{modifier}": meaning for modifier, meaning in modifiers.items()}
+    for opcode in matching(typed, meanings):
+        yield Completion(opcode, Role.KEYWORD, shortened(meanings[opcode], 80))
+    for name in matching(typed, INSTRUCTIONS.names()):
+        fits = name.startswith(written + dot or typed[:1]) and name not in meanings
+        if fits and has_instruction(name, platform):
+            yield Completion(name, Role.KEYWORD)
 
 
 def _operands(outline: PtxOutline, offset: int, typed: str, before: str) -> Iterator[Completion]:
@@ -84,9 +97,8 @@ def _operands(outline: PtxOutline, offset: int, typed: str, before: str) -> Iter
         detail = " ".join(outline.code[slice(*by_name[name].span)][:200].partition("(")[0].split())
         yield Completion(name, role_of(by_name[name]), shortened(detail, 80))
     if not wants_label:
-        yield from (
-            Completion(name, Role.INTRINSIC) for name in matching(typed, _special_registers())
-        )
+        registers = _special_registers(_platform(outline))
+        yield from (Completion(name, Role.INTRINSIC) for name in matching(typed, registers))
 
 
 def _names(declaration: Declaration) -> Iterable[str]:
@@ -95,7 +107,12 @@ def _names(declaration: Declaration) -> Iterable[str]:
     return (f"{declaration.name}{n}" for n in range(min(declaration.registers, _MOST_REGISTERS)))
 
 
-def _special_registers() -> Iterator[str]:
+def _special_registers(platform: Platform) -> Iterator[str]:
+    for name, table in _words("%", platform):
+        yield from (f"{name}.{axis}" for axis in "xyz") if table.get("axes") else [name]
+
+
+def _words(sigil: str, platform: Platform) -> Iterator[tuple[str, dict[str, Any]]]:
     for name in word_names():
-        if name[0] == "%" and (table := find_word(name)):
-            yield from (f"{name}.{axis}" for axis in "xyz") if table.get("axes") else [name]
+        if name[0] == sigil and (table := find_word(name)) and needs_of(table).is_met_by(platform):
+            yield name, table

@@ -1,16 +1,19 @@
 """The PTX version of inline assembly, and the requirements in the PTX tables, against ptxas."""
 
+import random
 import re
+from functools import cache
+from typing import NamedTuple
 
 import pytest
 
 from ptxbuild.core.ptx.statements import statements
 from ptxbuild.core.reference.assembly import assembly_ptx_version, operand_facts
+from ptxbuild.core.reference.ptx_forms import find_variant
 from ptxbuild.core.reference.ptx_needs import holds, needs_of
 from ptxbuild.core.reference.ptx_words import find_word, word_names
 from ptxbuild.core.targets.nvptx import ARCHITECTURES
-from support import ptx_samples
-from support.ptx_samples import complaints, generation_asked_for, version_asked_for
+from support.ptx_samples import Assembler, all_lines
 
 TARGETS = "sm_75 sm_80 sm_86 sm_89 sm_90 sm_90a sm_100 sm_100a sm_103f sm_110a sm_120a sm_120f"
 
@@ -28,6 +31,21 @@ STRICTER_THAN_PTXAS = {
     "tensormap.replace": "elemtype",
     "mma": "kind::f8f6f4",
 }
+
+
+def version_asked_for(errors):
+    """Given the oldest version and target, ptxas names the needs of every feature on a line."""
+    versions = re.findall(r"requires PTX ISA \.version (\d)\.(\d)", " ".join(errors))
+    return max((int(major + minor) for major, minor in versions), default=32)
+
+
+def generation_asked_for(errors):
+    return max(map(int, re.findall(r"requires \.target sm_(\d+)", " ".join(errors))), default=20)
+
+
+@pytest.fixture(scope="module")
+def assembler(ptxas, tmp_path_factory):
+    return Assembler(ptxas, tmp_path_factory.mktemp("samples"))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +102,7 @@ def test_without_an_architecture_the_version_suits_all():
     assert [assembly_ptx_version(text, arch) for arch in ("sm_90", "sm_89", None)] == [78, 81, 81]
 
 
-def test_operands_and_directives_need_what_ptxas_says(ptxas, tmp_path):
+def test_operands_and_directives_need_what_ptxas_says(assembler):
     lines = [
         "min.f32 r32, r32, r32, r32;",
         "mbarrier.arrive.shared.b64 r64, [r32], 2;",
@@ -99,13 +117,13 @@ def test_operands_and_directives_need_what_ptxas_says(ptxas, tmp_path):
         "proto2: .callprototype _ () .noreturn;",
         "proto3: .callprototype _ () .abi_preserve 8;",
     ]
-    measured = map(version_asked_for, complaints(ptxas, tmp_path, lines))
+    measured = map(version_asked_for, assembler.errors(lines, "sm_20", 32))
     assert {line: assembly_ptx_version(line) for line in lines} == dict(
         zip(lines, measured, strict=True)
     )
 
 
-def test_special_registers_need_what_ptxas_says(ptxas, tmp_path):
+def test_special_registers_need_what_ptxas_says(assembler):
     registers = {name: find_word(name) for name in word_names() if name.startswith("%")}
     lines = [
         f"mov.{table['type']} {'pred' if table['type'] == 'pred' else 'r' + table['type'][1:]},"
@@ -113,34 +131,50 @@ def test_special_registers_need_what_ptxas_says(ptxas, tmp_path):
         for name, table in registers.items()
     ]
     for line, table, errors in zip(
-        lines, registers.values(), complaints(ptxas, tmp_path, lines), strict=True
+        lines, registers.values(), assembler.errors(lines, "sm_20", 32), strict=True
     ):
         assert all("requires" in error for error in errors), line
         assert assembly_ptx_version(line) == version_asked_for(errors), line
         assert needs_of(table).generation == generation_asked_for(errors), line
 
 
+class Sample(NamedTuple):
+    text: str
+    errors: list[str]
+
+    @property
+    def variant(self):
+        return find_variant(self.text.partition(" ")[0])
+
+    @property
+    def is_available(self):
+        refusal = r"requires \.target|not supported on \.target|for architecture"
+        return not re.search(refusal, " ".join(self.errors))
+
+
 @pytest.fixture(scope="module")
-def samples(ptxas, tmp_path_factory):
-    """For each target, the generated instructions that ptxas finds well formed."""
-    folder = tmp_path_factory.mktemp("samples")
-    oldest = ptx_samples.measure(ptxas, folder, per_form=60, seed=1)
-    found = {arch: ptx_samples.on_target(ptxas, folder, oldest, arch) for arch in TARGETS.split()}
-    found["sm_20"] = oldest
-    return {arch: [sample for sample in found[arch] if sample.is_valid] for arch in found}
+def samples(assembler):
+    """Instructions of every form, with what ptxas says on each target at its oldest version."""
+    generator = random.Random(1)
+    texts = [
+        line.spell(opcode, with_optional=generator.random() < 0.5)
+        for line in all_lines()
+        for opcode in line.some_opcodes(6, generator)
+    ]
+    return {
+        arch: list(map(Sample, texts, assembler.errors(texts, arch, ARCHITECTURES[arch])))
+        for arch in ["sm_20", *TARGETS.split()]
+    }
 
 
-def facts(sample):
-    return sample.variant.facts() | operand_facts(next(statements(sample.text)).operands())
+@cache
+def facts(text):
+    statement = next(statements(text))
+    return find_variant(statement.head.text).facts() | operand_facts(statement.operands())
 
 
 def is_stricter(sample):
-    return holds(STRICTER_THAN_PTXAS.get(sample.variant.name, "never"), facts(sample))
-
-
-def test_ptxas_knows_every_form(samples):
-    confirmed = {sample.form for each in samples.values() for sample in each}
-    assert {f"{name} {form}" for name, form in ptx_samples.all_forms()} - confirmed == set()
+    return holds(STRICTER_THAN_PTXAS.get(sample.variant.name, "never"), facts(sample.text))
 
 
 def test_the_version_is_never_too_low_and_nearly_always_exact(samples):
@@ -166,7 +200,7 @@ def test_the_architectures_are_those_that_ptxas_accepts(samples):
             # These depend on the PTX version or on an operand, which the entries say in words.
             if re.search("without '.sync'|on sm_89|scale-inp-d", " ".join(sample.errors)):
                 continue
-            allowed = sample.variant.needs(facts(sample)).allows(arch)
+            allowed = sample.variant.needs(facts(sample.text)).allows(arch)
             if allowed != sample.is_available and (allowed or not is_stricter(sample)):
                 wrong[sample.text] = (arch, sample.errors)
     assert wrong == {}

@@ -9,7 +9,9 @@ from ptxbuild.core.ptx.statements import statements
 from ptxbuild.core.ptx.tokens import Kind
 from ptxbuild.core.reference import ptx
 from ptxbuild.core.reference.intrinsics import find_intrinsic, intrinsic_names
-from ptxbuild.core.reference.ptx_forms import INSTRUCTIONS, find_variant, parse_form
+from ptxbuild.core.reference.lookup import lookup
+from ptxbuild.core.reference.ptx_forms import INSTRUCTIONS, forms_of
+from support.ptx_samples import lines_of
 
 
 def test_an_instruction_reads_as_that_very_variant():
@@ -57,10 +59,71 @@ def test_a_bare_opcode_shows_every_form():
     assert {"add.sat.s32 d, a, b;", "add{.rn|.rz|.rm|.rp}.f64 d, a, b;"} < set(forms)
 
 
-def test_each_form_of_a_bare_opcode_has_its_own_operands():
-    load, store = ptx.lookup("cp.async.bulk.tensor").signature.splitlines()
-    assert load.endswith(" [destination], [tensor_map, {coordinates}], [mbarrier];")
-    assert store.endswith(" [tensor_map, {coordinates}], [source];")
+@pytest.mark.parametrize(
+    ("opcode", "whole", "operands"),
+    [
+        ("atom", "atom.cas.b32", "d, [address], b, c"),
+        ("atom", "atom.exch.b32", "d, [address], b"),
+        ("set", "set.eq.and.u32.f32", "d, a, b, q"),
+        ("st.global", "st.global.L2::cache_hint.b32", "[address], b, cache_policy"),
+        ("bar", "bar.arrive", "barrier, threads"),
+        (
+            "wgmma.mma_async",
+            "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16",
+            "{D}, descriptor_a, descriptor_b, accumulate, sign_a, sign_b, transpose_a, transpose_b",
+        ),
+    ],
+)
+def test_each_form_of_a_bare_opcode_has_its_own_operands(opcode, whole, operands):
+    lines = [line for line in lines_of(ptx.lookup(opcode).signature) if whole in line.opcodes()]
+    assert [line.operands for line in lines] == [operands]
+
+
+@pytest.mark.parametrize(
+    ("opcode", "nearest"),
+    [
+        ("atom.min.f32", ".min(.u32|.s32|.u64|.s64)"),
+        ("atom.global.add.s64", ".add(.u32|.s32|.u64|.f32|.f64)"),
+        ("ld.shared.v8.f32", ".v8.f32"),
+        ("mul.s32.lo", "mul(.hi|.lo).s32"),
+        ("cvt.rn.f32.f16", "cvt{.ftz}{.sat}.f32.f16"),
+    ],
+)
+def test_modifiers_that_do_not_go_together_are_called_invalid(opcode, nearest):
+    [(label, verdict)] = ptx.lookup(opcode).facts
+    assert label == "Invalid"
+    assert nearest in verdict
+
+
+@pytest.mark.parametrize(
+    ("opcode", "form"),
+    [
+        ("mbarrier.test_wait.acquire.b64", "mbarrier.test_wait.acquire(.cta|.cluster){"),
+        ("cvt.f16.f32", "cvt(.rn|.rz|.rm|.rp){.ftz}{.sat}.f16.f32 "),
+    ],
+)
+def test_an_opcode_that_lacks_a_modifier_says_so(opcode, form):
+    entry = ptx.lookup(opcode)
+    assert [label for label, _ in entry.facts] == ["Incomplete", "Needs at least"]
+    assert entry.signature.startswith(form)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "wgmma.commit_group.sync.aligned",
+        "wgmma.wait_group.sync.aligned",
+        "wgmma.fence.sync.aligned",
+        "wgmma.mma_async.sp.sync.aligned",
+        "setmaxnreg.inc.sync.aligned.u32",
+        "llvm.nvvm.wgmma.commit_group.sync.aligned",
+        "llvm.nvvm.wgmma.wait_group.sync.aligned",
+        "llvm.nvvm.setmaxnreg.dec.sync.aligned.u32",
+    ],
+)
+def test_a_whole_warpgroup_must_be_aligned(name):
+    [meaning] = (meaning for part, meaning in lookup(name).parts if "aligned" in part)
+    assert "warpgroup" in meaning
 
 
 def test_features_of_some_architectures_list_them():
@@ -97,12 +160,11 @@ def test_every_listed_name_has_an_entry():
 def test_every_modifier_and_operand_in_the_tables_is_explained():
     unexplained = set()
     for name in INSTRUCTIONS.names():
-        for table in INSTRUCTIONS.get(name):
-            slots = [slot for form in table.get("forms", []) for slot in parse_form(form)]
-            modifiers = {choice.replace("*", "8") for slot in slots for choice in slot.choices}
+        for _, table, form, *_ in forms_of(name):
+            modifiers = {choice for slot in form for choice in slot.choices}
             unexplained |= {(name, m) for m in modifiers if not ptx.modifier_meaning(m, table)}
             written = re.sub(r"\?[^,]*", "", table.get("operands", ""))
-            operands = set(re.findall(r"\w+", written)) - set("abcd")
+            operands = set(re.findall(r"\w+", written)) - set("abcdef")
             unexplained |= {(name, o) for o in operands if o not in ptx.GLOSSARY.get("operands")}
     assert unexplained == set()
 
@@ -121,7 +183,7 @@ def unexplained(words):
     return {
         word
         for word in words
-        if not ptx.lookup(word) or (not word.startswith(".") and find_variant(word).missing)
+        if not (entry := ptx.lookup(word)) or "Needs at least" in dict(entry.facts)
     }
 
 
