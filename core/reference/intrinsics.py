@@ -16,6 +16,10 @@ MEASUREMENTS = SortedTable("intrinsic_measurements.tsv")
 
 LIST_SEPARATOR = "; "
 
+# How the notes start on intrinsics that work nowhere.
+REFUSED = "ptxas refuses this on every architecture"
+NOT_COMPILED = "LLVM defines the name but cannot generate code for it on any architecture"
+
 
 class VersionSpan(NamedTuple):
     """The PTX versions with which an intrinsic works on one architecture."""
@@ -47,6 +51,11 @@ class Intrinsic(NamedTuple):
         if len(self.results) > 1:
             return "{ " + ", ".join(self.results) + " }"
         return self.results[0] if self.results else "void"
+
+    @property
+    def works_nowhere(self) -> bool:
+        """If so, its architectures and versions are only those of a close relative."""
+        return self.note.startswith((REFUSED, NOT_COMPILED))
 
     @property
     def architectures(self) -> tuple[str, ...]:

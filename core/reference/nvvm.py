@@ -75,7 +75,8 @@ def _facts(
         yield "PTX", f"{remark}\n```ptx\n{_readable(intrinsic.lowering, operand_names)}\n```"
     if intrinsic.note:
         yield "Note" if intrinsic.lowering else "No PTX", intrinsic.note
-    yield "Needs", describe_needs(intrinsic)
+    if not intrinsic.works_nowhere:
+        yield "Needs", describe_needs(intrinsic)
     if hazards:
         yield "Hazards", " ".join(hazards)
 

@@ -8,6 +8,7 @@ from ptxbuild.core.reference.ptx import GLOSSARY
 _DECLARATIONS = {
     **{f"r{bits}": f".reg .b{bits} r{bits};" for bits in (8, 16, 32, 64, 128)},
     **{name: f".reg .{name} {name};" for name in ("pred", "f32", "f64")},
+    "parameter": ".param .align 16 .b8 parameter[16];",
     "label|targets": "label:",
     "targets": "targets: .branchtargets label;",
 }
@@ -58,6 +59,8 @@ def _operand(written, opcode):
         vector = re.search(r"\.v(\d)", opcode)
         is_vector = vector and (name != "a" or opcode.startswith("mov"))
         return _vector(register, int(vector[1])) if is_vector else register
+    if name == "address" and re.match(r"st\..*param", opcode):
+        return "parameter"  # A register here crashes ptxas.
     if name in ("function", "label", "targets", "_"):
         return name
     if name in _CONSTANTS or _KINDS[name] == "number":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ptxbuild.core.reference.intrinsics import VersionSpan
+from ptxbuild.core.reference.intrinsics import NOT_COMPILED, REFUSED, VersionSpan
 from ptxbuild.core.targets.nvptx import ARCHITECTURES, NEWEST_PTX
 from tools.intrinsic_table.assembler import refusals
 from tools.intrinsic_table.measure import LOWERING_TARGETS, lower, version_spans
@@ -38,9 +38,9 @@ def measurement_rows(
             complaint = refusals(
                 ptxas, {probe: functions[probe]}, LOWERING_TARGETS[0][0], NEWEST_PTX
             )
-            note = f"ptxas refuses this on every architecture ({complaint[probe]})."
+            note = f"{REFUSED} ({complaint[probe]})."
         else:
-            note = "LLVM defines the name but cannot generate code for it on any architecture."
+            note = f"{NOT_COMPILED}."
         support = _support(spans.get(probe.key) or spans[_relative(probe.key)])
         yield probe.key, support, "\\n".join(lowering), note
 

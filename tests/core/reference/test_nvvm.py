@@ -110,6 +110,7 @@ def test_overload_suffixes_are_explained():
 def test_faulty_intrinsics_say_so():
     assert "cannot generate code" in dict(entry("bf2h.rn").facts)["No PTX"]
     assert "ptxas refuses" in dict(entry("sust.p.1d.i8.trap").facts)["Note"]
+    assert "Needs" not in dict(entry("bf2h.rn").facts + entry("lg2.approx.d").facts)
 
 
 def test_llvm_replaces_each_retired_name_as_its_entry_says(program):

@@ -126,6 +126,19 @@ def test_a_whole_warpgroup_must_be_aligned(name):
     assert "warpgroup" in meaning
 
 
+@pytest.mark.parametrize(
+    ("opcode", "modifier", "who"),
+    [
+        ("barrier.sync.aligned", ".aligned", "block"),
+        ("barrier.cluster.wait.aligned", ".aligned", "warp"),
+        ("shfl.sync.up.b32", ".sync", "member_mask"),
+        ("bar.warp.sync", ".sync", "member_mask"),
+    ],
+)
+def test_a_modifier_names_the_threads_that_take_part(opcode, modifier, who):
+    assert who in dict(ptx.lookup(opcode).parts)[modifier]
+
+
 def test_features_of_some_architectures_list_them():
     entry = ptx.lookup("setmaxnreg.inc.sync.aligned.u32")
     assert dict(entry.facts)["Needs"].startswith("sm_90a, the sm_100f family")

@@ -17,7 +17,7 @@ from support.ptx_samples import Assembler, all_lines, spell
 
 # On these ptxas 13.0 overlooks a modifier that the manual requires or does not have.
 LAXER_THAN_THE_MANUAL = (
-    r"testp|fma.*oob|sust\.p|st\.async|multimem\.red|fence\.proxy|w?g?mma|tcgen05\.(ld|st)"
+    r"testp|fma.*oob|sust\.p|(st|red)\.async|multimem\.red|fence|w?g?mma|tcgen05\.(ld|st)"
 )
 
 
