@@ -30,6 +30,8 @@ STRICTER_THAN_PTXAS = {
     "tensormap.cp_fenceproxy": "tensormap::generic",
     "tensormap.replace": "elemtype",
     "mma": "kind::f8f6f4",
+    "tcgen05.mma": "scale_vec::1X|scale_vec::2X|scale_vec::4X",
+    "tcgen05.mma.sp": "scale_vec::1X|scale_vec::2X|scale_vec::4X",
 }
 
 

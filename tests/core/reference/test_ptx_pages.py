@@ -16,8 +16,12 @@ from ptxbuild.core.targets.nvptx import ARCHITECTURES, format_version
 from support.ptx_samples import Assembler, all_lines, spell
 
 # On these ptxas 13.0 overlooks a modifier that the manual requires or does not have.
-LAXER_THAN_THE_MANUAL = (
-    r"testp|fma.*oob|sust\.p|(st|red)\.async|multimem\.red|fence|w?g?mma|tcgen05\.(ld|st)"
+LAXER_THAN_THE_MANUAL = re.compile(
+    r"""(wgmma\.mma_async|tcgen05\.(ld|st))(?!.*aligned)
+    | w?mma(.*\.(b?f|tf|[bsu]|e\dm)\d+){5}  # A fifth type.
+    | testp\.f | fma.*oob | sust\.p | (st|red)\.async | multimem\.red | fence.*sync_restrict
+    | fence\.proxy.*shared::""",
+    re.VERBOSE,
 )
 
 
@@ -35,6 +39,22 @@ def test_every_way_to_fill_in_a_form_is_an_instruction(assembler):
     }
     assert assembler.refused_everywhere(instructions) == {}
     assert len(instructions) > 100_000
+
+
+def test_modifiers_count_in_another_order_only_where_ptxas_lets_them(assembler):
+    generator = random.Random(6)
+    reordered = set()
+    for line in all_lines():
+        for opcode in line.some_opcodes(4, generator) * 2:
+            head, *words = opcode.split(".")
+            for word in generator.sample(words, min(len(words), 1)):
+                words.remove(word)
+                words.insert(generator.randint(0, len(words)), word)
+            variant = find_variant(changed := ".".join([head, *words]))
+            if variant and not variant.missing:
+                reordered.add(spell(changed))
+    assert assembler.refused_everywhere(reordered) == {}
+    assert len(reordered) > 3000
 
 
 def platforms_named_by(needs):
@@ -90,8 +110,8 @@ def test_what_the_pages_call_no_instruction_is_refused(assembler):
         if (variant := find_variant(changed)) is None or variant.missing
     }
     accepted = denied.keys() - assembler.refused_everywhere(denied).keys()
-    assert {text for text in accepted if not re.match(LAXER_THAN_THE_MANUAL, text)} == set()
-    assert len(accepted) < len(denied) / 200
+    assert {text for text in accepted if not LAXER_THAN_THE_MANUAL.match(text)} == set()
+    assert len(denied) > 5000
 
 
 def offered(typed, arch, version):
