@@ -87,6 +87,8 @@ def describe_code(function: Entity, span: Span, products: Products) -> str:
 
 def lacks(target: Target, intrinsic: Intrinsic) -> str | None:
     """Why the target cannot have the intrinsic. A version that nobody set rises as needed."""
+    if intrinsic.works_nowhere:
+        return "it works on no architecture"
     if target.vendor is Vendor.NVIDIA and not target.ptx_version:
         target = target._replace(ptx_version=intrinsic.ptx_version(target.arch) or 0)
     return unavailability(intrinsic, target)
