@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks.measuring import CORES, PTXBUILD, Row, edited, ops_text
-from ptxbuild.core import toolkit
+from ptxbuild.core.config import toolkit
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "cuda"
 COUNT = 50

@@ -7,17 +7,18 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Self
 
 from ptxbuild.buildtool.manifests import update_manifests
-from ptxbuild.buildtool.outputs import OutputFolder, cubin_path, has_record
-from ptxbuild.buildtool.plan import Task, plan, without_hopeless
+from ptxbuild.buildtool.outputs import OutputFolder, cubin_path
+from ptxbuild.buildtool.plan import Task, plan
 from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources, by_out_folder
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import shown_path
-from ptxbuild.core import source
+from ptxbuild.core.base import source
+from ptxbuild.core.config.finding import has_record
 
 if TYPE_CHECKING:
-    from ptxbuild.buildtool.workshop import Result, Workshop
-    from ptxbuild.core.compiler.outcome import Headers
+    from ptxbuild.buildtool.batch import Batch, Result
+    from ptxbuild.core.artifacts.results import Build, Headers
 
 
 class Scope(Enum):
@@ -31,42 +32,42 @@ class Scope(Enum):
 class Builder:
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._workshop: Workshop | None = None
+        self._batch: Batch | None = None
         self._failures: dict[str, str] = {}  # What each source that had errors was made from.
         self.failing: set[str] = set()  # The sources whose last build left them out of date.
-        self.headers: dict[str, Headers] = {}  # Of each CUDA source, when it last compiled.
-        self._left_in: dict[str, list[str]] = {}  # What each output folder held after our turn.
+        self.headers: dict[str, Headers] = {}  # Of each source that has any, when it last compiled.
+        self._outputs_by_folder: dict[str, list[str]] = {}  # As our last turn left them.
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._workshop:
-            self._workshop.close()
+        if self._batch:
+            self._batch.close()
 
     @property
-    def workshop(self) -> "Workshop":
-        if self._workshop is None:
+    def batch(self) -> "Batch":
+        if self._batch is None:
             # Importing the compiler takes longer than a whole build that finds nothing to do.
-            from ptxbuild.buildtool.workshop import Workshop
+            from ptxbuild.buildtool.batch import Batch
 
-            self._workshop = Workshop(self._request)
-        return self._workshop
+            self._batch = Batch(self._request)
+        return self._batch
 
     def build(self, sources: Sources, status: Status, scope: Scope = Scope.WHOLE) -> None:
         if scope is Scope.WHOLE:
             self.failing.clear()
-            self._left_in.clear()
+            self._outputs_by_folder.clear()
         try:
             for folder, group in by_out_folder(sources, self._request).items():
                 self._build_folder(folder, group, status, scope)
         finally:
-            if self._workshop:
-                self._workshop.settle()
+            if self._batch:
+                self._batch.end_round()
 
     def has_lost_outputs(self) -> bool:
         """Whether a file that the last build left is gone, and no other build is replacing it."""
-        for folder, paths in self._left_in.items():
+        for folder, paths in self._outputs_by_folder.items():
             if paths and not has_record(folder):
                 return True
             if paths:
@@ -77,7 +78,7 @@ class Builder:
 
     def _build_folder(self, folder: str, sources: Sources, status: Status, scope: Scope) -> None:
         tasks = [task for each in sources.items() for task in plan(*each, self._request)]
-        self._left_in.pop(folder, None)
+        self._outputs_by_folder.pop(folder, None)
         if tasks or has_record(folder):
             with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
                 if scope is Scope.WHOLE:
@@ -85,9 +86,11 @@ class Builder:
                 self._run_tasks(tasks, outputs, status, scope)
                 for error in update_manifests(outputs):
                     status.folder_error(error)
-                self._left_in[folder] = list(outputs.artifacts)
+                self._outputs_by_folder[folder] = list(outputs.artifacts)
                 if scope is Scope.RESTORE:  # What is still missing is not ours to bring back.
-                    self._left_in[folder] = _present(folder, self._left_in[folder])
+                    self._outputs_by_folder[folder] = _present(
+                        folder, self._outputs_by_folder[folder]
+                    )
 
     def _run_tasks(
         self, tasks: list[Task], outputs: OutputFolder, status: Status, scope: Scope
@@ -103,9 +106,9 @@ class Builder:
             else:
                 stale.append(task)
         self.failing.update(task.path for task in stale)
-        if stale := without_hopeless(stale, status.sources_left_out):
+        if stale and (stale := self.batch.feasible(stale, status)):
             status.expect(len(stale))
-            for result in self.workshop.compile_all(stale):
+            for result in self.batch.build_all(stale):
                 try:
                     self._store(result, outputs, status, scope)
                 except OSError as error:
@@ -113,7 +116,9 @@ class Builder:
                         error.filename or result.task.path, error.strerror or str(error)
                     )
 
-    def _store(self, result: "Result", outputs: OutputFolder, status: Status, scope: Scope) -> None:
+    def _store(
+        self, result: "Result[Build]", outputs: OutputFolder, status: Status, scope: Scope
+    ) -> None:
         task, outcome = result.task, result.outcome
         contents = {
             task.artifact_path(arch): source.encode(text)
@@ -132,7 +137,7 @@ class Builder:
             kept = [
                 path for path in outputs.existing(task.path) if not path.endswith(tuple(contents))
             ]
-            status.source_failed(task.path, result.data, outcome.diagnostics, kept)
+            status.source_failed(task.path, result.source.data, outcome.diagnostics, kept)
             return
         self.failing.discard(task.path)
         # That an error has gone is news, even if the artifact is the one from before it.
@@ -150,8 +155,9 @@ def _present(folder: str, paths: list[str]) -> list[str]:
 
 
 def _without_clashes(tasks: list[Task], status: Status) -> Iterator[Task]:
-    """Only different suffixes or projects can lead two sources to one artifact."""
-    if all(task.project is tasks[0].project and task.path.endswith(".ll") for task in tasks):
+    """The tasks whose artifacts no other would write. Only another suffix or project can clash."""
+    suffix = os.path.splitext(tasks[0].path)[1] if tasks else ""
+    if all(task.project is tasks[0].project and task.path.endswith(suffix) for task in tasks):
         yield from tasks
         return
     by_stem: dict[str, list[Task]] = {}

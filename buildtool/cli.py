@@ -9,8 +9,8 @@ from importlib import import_module
 
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.terminal import complain, shown_path
-from ptxbuild.core.options import InvalidOptionError
-from ptxbuild.core.settings import SettingsError
+from ptxbuild.core.config.options import InvalidOptionError
+from ptxbuild.core.config.settings import SettingsError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,15 +6,14 @@ three follow symbolic links, so a file with such a name is listed as a link with
 
 import os
 import re
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import PurePath
 
 from ptxbuild.buildtool.exits import UsageError
-from ptxbuild.buildtool.terminal import printable, write
-from ptxbuild.core.cache import default_folder
-from ptxbuild.core.fingerprints import digest
+from ptxbuild.buildtool.terminal import warn
+from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.runtime.local_cache import default_folder
 
 _LINKS_FOLDER = ".ptxbuild-links"
 _NEVER_THERE = f"{_LINKS_FOLDER}/missing"
@@ -48,7 +47,7 @@ def _is_awkward(path: str) -> bool:
 
 
 def _link_to(path: str, depfile: str) -> str:
-    """A link is named after where it leads, so depfiles can share it."""
+    """A link with a plain name. It is named after where it leads, so depfiles can share it."""
     try:
         folder = _links_folder(depfile)
         route = os.path.relpath(path, os.path.realpath(folder))
@@ -59,8 +58,7 @@ def _link_to(path: str, depfile: str) -> str:
         with suppress(FileExistsError):
             os.symlink(route, link)
     except (OSError, ValueError) as error:
-        warning = f"a depfile cannot name `{path}`, so every build will compile again: {error}"
-        write(f"ptxbuild: warning: {printable(warning)}\n", sys.stderr)
+        warn(f"a depfile cannot name `{path}`, so every build will compile again: {error}")
         return _NEVER_THERE
     return link
 

@@ -8,7 +8,7 @@ import sys
 
 from ptxbuild.buildtool.files import overwrite_file, replace_file
 from ptxbuild.buildtool.terminal import is_interactive, printable, shown_path, styled, write
-from ptxbuild.core import source
+from ptxbuild.core.base import source
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ptxbuild.buildtool.report import Located, annotated, headline
 from ptxbuild.buildtool.terminal import printable
-from ptxbuild.core.diagnostics import Severity
+from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.rules.catalog import explain_rule, rule_summary
 
 FOR_PEOPLE = ("full", "concise")

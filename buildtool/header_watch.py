@@ -1,11 +1,10 @@
-"""Tells which CUDA sources a changed file may matter to. The cache then settles whether it does."""
+"""Tells which sources a changed file may matter to. The cache then settles whether it does."""
 
 import os
 
 from ptxbuild.buildtool.builder import Builder
-from ptxbuild.buildtool.request import HEADER_SUFFIXES
-from ptxbuild.core.compiler.outcome import Headers
-from ptxbuild.core.source import CUDA_SUFFIX
+from ptxbuild.core.artifacts.results import Headers
+from ptxbuild.core.registry import includers_of, language_of, source_language
 
 
 class HeaderWatch:
@@ -29,7 +28,7 @@ class HeaderWatch:
     def users_of(self, path: str) -> set[str]:
         name = os.path.basename(path)
         users = {source for source, (_, names) in self._learned.items() if name in names}
-        if name.endswith((*HEADER_SUFFIXES, CUDA_SUFFIX)):
-            # A run that fails does not tell what it read, or what it missed.
-            users.update(each for each in self._builder.failing if each.endswith(CUDA_SUFFIX))
-        return users
+        # A run that fails does not tell what it read, or what it missed. Sources get included too.
+        languages = {*includers_of(name), language_of(name)}
+        failing = ((each, source_language(each)) for each in self._builder.failing)
+        return users | {each for each, own in failing if own.has_headers and own in languages}

@@ -11,10 +11,12 @@ from functools import cache
 
 from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources
-from ptxbuild.core import source
-from ptxbuild.core.compiler.outcome import Headers
-from ptxbuild.core.fingerprints import settled_stamp, stamp
-from ptxbuild.core.project import Project
+from ptxbuild.core.artifacts.results import Headers
+from ptxbuild.core.base import source
+from ptxbuild.core.base.fingerprints import settled_stamp, stamp
+from ptxbuild.core.config.project import Project
+from ptxbuild.core.registry import source_language
+from ptxbuild.core.workspace import Workspace
 
 _Stamps = dict[str, str | None]  # By path. None is for one that was read before it was stamped.
 _MISSING = ""
@@ -23,8 +25,9 @@ _MISSING = ""
 class InputStamps:
     """Stamps are taken before a build, so that a change during it shows afterwards."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, workspace: Workspace) -> None:
         self._request = request
+        self._workspace = workspace
         self._shared: _Stamps = {}
         self._by_source: dict[str, _Stamps] = {}
 
@@ -33,12 +36,12 @@ class InputStamps:
         self._shared = {path: _stamp_of(path) for paths in shared_paths for path in paths}
         self._by_source = {}
 
-    def take(self, sources: Sources, headers: Mapping[str, Headers]) -> None:
+    def stamp_sources(self, sources: Sources, headers: Mapping[str, Headers]) -> None:
         stamp_of = cache(_stamp_of)
         for project, paths in sources.items():
             for path in paths:
                 stamps: _Stamps = {path: stamp_of(path)}
-                if path.endswith(source.CUDA_SUFFIX):
+                if source_language(path).has_headers:
                     known = headers.get(path, Headers()).own
                     places = (*known, *self._header_places(path, project))
                     stamps |= {place: stamp_of(place) for place in places}
@@ -67,12 +70,10 @@ class InputStamps:
         }
 
     def _header_places(self, path: str, project: Project) -> list[str]:
-        from ptxbuild.core.cuda.headers import places_sought  # Only CUDA pays for this import.
-
-        include = self._request.settings_for(path, project).cuda.include
-        folders = [os.path.normpath(os.path.join(project.root, folder)) for folder in include]
+        frontend = self._workspace.frontend(source_language(path))
         try:
-            return places_sought(path, source.decode(source.read_bytes(path)), folders)
+            text = source.decode(source.read_bytes(path))
+            return frontend.header_places(path, text, self._request.settings_for(path, project))
         except OSError:
             return []
 

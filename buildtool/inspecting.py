@@ -3,42 +3,42 @@
 import sys
 from collections.abc import Iterable
 
-from ptxbuild.buildtool.plan import Task, plan, without_hopeless
+from ptxbuild.buildtool.batch import Batch, Result
+from ptxbuild.buildtool.plan import Task, plan
 from ptxbuild.buildtool.request import Request
-from ptxbuild.buildtool.scan import scan
+from ptxbuild.buildtool.scan import all_paths, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import counted, printable, shown_path, write
-from ptxbuild.buildtool.workshop import Result, Workshop
-from ptxbuild.core.compiler.ptxas import Ptxas
-from ptxbuild.core.resources.omissions import Gap, Omission
+from ptxbuild.core.artifacts.omissions import Gap, Omission
+from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.workspace import Ptxas
+
+Checked = Result[Check]
 
 
-def plan_all(request: Request, status: Status) -> list[Task]:
-    sources = scan(request).items()
-    tasks = [task for project, paths in sources for task in plan(project, paths, request)]
-    return without_hopeless(tasks, status.sources_left_out)
-
-
-def check_together(tasks: list[Task], ptxas: Ptxas | None, workshop: Workshop) -> list[Result]:
-    """In the tasks' order. Relocatable CUDA sources of one project are linked with each other."""
-    by_path = {result.task.path: result for result in workshop.check_all(tasks, ptxas)}
+def check_request(
+    request: Request, ptxas: Ptxas | None, batch: Batch, status: Status
+) -> list[Checked]:
+    """Checks each source in turn. Relocatable ones of one project are linked with each other."""
+    request.question_archs(all_paths(sources := scan(request)))
+    tasks = [task for each in sources.items() for task in plan(*each, request)]
+    tasks = batch.feasible(tasks, status)
+    by_path = {result.task.path: result for result in batch.check_all(tasks, ptxas)}
     relocatable = [by_path[task.path] for task in tasks if by_path[task.path].outcome.relocatable]
 
-    def link(result: Result) -> Result:
-        task = result.task
+    def link(result: Checked) -> Checked:
         others = [
             code
             for other in relocatable
-            if other is not result and other.task.project.root == task.project.root
+            if other is not result and other.task.project.root == result.task.project.root
             for code in other.outcome.relocatable
         ]
         if not others:
             return result
-        outcome = workshop.compiler.check_linked(task.path, result.data, task.inputs, ptxas, others)
-        return result._replace(outcome=outcome)
+        return result._replace(outcome=batch.workspace.check(result.source, ptxas, others))
 
     unlinked = [r for r in relocatable if any(o.gap is Gap.LINKING for o in r.outcome.omissions)]
-    by_path |= {r.task.path: r for r in workshop.compiler.runner.in_parallel(link, unlinked)}
+    by_path |= {each.task.path: each for each in batch.in_parallel(link, unlinked)}
     return [by_path[task.path] for task in tasks]
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from ptxbuild.buildtool.outputs import cubin_path, is_code
 from ptxbuild.buildtool.record import Artifact
-from ptxbuild.core import source
-from ptxbuild.core.resources.signatures import Signature, signatures
+from ptxbuild.core.artifacts.signatures import Signature, signatures
+from ptxbuild.core.base import source
 
 _VERSION = 1
 _BEFORE_KERNELS = ', "kernels": '

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ptxbuild.buildtool.outputs import MANIFEST_NAME, OutputFolder, is_code
 from ptxbuild.buildtool.record import Artifact
-from ptxbuild.core.fingerprints import compiler_identity, digest
+from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.base.keys import Keys
 
 
 def update_manifests(outputs: OutputFolder) -> Iterator[OSError]:
@@ -27,7 +28,7 @@ def _update(arch: str, artifacts: list[Artifact], outputs: OutputFolder) -> None
     old = outputs.artifacts.get(path)
     # The stamp tells when an artifact that was missing, and so left out, has come back.
     contents = "\0".join([f"{a.path} {a.source[-3:]} {a.digest} {a.stamp}" for a in artifacts])
-    made_from = f"{compiler_identity()} {digest(contents)}"
+    made_from = f"{Keys.ARTIFACTS.of()} {digest(contents)}"
     if old and old.made_from == made_from and outputs.is_intact(old):
         return
     if not any(is_code(each.path) for each in artifacts):
@@ -35,7 +36,7 @@ def _update(arch: str, artifacts: list[Artifact], outputs: OutputFolder) -> None
         return
     from ptxbuild.buildtool.manifest_text import manifest_text  # Slow to import.
 
-    is_reusable = old and (old.made_from or "").startswith(compiler_identity())
+    is_reusable = old and (old.made_from or "").startswith(Keys.ARTIFACTS.of())
     earlier = outputs.read(old) if old and is_reusable else None
     text = manifest_text(arch, artifacts, outputs.read, earlier or b"")
     outputs.store("", {path: text}, made_from, by_request=False)

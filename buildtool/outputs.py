@@ -8,19 +8,15 @@ from typing import Self
 
 from ptxbuild.buildtool.files import replace_file
 from ptxbuild.buildtool.ownership import Ownership
-from ptxbuild.buildtool.record import RECORD_NAME, Artifact, Record
+from ptxbuild.buildtool.record import Artifact, Record
 from ptxbuild.buildtool.terminal import shown_path
-from ptxbuild.core import source as sources
-from ptxbuild.core.fingerprints import digest, stamp
+from ptxbuild.core.base import source as sources
+from ptxbuild.core.base.fingerprints import digest, stamp
 
 MANIFEST_NAME = "manifest.json"
 OUTPUT_SUFFIXES = (".ptx", ".s", ".cubin", os.sep + MANIFEST_NAME)
 
 _PARTIAL_NAME = ".ptxbuild.partial"
-
-
-def has_record(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, RECORD_NAME))
 
 
 def cubin_path(artifact: str) -> str:

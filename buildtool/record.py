@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-RECORD_NAME = ".ptxbuild.sqlite"
+from ptxbuild.core.config.project import RECORD_NAME
 
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS artifacts (

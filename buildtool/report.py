@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple, TextIO
 
 from ptxbuild.buildtool.terminal import printable, shown_path, styled
-from ptxbuild.core import source
-from ptxbuild.core.diagnostics import WHOLE_FILE, Diagnostic, Severity
+from ptxbuild.core.base import source
+from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Severity
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.HINT: "cyan"}
 _CONTEXT_BEFORE, _LINE_WIDTH = 60, 160

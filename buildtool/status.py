@@ -16,8 +16,8 @@ from ptxbuild.buildtool.terminal import (
 )
 
 if TYPE_CHECKING:
-    from ptxbuild.core.compiler.outcome import Outcome
-    from ptxbuild.core.diagnostics import Diagnostic
+    from ptxbuild.core.artifacts.results import Build
+    from ptxbuild.core.base.diagnostics import Diagnostic
 
 _ERASE_LINE = "\r\x1b[K"
 _NAMES_SHOWN = 3
@@ -43,16 +43,18 @@ class Status:
     def waiting(self) -> None:
         write("Waiting for another build of the same output folder\n", sys.stderr)
 
-    def source_built(self, path: str, outcome: "Outcome", is_news: bool, seconds: float) -> None:
+    def source_built(self, path: str, outcome: "Build", is_news: bool, seconds: float) -> None:
         self._done += 1
-        if not is_news and not outcome.compiled:
+        if not is_news and not any(outcome.work):
             self.current += 1
             self._say("")
             return
         self.built += 1
-        names = [name.removeprefix("@")[:60] for name in outcome.compiled]
+        names = [name[:60] for name in outcome.work.functions]
         more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
         work = f"compiled {', '.join(names[:_NAMES_SHOWN])}{more}" if names else "from the cache"
+        if outcome.work.whole_with:
+            work = f"compiled with {outcome.work.whole_with}"
         details = f"[{', '.join(outcome.artifacts)}] {work} in {_duration(seconds)}"
         self._line("built", "green", path, details)
 
@@ -87,9 +89,9 @@ class Status:
         self._erase_progress()
         complain(error.strerror or str(error), shown_path(error.filename or "ptxbuild"))
 
-    def sources_left_out(self, count: int, reason: str) -> None:
+    def sources_left_out(self, count: int, language: str, reason: str) -> None:
         self.failed += count
-        complain(f"{counted(count, 'CUDA source')} left out: {reason}")
+        complain(f"{counted(count, f'{language} source')} left out: {reason}")
 
     def removed(self, paths: list[str]) -> None:
         self.removals += len(paths)

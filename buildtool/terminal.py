@@ -39,6 +39,10 @@ def complain(message: str, where: str = "ptxbuild") -> None:
     write(f"{styled(where, 'bold', sys.stderr)}: {error}: {printable(message)}\n", sys.stderr)
 
 
+def warn(message: str) -> None:
+    write(f"ptxbuild: warning: {printable(message)}\n", sys.stderr)
+
+
 def shown_path(path: str) -> str:
     """From the current folder, if it lies below that."""
     try:

@@ -3,24 +3,22 @@
 import asyncio
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum, auto
 from typing import Any, TypeVar
 
-from ptxbuild.core.compiler.codegen import Generated
-from ptxbuild.core.compiler.preview import (
-    FunctionCode,
-    PlacedCode,
-    Preview,
-    Products,
-)
-from ptxbuild.core.compiler.stages import Compilation
-from ptxbuild.core.compiler.tickets import OutdatedError, Ticket
-from ptxbuild.core.diagnostics import Diagnostic, Severity, SourceError
-from ptxbuild.core.edits import Span
-from ptxbuild.core.inputs import Inputs
-from ptxbuild.core.resources.examination import Findings
-from ptxbuild.core.resources.usage import Usage
+from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
+from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.base.diagnostics import Diagnostic, NotForGpuError, Severity, SourceError
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.config.inputs import Inputs, Source
+from ptxbuild.core.editing.answers import Products
+from ptxbuild.core.registry import Language
+from ptxbuild.core.runtime.tickets import OutdatedError, Ticket
 from ptxbuild.core.targets.target import Target
+from ptxbuild.core.targets.usage import Usage
+from ptxbuild.core.workspace import Compilation, find_ptxas
 from ptxbuild.lsp.engine import Engine
 from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.text import Text
@@ -28,28 +26,43 @@ from ptxbuild.lsp.text import Text
 T = TypeVar("T")
 
 
+class Lane(Enum):
+    """A kind of work. That of one kind runs in turn, and so finds what the last run has done."""
+
+    READ = auto()
+    QUICK = auto()
+    CODE = auto()
+    PREVIEW = auto()
+    BACKGROUND = auto()
+
+
 class History:
     """What the versions of one document share."""
 
-    def __init__(self) -> None:
-        self.compilation: Compilation | None = None  # The newest, to take work over from.
+    def __init__(self, compilation: Compilation | None = None) -> None:
+        self.compilation = compilation  # The newest, to take work over from.
         self.target: Target | None = None
-        # Work of one kind runs in turn, so that each run finds what the one before has done.
-        self.lanes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.lanes: defaultdict[Lane, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
 class Analysis:
-    """Each language has a subclass. Whatever waits raises OutdatedError after `cancel`."""
+    """A compilation for the event loop. Whatever waits raises OutdatedError after `cancel`."""
 
     def __init__(
-        self, text: Text, environment: Environment, engine: Engine, history: History
+        self,
+        text: Text,
+        language: Language,
+        environment: Environment,
+        engine: Engine,
+        history: History,
     ) -> None:
         self.text = text
         self.environment = environment
-        self._refusal = [environment.fault] if environment.fault else []
-        self.generated: Generated | None = None  # For the first target.
         self.full_result: list[Diagnostic] | None = None
-        self.usage: dict[str, Usage] = {}  # Once checked in full, by the names that `code` has.
+        self.usage: dict[str, Usage] = {}  # On the first target, by symbol, once checked in full.
+        self.language = language
+        self._refusal = [environment.fault] if environment.fault else []
+        self._compilation: Compilation | None = None  # None also for a text that is not for a GPU.
         self._code: dict[str, FunctionCode] = {}
         self._engine = engine
         self._history = history
@@ -58,16 +71,22 @@ class Analysis:
         self._cancellation: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
     @property
-    def products(self) -> Products:
-        """Without waiting. Until this version has been read, the target is the last one's."""
-        return Products(
-            self._history.target, self._code, self.generated.text if self.generated else ""
-        )
+    def artifact(self) -> Artifact | None:
+        """The first target's, if it has been made."""
+        compilation = self._compilation
+        return compilation.artifacts.get(compilation.targets[0]) if compilation else None
 
     @property
-    def has_raised_version(self) -> bool:
-        """Whether LLVM needed a later PTX version than the one that code was first listed with."""
-        return False
+    def products(self) -> Products:
+        """What is known without waiting. Until this version is read, the last one's target."""
+        artifact = self.artifact
+        return Products(self._history.target, self._code, artifact.text if artifact else "")
+
+    @property
+    def has_changed_target(self) -> bool:
+        """Whether the code that was shown is for another target than the artifact needed."""
+        compilation = None if self._outdated.is_set() else self._compilation
+        return compilation is not None and compilation.has_changed_target
 
     def cancel(self) -> None:
         if not self._outdated.is_set():
@@ -79,66 +98,102 @@ class Analysis:
         await asyncio.wait([self._cancellation], timeout=seconds)
         self._ticket(True).require_current()
 
-    async def targets(self) -> tuple[Target, ...]:
-        """Reads the text. There are none if it is refused, or is nothing to compile."""
-        return await self._once("read", (), self._read_or_refuse)
+    async def targets(self) -> Sequence[Target]:
+        """Reads the text. There are none if it is refused, or is nothing to build."""
+        return await self._once(Lane.READ, (), self._read)
 
     async def quick_diagnostics(self) -> list[Diagnostic]:
         await self.targets()
-        return self._refusal
+        if (compilation := self._compilation) is None:
+            return self._refusal
+        return await self._once(Lane.QUICK, (), compilation.quick_check)
 
     async def full_diagnostics(self) -> list[Diagnostic]:
         found = await self.quick_diagnostics()
-        if (inputs := self.environment.inputs) and not self._refusal:
-            found = await self._once("background", "full", lambda: self._check(inputs))
+        if compilation := self._compilation:
+            found = await self._once(Lane.BACKGROUND, (), lambda: self._check(compilation))
         self.full_result = found
         return found
 
-    async def code(self, span: Span, lane: str = "code") -> Mapping[str, PlacedCode]:
-        """For the functions that reach into `span`."""
-        return {}
+    async def code(self, span: Span, lane: Lane = Lane.CODE) -> Mapping[str, FunctionCode]:
+        """That of the functions that reach into `span`, by their names."""
+        await self.targets()
+        return await self._wait(self._start(lane, lambda: self._list_code(span)))
 
     async def preview(self, arch: str | None) -> Preview | None:
         """None if the text has errors for that architecture."""
-        return None
+        await self.targets()
+        return await self._once(Lane.PREVIEW, arch, lambda: self._preview(arch))
 
-    def _read(self, inputs: Inputs) -> tuple[Target, ...]:
-        """Runs once in a thread, before all else. Raises SourceError to refuse the text."""
-        return ()
-
-    def _check(self, inputs: Inputs) -> list[Diagnostic]:
-        """Runs once in a thread, for all the diagnostics of a text that was not refused."""
-        return []
-
-    def _diagnostics(self, found: Findings) -> list[Diagnostic]:
-        """With what was left out. A machine without ptxas is spared the same hint on each file."""
-        omissions = found.omissions if self.environment.wants_ptxas else ()
-        shown = (each.diagnostic for each in omissions if each.severity)
-        if self.environment.ptxas is None:
-            shown = (each for each in shown if each.severity is not Severity.HINT)
-        return [*shown, *found.diagnostics]
-
-    def _read_or_refuse(self) -> tuple[Target, ...]:
-        targets: tuple[Target, ...] = ()
+    def _read(self) -> Sequence[Target]:
         try:
-            if self.environment.inputs:
-                targets = self._read(self.environment.inputs)
+            self._compilation = self._compile(self.environment.inputs)
+        except NotForGpuError:
+            pass
         except SourceError as error:
             self._refusal = list(error.diagnostics)
+        self._history.compilation = self._compilation or self._history.compilation
+        targets = self._compilation.targets if self._compilation and self.language.is_built else ()
         self._history.target = next(iter(targets), None)
         return targets
 
-    async def _once(self, lane: str, detail: Hashable, work: Callable[[], T]) -> T:
+    def _compile(self, inputs: Inputs | None) -> Compilation | None:
+        if inputs is None:
+            return None
+        source = Source(self.environment.path, self.text.source, inputs)
+        return self._engine.workspace.read(source, self.language, self._history.compilation)
+
+    def _check(self, compilation: Compilation) -> list[Diagnostic]:
+        environment, source = self.environment, compilation.source
+        frontend = self._engine.workspace.frontend(self.language)
+        environment.follow(frontend.header_places(source.path, source.text, source.settings))
+        ptxas = find_ptxas() if environment.wants_ptxas else None
+        check = compilation.check(ptxas)
+        self.usage = {each.kernel: each for each in reversed(check.kernels)}
+        environment.follow(
+            [*compilation.headers.own, *(d.path for d in check.diagnostics if d.path)]
+        )
+        return [*self._omissions(check, has_ptxas=ptxas is not None), *check.diagnostics]
+
+    def _omissions(self, check: Check, has_ptxas: bool) -> list[Diagnostic]:
+        """What was left out. A machine without ptxas is spared the same hint on each file."""
+        omissions = check.omissions if self.environment.wants_ptxas else ()
+        shown = (each.diagnostic for each in omissions if each.severity)
+        return [each for each in shown if has_ptxas or each.severity is not Severity.HINT]
+
+    def _list_code(self, span: Span) -> Mapping[str, FunctionCode]:
+        try:
+            found = self._compilation.functions(span) if self._compilation else {}
+        except SourceError:
+            return {}
+        self._code.update(found)
+        return found
+
+    def _preview(self, arch: str | None) -> Preview | None:
+        compilation, inputs = self._compilation, self.environment.inputs
+        with suppress(SourceError):
+            if (
+                inputs
+                and arch
+                and not (compilation and arch in (t.arch for t in compilation.targets))
+            ):
+                compilation = self._compile(inputs.for_arch(arch))
+            for target in compilation.targets if compilation and self.language.is_built else ():
+                if compilation and arch in (None, target.arch):
+                    return compilation.preview(target, self.text.lines)
+        return None
+
+    async def _once(self, lane: Lane, detail: Hashable, work: Callable[[], T]) -> T:
         self._ticket(True).require_current()
         if (lane, detail) not in self._tasks:
             self._tasks[lane, detail] = self._start(lane, work)
         result: T = await self._wait(self._tasks[lane, detail])
         return result
 
-    def _start(self, lane: str, work: Callable[[], T]) -> "asyncio.Task[T]":
+    def _start(self, lane: Lane, work: Callable[[], T]) -> "asyncio.Task[T]":
         async def in_turn() -> T:
             async with self._history.lanes[lane]:
-                return await self._engine.compile(work, self._ticket(lane != "background"))
+                return await self._engine.compile(work, self._ticket(lane is not Lane.BACKGROUND))
 
         task = asyncio.create_task(in_turn())
         task.add_done_callback(_forget_failure)

@@ -3,13 +3,13 @@
 import os
 from pathlib import PurePath
 
-from ptxbuild.core.compiler.preview import Preview
+from ptxbuild.core.artifacts.artifact import Preview
+from ptxbuild.core.config.options import Options
 from ptxbuild.core.editing.ptx.reading import PtxReading
-from ptxbuild.core.options import Options
+from ptxbuild.core.registry import LANGUAGES, source_language
 from ptxbuild.core.targets import nvptx
 from ptxbuild.lsp import convert
-from ptxbuild.lsp.documents import CUDA, IR, Document, language_of
-from ptxbuild.lsp.environment import Environment
+from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.files import Files
 from ptxbuild.lsp.server import Server
 
@@ -23,9 +23,8 @@ async def source_of(server: Server, document: Document, offset: int) -> tuple[st
     for path, arch in _likely_sources(files, document.path):
         if file := files.read(path):
             preferences = server.preferences._replace(command_line=Options())
-            analysis = document.analyse_earlier(
-                file.text, Environment(path, preferences), language_of(path)
-            )
+            environment = server.environment_of(path, preferences)
+            analysis = document.analyse_aside(file.text, source_language(path), environment)
             preview = await analysis.preview(arch)
             line = _source_line(preview, reading, offset) if preview else None
             if line is not None:
@@ -38,13 +37,14 @@ def _likely_sources(files: Files, artifact: str) -> list[tuple[str, str]]:
     """An artifact is at `<outputs>/<arch>/<the source's path from the project root>`."""
     root, parts = files.project_of(artifact).root, PurePath(artifact).with_suffix("").parts
     archs = ((index, part) for index, part in enumerate(parts) if part in nvptx.ARCHITECTURES)
+    built = [each for each in LANGUAGES if each.is_built]
     stems = [(os.path.join(root, *parts[index + 1 :]), arch) for index, arch in archs]
-    return [(stem + language.suffix, arch) for stem, arch in stems for language in (IR, CUDA)]
+    return [(stem + language.suffix, arch) for stem, arch in stems for language in built]
 
 
 def _source_line(preview: Preview, built: PtxReading, offset: int) -> int | None:
     """Where a function has changed since the build, its header stands for all its lines."""
-    current = PtxReading(preview.generated.text)
+    current = PtxReading(preview.artifact.text)
     if current.text != built.text:
         function = built.outline.function_at(offset)
         same = function and current.outline.globals.get(function.declaration.name)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from lsprotocol import types
 from pygls.uris import from_fs_path, to_fs_path
 
-from ptxbuild.core.diagnostics import WHOLE_FILE, Diagnostic, Severity
+from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Severity
+from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.editing.answers import Role, Symbol
-from ptxbuild.core.edits import Edit
-from ptxbuild.core.rules.catalog import rule_names, rule_page
+from ptxbuild.core.rules.catalog import rule_page
 from ptxbuild.lsp.text import Text
 
 SOURCE = "ptxbuild"
@@ -102,13 +102,12 @@ def workspace_edit(changes: Iterable[tuple[str, Text, Iterable[Edit]]]) -> types
 def diagnostic(text: Text, found: Diagnostic, other: types.Location | None) -> types.Diagnostic:
     """A fault in another file shows at the top of this one, and leads to `other`."""
     message = f"in {os.path.basename(found.path)}: {found.message}" if found.path else found.message
-    page = uri_of(rule_page(found.rule)) if found.rule in rule_names() else None
     return types.Diagnostic(
         range=text.range(WHOLE_FILE if found.path else found.span),
         message=message,
         severity=_SEVERITIES[found.severity],
         code=found.rule,
-        code_description=types.CodeDescription(page) if page else None,
+        code_description=types.CodeDescription(uri_of(rule_page(found.rule))),
         source=SOURCE,
         related_information=[types.DiagnosticRelatedInformation(other, found.message)]
         if other

@@ -1,22 +1,17 @@
 """An open document: its text as it stands, and all that has been worked out from that."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from ptxbuild.core.compiler.tickets import OutdatedError
 from ptxbuild.core.editing.answers import Reading
-from ptxbuild.core.editing.cuda import CudaReading
-from ptxbuild.core.editing.ir.reading import IrReading
-from ptxbuild.core.editing.ptx.reading import PtxReading
+from ptxbuild.core.editing.readings import read
+from ptxbuild.core.registry import Language
+from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp.analysis import Analysis, History
-from ptxbuild.lsp.cuda_analysis import CudaAnalysis
 from ptxbuild.lsp.engine import Engine
 from ptxbuild.lsp.environment import Environment
-from ptxbuild.lsp.ir_analysis import IrAnalysis
-from ptxbuild.lsp.ptx_analysis import PtxAnalysis
 from ptxbuild.lsp.text import Text
 
 T = TypeVar("T")
@@ -24,27 +19,6 @@ T = TypeVar("T")
 # A text this short compiles within a few frames, so that a fuller answer is worth waiting for.
 _SHORT_TEXT = 32_000
 _PATIENCE_SECONDS = 0.25
-
-
-class Language(NamedTuple):
-    ids: tuple[str, ...]
-    suffix: str
-    reading: type[Reading]
-    analysis: type[Analysis]
-
-
-IR = Language(("llvm", "llvm-ir", "ll"), ".ll", IrReading, IrAnalysis)
-CUDA = Language(("cuda", "cuda-cpp"), ".cu", CudaReading, CudaAnalysis)
-PTX = Language(("ptx",), ".ptx", PtxReading, PtxAnalysis)
-UNKNOWN = Language((), "", Reading, Analysis)
-LANGUAGES = (IR, CUDA, PTX)
-
-
-def language_of(uri: str, language_id: str = "") -> Language:
-    """Editors often take `.ll` for another language, so the suffix counts too."""
-    suffix = os.path.splitext(uri.partition("?")[0])[1]
-    by_id = (each for each in LANGUAGES if language_id in each.ids)
-    return next(by_id, next((each for each in LANGUAGES if each.suffix == suffix), UNKNOWN))
 
 
 class Snapshot(NamedTuple):
@@ -57,15 +31,20 @@ class Snapshot(NamedTuple):
 
 class Document:
     def __init__(
-        self, uri: str, path: str, language: Language, text: Text, version: int, engine: Engine
+        self,
+        uri: str,
+        path: str,
+        language: Language | None,
+        text: Text,
+        version: int,
+        engine: Engine,
     ) -> None:
         self.uri = uri
         self.path = path  # For a text that is in no file, one in the folder whose settings apply.
         self.language = language
         self.version = version
-        self.snapshot = Snapshot(uri, text, language.reading(text.source))
+        self.snapshot = Snapshot(uri, text, read(text.source, language))
         self.analysis: Analysis | None = None  # Only while an open document is compiled.
-        self.memory: dict[object, Any] = {}  # For features, each under a key of its own.
         self._engine = engine
         self._history = History()
 
@@ -75,23 +54,19 @@ class Document:
         return _PATIENCE_SECONDS if len(self.snapshot.text.source) < _SHORT_TEXT else 0
 
     def change(self, text: Text, version: int) -> None:
-        reading = self.language.reading(text.source, self.snapshot.reading)
+        reading = read(text.source, self.language, self.snapshot.reading)
         self.snapshot, self.version = Snapshot(self.uri, text, reading), version
 
-    def analyse(self, environment: Environment) -> Analysis:
+    def analyse(self, language: Language, environment: Environment) -> Analysis:
         self.stop()
-        self.analysis = self.language.analysis(
-            self.snapshot.text, environment, self._engine, self._history
-        )
+        text = self.snapshot.text
+        self.analysis = Analysis(text, language, environment, self._engine, self._history)
         return self.analysis
 
-    def analyse_earlier(
-        self, text: Text, environment: Environment, language: Language | None = None
-    ) -> Analysis:
-        """It leaves no mark on the analysis of the text as it stands."""
-        history = History()
-        history.compilation = self._history.compilation
-        return (language or self.language).analysis(text, environment, self._engine, history)
+    def analyse_aside(self, text: Text, language: Language, environment: Environment) -> Analysis:
+        """The analysis of another text, which leaves no mark on that of the text as it stands."""
+        history = History(self._history.compilation)
+        return Analysis(text, language, environment, self._engine, history)
 
     def stop(self) -> None:
         if self.analysis:

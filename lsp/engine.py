@@ -1,4 +1,4 @@
-"""Runs the compiler in threads beside the event loop, and owns its workers and its cache."""
+"""Runs the workspace's work in threads beside the event loop."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,11 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import Context
 from typing import Any, TypeVar
 
-from ptxbuild.core.cache import Cache, default_folder
-from ptxbuild.core.compiler.pool import Pool
-from ptxbuild.core.compiler.runner import Runner
-from ptxbuild.core.compiler.tickets import Ticket, current_ticket
-from ptxbuild.core.limits import Limits, core_count
+from ptxbuild.core.runtime.limits import Limits, core_count
+from ptxbuild.core.runtime.tickets import Ticket, current_ticket
+from ptxbuild.core.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -22,10 +20,11 @@ _CLOSING_SECONDS = 0.5
 
 
 class Engine:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, warn: Callable[[str], None]) -> None:
+        """Raises InvalidOptionError."""
         background = min(max(core_count() - 1, 1), _MOST_BACKGROUND_WORKERS)
-        pool = Pool(background + _URGENT_WORKERS, limits, reserved=_URGENT_WORKERS)
-        self.runner = Runner(pool, Cache(default_folder(), limits.cache_size))
+        self.workspace = Workspace.open(limits, background + _URGENT_WORKERS, _URGENT_WORKERS)
+        self._warn = warn
         self._threads = ThreadPoolExecutor(_THREADS)
         self._running: set[Future[Any]] = set()
         self._flush: asyncio.TimerHandle | None = None
@@ -50,13 +49,14 @@ class Engine:
 
     def close(self) -> None:
         """Work whose ticket is outdated gets a moment to end the programs that it started."""
-        self.runner.pool.close()
-        wait(self._running.copy(), _CLOSING_SECONDS)
-        self.runner.cache.close()
+        self.workspace.close(before_saving=lambda: wait(self._running.copy(), _CLOSING_SECONDS))
 
     def _flush_when_idle(self) -> None:
-        """A build in a terminal then finds what the editor has compiled."""
+        """Saves the cache after a pause, so that a build finds what the editor has compiled."""
         if self._flush:
             self._flush.cancel()
-        loop = asyncio.get_running_loop()
-        self._flush = loop.call_later(_IDLE_SECONDS, self.in_thread, self.runner.cache.flush)
+        self._flush = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._end_round)
+
+    def _end_round(self) -> None:
+        ending = self.in_thread(self.workspace.end_round)
+        ending.add_done_callback(lambda _: list(map(self._warn, ending.result())))

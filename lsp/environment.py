@@ -2,34 +2,32 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import PurePath
 
-from ptxbuild.core import source, toolkit
-from ptxbuild.core.diagnostics import WHOLE_FILE, Diagnostic
-from ptxbuild.core.edits import Span
-from ptxbuild.core.fingerprints import settled_stamp
-from ptxbuild.core.inputs import Inputs, gather_inputs
-from ptxbuild.core.settings import SETTINGS_FILES, Projects, SettingsError
+from ptxbuild.core.base import source
+from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.fingerprints import settled_stamp
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.config.inputs import Inputs, gather_inputs
+from ptxbuild.core.config.settings import Projects, SettingsError, settings_places
 from ptxbuild.lsp.preferences import Preferences
 
 _ABSENT = "absent"
 
 
 class Environment:
-    """It has either `inputs` or a `fault`."""
+    """A document's settings, libraries, headers and tools. It has either `inputs` or a `fault`."""
 
-    def __init__(self, path: str, preferences: Preferences) -> None:
+    def __init__(self, path: str, projects: Projects, preferences: Preferences) -> None:
         self.path = path
         self._headers: frozenset[str] = frozenset()
         self.inputs: Inputs | None = None
         self.fault: Diagnostic | None = None
         self.wants_ptxas = preferences.ptxas
-        self.ptxas = toolkit.find_ptxas() if self.wants_ptxas else None
         self._toolkit = _toolkit_stamps()
-        folders = PurePath(path).parents
-        self._stamps = _stamps(str(folder / name) for folder in folders for name in SETTINGS_FILES)
+        self._stamps = _stamps(settings_places(os.path.dirname(path)))
         try:
-            project = Projects(os.path.dirname(path)).of_file(path)
+            project = projects.of_file(path)
             settings = project.settings_for(path, preferences.command_line)
             self._stamps |= _stamps(settings.link)
             self.inputs = gather_inputs(settings)

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from ptxbuild.core import source
+from ptxbuild.core.base import source
+from ptxbuild.core.base.fingerprints import stamp
+from ptxbuild.core.config.finding import folder_files, is_output, project_files
+from ptxbuild.core.config.options import Options
+from ptxbuild.core.config.project import Project
+from ptxbuild.core.config.settings import Projects, SettingsError
 from ptxbuild.core.editing.answers import Mention
-from ptxbuild.core.fingerprints import stamp
-from ptxbuild.core.options import Options
-from ptxbuild.core.project import Project
-from ptxbuild.core.settings import Projects, SettingsError
+from ptxbuild.core.editing.readings import read
+from ptxbuild.core.registry import IR, LANGUAGES, language_of
 from ptxbuild.lsp import convert
-from ptxbuild.lsp.documents import IR, LANGUAGES, Snapshot, language_of
+from ptxbuild.lsp.documents import Snapshot
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.text import Text
 
@@ -27,7 +30,7 @@ class Files:
         self._open = {document.path: document.snapshot for document in documents}
         self._folders = server.folders
         self._encoding = server.encoding
-        self._projects = Projects(os.path.abspath(os.sep))
+        self._projects = Projects(*server.folders)
 
     def read(self, path: str) -> Snapshot | None:
         with suppress(OSError):
@@ -41,12 +44,10 @@ class Files:
         return None
 
     def project_of(self, path: str) -> Project:
-        """Without settings, the root is the workspace folder, where a build would be started."""
-        with suppress(SettingsError):
-            if (project := self._projects.of_file(path)).settings_path:
-                return project
-        roots = (each for each in self._folders if path.startswith(os.path.join(each, "")))
-        return Project(max(roots, key=len, default=os.path.dirname(path)))
+        try:
+            return self._projects.of_file(path)
+        except SettingsError:
+            return self._projects.bare(os.path.dirname(path))
 
     def in_workspace(self) -> list[str]:
         found = (path for folder in self._folders for path in self._under(folder))
@@ -65,7 +66,7 @@ class Files:
         # Only settings link files together.
         users = [*self._open, *self._under(project.root)] if project.settings_path else []
         for user in dict.fromkeys(users):
-            linked = self._linked_with(user) if user.endswith(IR.suffix) else []
+            linked = self._linked_with(user) if language_of(user) is IR else []
             if home in linked and _uri(self.provider(user, name)) == _uri(provider):
                 paths |= dict.fromkeys(linked)
         for file, symbol in self._sharing(paths, name):
@@ -76,21 +77,22 @@ class Files:
         return [path, *self.project_of(path).settings_for(path, Options()).link]
 
     def _sharing(self, paths: Iterable[str], name: str) -> Iterator[tuple[Snapshot, Mention]]:
-        for file in map(self.read, (path for path in paths if not path.endswith(".bc"))):
+        for file in map(
+            self.read, (path for path in paths if not path.endswith(IR.named_suffixes))
+        ):
             if file and (symbol := file.reading.linker_symbol(name)):
                 yield file, symbol
 
-    def _under(self, top: str) -> Iterator[str]:
-        """Built artifacts would only repeat their sources."""
-        for folder, subfolders, names in os.walk(top):
-            project = self.project_of(os.path.join(folder, "file"))
-            is_output = folder == os.path.normpath(os.path.join(project.root, project.out_dir))
-            if is_output or "pyvenv.cfg" in names:
-                subfolders.clear()
-                continue
-            subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "node_modules")
-            paths = (os.path.join(folder, n) for n in sorted(names) if n.endswith(_SUFFIXES))
-            yield from (path for path in paths if not project.excludes(path))
+    def _under(self, top: str) -> list[str]:
+        """The files that a build would find there, and those that `sources` leaves out."""
+        found: list[str] = []
+        with suppress(SettingsError):
+            project = self._projects.of_folder(top)
+            found += folder_files(top, project, self._projects, _SUFFIXES)
+            found += (
+                project_files(project, self._projects, _SUFFIXES, ()) if project.sources else ()
+            )
+        return [path for path in found if not is_output(path, self.project_of(path))]
 
 
 def _uri(provider: tuple[Snapshot, Mention] | None) -> str | None:
@@ -100,4 +102,4 @@ def _uri(provider: tuple[Snapshot, Mention] | None) -> str | None:
 @lru_cache(maxsize=32)
 def _read(path: str, _stamp: str, encoding: str) -> Snapshot:
     text = Text.of(source.read_bytes(path).decode("utf-8-sig", "replace"), encoding)
-    return Snapshot(convert.uri_of(path), text, language_of(path).reading(text.source))
+    return Snapshot(convert.uri_of(path), text, read(text.source, language_of(path)))

@@ -10,21 +10,21 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
-from ptxbuild.core.limits import Limits
-from ptxbuild.core.options import InvalidOptionError
+from ptxbuild.core.config.options import InvalidOptionError
+from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.lsp.features import FEATURES
 from ptxbuild.lsp.server import Server
 
 
 def main() -> NoReturn:
     parser = argparse.ArgumentParser(
-        prog="ptxbuild-lsp", description="The language server for GPU kernels in LLVM IR and PTX."
+        prog="ptxbuild-lsp", description="The language server for GPU kernels in IR, CUDA and PTX."
     )
     parser.add_argument("--stdio", action="store_true", help="the default, and the only transport")
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('ptxbuild')}")
     parser.parse_args()
     try:
-        limits = Limits.from_environment()
+        server = Server(version("ptxbuild"), Limits.from_environment())
     except InvalidOptionError as error:
         parser.error(str(error))
 
@@ -35,7 +35,6 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _favour_latency()
 
-    server = Server(version("ptxbuild"), limits)
     for feature in FEATURES:
         feature.register(server)
     try:

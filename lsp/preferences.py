@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ptxbuild.core.options import Options
+from ptxbuild.core.config.options import Options
 
 
 class Preferences(NamedTuple):

@@ -11,12 +11,14 @@ from typing import Any, BinaryIO
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from ptxbuild.core.compiler.pool import PoolClosedError
-from ptxbuild.core.compiler.tickets import OutdatedError
-from ptxbuild.core.limits import Limits
+from ptxbuild.core.config.settings import Projects
+from ptxbuild.core.runtime.limits import Limits
+from ptxbuild.core.runtime.pool import PoolClosedError
+from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.engine import Engine
+from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.preferences import Preferences
 from ptxbuild.lsp.transport import Json, Protocol
 
@@ -26,7 +28,7 @@ class Server(LanguageServer):
 
     def __init__(self, version: str, limits: Limits) -> None:
         super().__init__(convert.SOURCE, version, protocol_cls=Protocol)
-        self.engine = Engine(limits)
+        self.engine = Engine(limits, self.warn)
         self.documents: dict[str, Document] = {}
         self.preferences = Preferences()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -46,6 +48,9 @@ class Server(LanguageServer):
     def folders(self) -> list[str]:
         uris = [*self.workspace.folders] or [self.workspace.root_uri or ""]
         return list(filter(None, map(convert.path_of, uris)))
+
+    def environment_of(self, path: str, preferences: Preferences | None = None) -> Environment:
+        return Environment(path, Projects(*self.folders), preferences or self.preferences)
 
     def path_for(self, uri: str) -> str:
         """A text that is in no file takes the settings of the first workspace folder."""

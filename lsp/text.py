@@ -6,9 +6,9 @@ from functools import cached_property
 
 from lsprotocol import types
 
+from ptxbuild.core.base.edits import Edit, Span
+from ptxbuild.core.base.source import Lines, with_plain_line_ends
 from ptxbuild.core.editing.buffer import edited
-from ptxbuild.core.edits import Edit, Span
-from ptxbuild.core.source import Lines, with_plain_line_ends
 
 _BYTE_ORDER_MARK = "\ufeff"
 # A codec whose code units are those of the position encoding, and the bytes in each.

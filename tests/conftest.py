@@ -2,17 +2,17 @@
 
 import os
 import shutil
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
-from ptxbuild.core import toolkit
-from ptxbuild.core.cache import Cache
-from ptxbuild.core.compiler.compiler import Compiler
-from ptxbuild.core.compiler.pool import Pool
-from ptxbuild.core.compiler.runner import Runner
-from ptxbuild.core.limits import Limits
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.runtime.cache import Cache
+from ptxbuild.core.runtime.limits import Limits
+from ptxbuild.core.tools.llvm.workers import WorkerPool
+from ptxbuild.core.tools.runner import Runner
+from ptxbuild.core.workspace import Workspace
 
 pytest.register_assert_rewrite("support")
 
@@ -65,27 +65,31 @@ def libdevice():
 
 @pytest.fixture(scope="session")
 def warm_pool():
-    with closing(Pool(2, Limits())) as pool:
+    with closing(WorkerPool(2, Limits())) as pool:
         yield pool
 
 
 @pytest.fixture
-def new_compiler(warm_pool, tmp_path_factory):
-    """Makes compilers with empty caches. They share workers, which take long to start."""
-    made = []
-
-    def make():
-        compiler = Compiler(Limits())
-        compiler.cache = Cache(str(tmp_path_factory.mktemp("cache")), Limits().cache_size)
-        compiler.runner = Runner(warm_pool, compiler.cache)
-        made.append(compiler)
-        return compiler
-
-    yield make
-    for compiler in made:
-        compiler.cache.close()
+def new_cache(tmp_path_factory):
+    """Makes empty caches."""
+    with ExitStack() as caches:
+        yield lambda: caches.enter_context(
+            closing(Cache(str(tmp_path_factory.mktemp("cache")), Limits().cache_size))
+        )
 
 
 @pytest.fixture
-def compiler(new_compiler):
-    return new_compiler()
+def new_workspace(warm_pool, new_cache):
+    """Makes workspaces with empty caches. They share workers, which take long to start."""
+    return lambda: Workspace(new_cache(), warm_pool)
+
+
+@pytest.fixture
+def workspace(new_workspace):
+    return new_workspace()
+
+
+@pytest.fixture
+def runner(warm_pool, new_cache):
+    """For tests of single stages."""
+    return Runner(warm_pool, new_cache())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from llvmlite import binding
 
-from ptxbuild.core import toolkit
+from ptxbuild.core.config import toolkit
 from ptxbuild.core.reference.libdevice import SIGNATURES
 
 _DEFINITION = re.compile(r"^define (.+) @(__nv_\w+)\((.*)\)", re.MULTILINE)

@@ -8,7 +8,7 @@ FOLDER = Path(__file__).parents[1] / "docs" / "rules"
 INTRODUCTION = """\
 # Rules
 
-Each page is generated from its rule's file in `core/rules/`, and `ptxbuild explain RULE` shows the
+Each page is generated from its rule in `core/rules/`, and `ptxbuild explain RULE` shows the
 same text. [Checking](../checking.md) tells how to change a severity or silence a line.
 
 | rule | default | finds |

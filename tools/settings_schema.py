@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ptxbuild.core import settings
-from ptxbuild.core.cuda.settings import CUDA_KEYS, STANDARDS, SWITCHES
-from ptxbuild.core.resources.budget import BUDGET_KEYS
+from ptxbuild.core.config import settings
+from ptxbuild.core.config.budget import BUDGET_KEYS
+from ptxbuild.core.config.cuda_settings import CUDA_KEYS, STANDARDS, SWITCHES
 from ptxbuild.core.rules.catalog import ALL_RULES, rule_names, rule_summary
 from ptxbuild.core.targets import amdgpu, nvptx
 

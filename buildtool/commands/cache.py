@@ -4,13 +4,13 @@ from contextlib import closing
 
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.terminal import printable, write
-from ptxbuild.core.cache import Cache, default_folder
-from ptxbuild.core.limits import Limits, parse_size
+from ptxbuild.core.runtime.limits import Limits, parse_size
+from ptxbuild.core.runtime.local_cache import LocalCache, default_folder
 
 
 def run(arguments: Namespace) -> int:
     limit = Limits.from_environment().cache_size
-    with closing(Cache(default_folder(), limit)) as cache:
+    with closing(LocalCache(default_folder(), limit)) as cache:
         if arguments.action == "clear":
             cache.prune(0)
         elif arguments.action == "prune" or arguments.max_size:

@@ -4,34 +4,31 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+from ptxbuild.buildtool.batch import Batch
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.fixer import rewrite_source, show_diff
 from ptxbuild.buildtool.formats import FOR_PEOPLE, FORMATS
-from ptxbuild.buildtool.inspecting import check_together, mention_omissions, plan_all
+from ptxbuild.buildtool.inspecting import Checked, check_request, mention_omissions
 from ptxbuild.buildtool.report import Located, locate
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import complain, counted, printable, shown_path, write
-from ptxbuild.buildtool.workshop import Result, Workshop
-from ptxbuild.core import toolkit
-from ptxbuild.core.compiler.ptxas import inspect_ptxas
-from ptxbuild.core.compiler.repairing import repair
-from ptxbuild.core.diagnostics import Diagnostic, Severity
-from ptxbuild.core.resources.omissions import NOT_CHECKED, Gap
+from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap
+from ptxbuild.core.base.diagnostics import Diagnostic, Severity
+from ptxbuild.core.workspace import find_ptxas
 
 
 def run(arguments: Namespace) -> int:
     request = read_request(arguments)
     status = Status()
-    tasks = plan_all(request, status)
     skips_ptxas = arguments.no_ptxas or arguments.diff
-    ptxas = None if skips_ptxas else inspect_ptxas(toolkit.find_ptxas())
-    with closing(Workshop(request)) as workshop:
-        results = check_together(tasks, ptxas, workshop)
+    ptxas = None if skips_ptxas else find_ptxas()
+    with closing(Batch(request)) as batch:
+        results = check_request(request, ptxas, batch, status)
         if arguments.diff:
-            return _show_fixes(results, workshop)
-        fixed = [each.task for each in _fix(results, workshop)] if arguments.fix else []
-        again = {each.task.path: each for each in workshop.check_all(fixed, ptxas)}
+            return _show_fixes(results, batch)
+        fixed = [each.task for each in _fix(results, batch)] if arguments.fix else []
+        again = {each.task.path: each for each in batch.check_all(fixed, ptxas)}
 
     results = [again.get(each.task.path, each) for each in results]
     checked = [each for each in results if each.outcome.is_for_gpu]
@@ -46,7 +43,7 @@ def run(arguments: Namespace) -> int:
     parts = _verdict(diagnostics, checked)
     parts += ["ptxas was not run"] if skips_ptxas else []
     parts += [f"fixed {counted(len(fixed), 'file')}"] if fixed else []
-    parts += [f"skipped {n:,} not for a GPU"] if (n := len(tasks) - len(checked)) else []
+    parts += [f"skipped {n:,} not for a GPU"] if (n := len(results) - len(checked)) else []
     if not arguments.fix and (fixable := sum(map(_is_fixable, diagnostics))):
         parts.append(f"--fix mends {fixable:,}")
     write("; ".join(parts) + "\n", sys.stdout if is_for_people else sys.stderr)
@@ -60,64 +57,63 @@ def run(arguments: Namespace) -> int:
     return Exit.FAILURE if has_failed or status.failed else Exit.SUCCESS
 
 
-def _without_ptxas(result: Result) -> Result:
-    """The user asked for that, so it is news only for a file that nothing else reads."""
-    omissions = tuple(
+def _without_ptxas(result: Checked) -> Checked:
+    """The result of `--no-ptxas`. That is news only for a budget, or a file that nothing read."""
+    omissions = [
         each._replace(reason="--no-ptxas was given", severity=each.severity and Severity.HINT)
+        if each.gap.leaves_no_figures
+        else each
         for each in result.outcome.omissions
-        if each.gap is Gap.EVERYTHING
-    )
+        if each.gap is not Gap.ASSEMBLY or each.has_budget
+    ]
     return result._replace(outcome=result.outcome._replace(omissions=omissions))
 
 
-def _located(result: Result, is_for_people: bool) -> Iterable[Located]:
-    """People are told of omissions that fail nothing once, and not for every file."""
+def _located(result: Checked, is_for_people: bool) -> Iterable[Located]:
+    """What to list for a file. People are told of harmless omissions once, after the list."""
     omitted = [
         each.diagnostic
         for each in result.outcome.omissions
         if each.severity and not (is_for_people and each.severity is Severity.HINT)
     ]
     diagnostics = [*omitted, *result.outcome.diagnostics]
-    return locate(result.task.path, result.data, diagnostics) if diagnostics else ()
+    return locate(result.task.path, result.source.data, diagnostics) if diagnostics else ()
 
 
 def _is_fixable(diagnostic: Diagnostic) -> bool:
     return any(fix.keeps_meaning for fix in diagnostic.fixes)
 
 
-def _repairs(results: list[Result], workshop: Workshop) -> Iterator[tuple[Result, bytes]]:
+def _repairs(results: list[Checked], batch: Batch) -> Iterator[tuple[Checked, bytes]]:
     for result in results:
         if any(map(_is_fixable, result.outcome.diagnostics)):
-            repaired = repair(result.data, result.task.inputs, workshop.compiler.runner)
-            if repaired.is_refused:
+            repaired = batch.workspace.frontend(result.task.language).repair(result.source)
+            if repaired is None:
                 path = printable(shown_path(result.task.path))
-                write(
-                    f"{path}: not fixed, because LLVM would refuse the result\n",
-                    sys.stderr,
-                )
-            elif repaired.data != result.data:
-                yield result, repaired.data
+                write(f"{path}: not fixed, because LLVM would refuse the result\n", sys.stderr)
+            elif repaired != result.source.data:
+                yield result, repaired
 
 
-def _show_fixes(results: list[Result], workshop: Workshop) -> int:
-    repairs = list(_repairs(results, workshop))
+def _show_fixes(results: list[Checked], batch: Batch) -> int:
+    repairs = list(_repairs(results, batch))
     for result, data in repairs:
-        show_diff(result.task.path, result.data, data)
+        show_diff(result.task.path, result.source.data, data)
     write(f"--fix would change {counted(len(repairs), 'file')}\n", sys.stderr)
     return Exit.FAILURE if repairs else Exit.SUCCESS
 
 
-def _fix(results: list[Result], workshop: Workshop) -> Iterator[Result]:
-    for result, data in _repairs(results, workshop):
+def _fix(results: list[Checked], batch: Batch) -> Iterator[Checked]:
+    for result, data in _repairs(results, batch):
         try:
-            rewrite_source(result.task.path, result.data, data)
+            rewrite_source(result.task.path, result.source.data, data)
         except OSError as error:
             complain(error.strerror or str(error), shown_path(result.task.path))
         else:
             yield result
 
 
-def _verdict(found: list[Diagnostic], results: list[Result]) -> list[str]:
+def _verdict(found: list[Diagnostic], results: list[Checked]) -> list[str]:
     """The start of the summary. Only files that were checked in full can have no problems."""
     gaps = [
         {

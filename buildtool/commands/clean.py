@@ -3,11 +3,12 @@ from argparse import Namespace
 
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.manifests import update_manifests
-from ptxbuild.buildtool.outputs import OutputFolder, has_record
+from ptxbuild.buildtool.outputs import OutputFolder
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.scan import Sources, by_out_folder, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import counted, write
+from ptxbuild.core.config.finding import has_record
 
 
 def run(arguments: Namespace) -> int:
@@ -27,7 +28,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _clean(outputs: OutputFolder, sources: Sources) -> list[str]:
-    """Run from outside any project, it means all that is in the folder."""
+    """Removes our projects' artifacts. Run from outside any project, it removes all."""
     paths = [path for group in sources.values() for path in group]
     is_in_project = paths or any(project.settings_path for project in sources)
     if outputs.is_new_to_us and not is_in_project:

@@ -3,34 +3,34 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
+from ptxbuild.buildtool.batch import Batch
 from ptxbuild.buildtool.depfile import depfile_text
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.files import replace_file
-from ptxbuild.buildtool.input_files import settings_and_libraries, settings_places
 from ptxbuild.buildtool.plan import Task
 from ptxbuild.buildtool.report import annotated, locate
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.terminal import shown_path, write
-from ptxbuild.buildtool.workshop import Workshop
-from ptxbuild.core import source
-from ptxbuild.core.compiler.outcome import Outcome
-from ptxbuild.core.inputs import gather_inputs
-from ptxbuild.core.settings import Projects
+from ptxbuild.core.artifacts.results import Build
+from ptxbuild.core.base import source
+from ptxbuild.core.config.inputs import gather_inputs
+from ptxbuild.core.config.settings import Projects, settings_places
+from ptxbuild.core.registry import IR, source_language
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 
 def run(arguments: Namespace) -> int:
     request = read_request(arguments)
-    request.refuse_unused_archs(request.paths)
+    request.question_archs(request.paths)
     (path,) = request.paths
     output = None if arguments.output == "-" else arguments.output
     _check_usage(path, output, arguments.depfile, request.options.arch or ())
-    project = Projects(os.getcwd()).of_file(path)
+    project = Projects().of_file(path)
     settings = request.settings_for(path, project)._replace(first_arch_only=True)
-    task = Task(path, project, gather_inputs(settings), None)
-    with closing(Workshop(request)) as workshop:
-        ((_, data, outcome, _),) = workshop.compile_all([task])
-    for located in locate(path, data, outcome.diagnostics):
+    task = Task(path, source_language(path), project, gather_inputs(settings), None)
+    with closing(Batch(request)) as batch:
+        ((_, read, outcome, _),) = batch.build_all([task])
+    for located in locate(path, read.data, outcome.diagnostics):
         write(annotated(located, sys.stderr), sys.stderr)
     if outcome.failed:
         return Exit.FAILURE
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
         sys.stdout.buffer.write(contents)
         return Exit.SUCCESS
     used = _files_used(task, outcome, arch)
-    protected = [*used, *settings_and_libraries(project), *settings_places(os.path.dirname(path))]
+    protected = [*used, *project.settings_and_libraries, *settings_places(os.path.dirname(path))]
     for written in filter(None, (output, arguments.depfile)):
         _refuse_to_overwrite(written, [path, *protected])
     if arguments.depfile:
@@ -53,10 +53,10 @@ def run(arguments: Namespace) -> int:
     return Exit.SUCCESS
 
 
-def _files_used(task: Task, outcome: Outcome, arch: str) -> list[str]:
-    """All but the source. Code that was inlined from libdevice leaves no trace, so that counts."""
+def _files_used(task: Task, outcome: Build, arch: str) -> list[str]:
+    """The inputs other than the source. Inlined libdevice code leaves no trace, so that counts."""
     used = [task.project.settings_path, *outcome.headers.read]
-    if not task.path.endswith(source.CUDA_SUFFIX):
+    if task.language is IR:
         used += task.inputs.settings.link
     if task.inputs.libdevice and vendor_of_arch(arch) is Vendor.NVIDIA:
         used.append(task.inputs.libdevice.path)

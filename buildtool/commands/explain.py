@@ -4,9 +4,9 @@ import argparse
 import sys
 
 from ptxbuild.buildtool.terminal import complain
+from ptxbuild.core.base.suggestions import closest
 from ptxbuild.core.reference.lookup import entries, near_matches
 from ptxbuild.core.rules.catalog import explain_rule, rule_names
-from ptxbuild.core.suggestions import closest
 
 
 def run(arguments: argparse.Namespace) -> int:

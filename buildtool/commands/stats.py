@@ -5,18 +5,18 @@ import sys
 from argparse import Namespace
 from contextlib import closing, suppress
 
+from ptxbuild.buildtool.batch import Batch
 from ptxbuild.buildtool.exits import Exit, UsageError
-from ptxbuild.buildtool.inspecting import check_together, mention_omissions, plan_all
+from ptxbuild.buildtool.inspecting import check_request, mention_omissions
 from ptxbuild.buildtool.report import annotated, locate
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import printable, shown_path, styled, write
-from ptxbuild.buildtool.workshop import Workshop
-from ptxbuild.core import toolkit
-from ptxbuild.core.compiler.ptxas import inspect_ptxas
-from ptxbuild.core.diagnostics import Severity
-from ptxbuild.core.resources.usage import Usage
+from ptxbuild.core.artifacts.omissions import Gap
+from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.usage import Usage
+from ptxbuild.core.workspace import find_ptxas
 
 _FIGURES = ("registers", "spills", "stack", "shared", "constant", "occupancy", "block")
 _HEADINGS = ("arch", *_FIGURES, "limited by", "kernel")
@@ -28,10 +28,9 @@ def run(arguments: Namespace) -> int:
     if (arguments.block_size or 0) > nvptx.MAX_THREADS:
         raise UsageError(f"a block has at most {nvptx.MAX_THREADS} threads")
     request, status = read_request(arguments), Status()
-    tasks = plan_all(request, status)
-    ptxas = inspect_ptxas(toolkit.find_ptxas())
-    with closing(Workshop(request)) as workshop:
-        results = check_together(sorted(tasks, key=lambda task: task.path), ptxas, workshop)
+    with closing(Batch(request)) as batch:
+        results = check_request(request, find_ptxas(), batch, status)
+    results.sort(key=lambda each: each.task.path)
     rows = [
         (shown_path(result.task.path), usage.launched_with(arguments.block_size))
         for result in results
@@ -39,12 +38,13 @@ def run(arguments: Namespace) -> int:
     ]
     write(_json(rows) if arguments.output_format == "json" else _table(rows), sys.stdout)
 
-    for task, data, outcome, _ in results:
+    for task, source, outcome, _ in results:
         errors = [each for each in outcome.diagnostics if each.severity is Severity.ERROR]
-        for located in locate(task.path, data, errors) if outcome.is_for_gpu else ():
+        for located in locate(task.path, source.data, errors) if outcome.is_for_gpu else ():
             status.failed += 1
             write(annotated(located, sys.stderr), sys.stderr)
     omissions = [(each.task, omission) for each in results for omission in each.outcome.omissions]
+    omissions = [each for each in omissions if each[1].gap is not Gap.INLINE_ASSEMBLY]
     mention_omissions(omissions)
     is_incomplete = status.failed or any(each.gap.leaves_no_figures for _, each in omissions)
     return Exit.FAILURE if is_incomplete else Exit.SUCCESS

@@ -12,15 +12,14 @@ from ptxbuild.buildtool.changes import EVERYTHING, SOME_FOLDER, Changes
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.follow_up import FollowUp
 from ptxbuild.buildtool.header_watch import HeaderWatch
-from ptxbuild.buildtool.input_files import settings_and_libraries, settings_places
 from ptxbuild.buildtool.input_stamps import InputStamps
 from ptxbuild.buildtool.outputs import OUTPUT_SUFFIXES
 from ptxbuild.buildtool.request import SOURCE_SUFFIXES, Request, read_request
-from ptxbuild.buildtool.scan import Sources, scan
+from ptxbuild.buildtool.scan import Sources, all_paths, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import complain, printable, shown_path, write
-from ptxbuild.core.project import Project
-from ptxbuild.core.settings import SETTINGS_FILES, SettingsError
+from ptxbuild.core.config.project import Project
+from ptxbuild.core.config.settings import SETTINGS_FILES, SettingsError, settings_places
 
 _STEERING_FILES = (*SETTINGS_FILES, ".gitignore")
 _WATCHING = "Watching for changes. Press Ctrl-C to stop.\n"
@@ -48,7 +47,7 @@ class _Watch:
         self._follow_up = follow_up
         self._headers = HeaderWatch(builder)
         self._changes = Changes(self._matters, self._look)
-        self._stamps = InputStamps(request)
+        self._stamps = InputStamps(request, builder.batch.workspace)
         self._start_folder = os.getcwd()
         self._found: list[str] = []  # The sources of the last whole build.
         self._scan_error: str | None = None  # Why the last scan failed, if it did.
@@ -60,9 +59,10 @@ class _Watch:
 
     def run(self) -> None:
         with self._changes:
-            self._builder.workshop.compiler.runner.pool.warm_up(1)
+            self._builder.batch.workspace.warm_up(1)
             status = Status()
-            self._build(self._rescan(), status, Scope.WHOLE)
+            self._request.question_archs(all_paths(sources := self._rescan()))
+            self._build(sources, status, Scope.WHOLE)
             status.summarize()
             write(_WATCHING, sys.stdout)
             self._follow_up_on(status)
@@ -78,7 +78,7 @@ class _Watch:
         if work is None:
             return
         sources, scope = work
-        paths = _paths(sources)
+        paths = all_paths(sources)
         is_one = scope is Scope.EDITED and len(paths) == 1
         _tell_vscode(f"Rebuilding {printable(paths[0])}\n" if is_one else "Rebuilding\n")
         status = Status()
@@ -93,21 +93,26 @@ class _Watch:
         _tell_vscode(_WATCHING)
 
     def _work_for(self, changed: set[str]) -> tuple[Sources, Scope] | None:
-        """Folders and outputs also come and go in builds, so those alone are no cause for one."""
+        """What to build for the changes, if anything. Folders and outputs alone are no cause."""
         self._enter_start_folder()
         inputs = {path for path in changed - {SOME_FOLDER} if not self._is_output(path)}
         if inputs == changed and (edited := self._edited_sources(changed)):
             return edited, Scope.EDITED
         sources = self._rescan()
-        if inputs or self._scan_error or _paths(sources) != self._found or self._stamps.changed():
+        if (
+            inputs
+            or self._scan_error
+            or all_paths(sources) != self._found
+            or self._stamps.changed()
+        ):
             return sources, Scope.WHOLE
         return (sources, Scope.RESTORE) if self._builder.has_lost_outputs() else None
 
     def _build(self, sources: Sources, status: Status, scope: Scope) -> None:
         if scope is Scope.WHOLE:
-            self._found, self._scan_error = _paths(sources), None
+            self._found, self._scan_error = all_paths(sources), None
             self._stamps.start_over(self._project_files(sources), self._trees(sources))
-        self._stamps.take(sources, self._builder.headers)
+        self._stamps.stamp_sources(sources, self._builder.headers)
         self._builder.build(sources, status, scope)
         self._stamps.add_headers(self._builder.headers)
         if self._headers.learn():
@@ -115,7 +120,7 @@ class _Watch:
                 self._rescan()
 
     def _pause(self, error: SettingsError | OSError) -> None:
-        """Nothing is built by settings that no longer hold, or in a folder that is gone."""
+        """Stops building until the settings are mended, or the folder is back."""
         is_repeated = str(error) == self._scan_error
         self._sources, self._scan_error = {}, str(error)
         if is_repeated and isinstance(error, OSError):
@@ -201,7 +206,7 @@ class _Watch:
                 real = os.path.join(real_folders[folder], name)
                 real = os.path.realpath(real) if os.path.islink(real) else real
                 self._sources.setdefault(real, []).append((project, path))
-        shared = (path for project in sources for path in settings_and_libraries(project))
+        shared = (path for project in sources for path in project.settings_and_libraries)
         self._shared_inputs = set(map(os.path.realpath, shared))
         out_folders = (self._request.out_folder(project) for project in sources)
         self._out_folders = tuple(os.path.join(os.path.realpath(each), "") for each in out_folders)
@@ -226,7 +231,7 @@ class _Watch:
 
     def _project_files(self, sources: Sources) -> Iterator[str]:
         for project in sources:
-            yield from settings_and_libraries(project)
+            yield from project.settings_and_libraries
             yield os.path.join(project.root, ".gitignore")
             if project.settings_path is None:
                 yield from settings_places(project.root)
@@ -246,10 +251,6 @@ class _Watch:
         return (
             is_known or path.endswith(SOURCE_SUFFIXES) or os.path.basename(path) in _STEERING_FILES
         )
-
-
-def _paths(sources: Sources) -> list[str]:
-    return [path for paths in sources.values() for path in paths]
 
 
 def _tell_vscode(line: str) -> None:

@@ -1,11 +1,21 @@
 """The questions about one version of a text, and the data that answers them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
+from types import MappingProxyType
 from typing import NamedTuple
 
-from ptxbuild.core.compiler.preview import Products
-from ptxbuild.core.edits import Edit, Span
+from ptxbuild.core.artifacts.artifact import FunctionCode
+from ptxbuild.core.base.edits import Edit, Span
+from ptxbuild.core.targets.target import Target
+
+
+class Products(NamedTuple):
+    """What the compiler has found out so far about one version of a text."""
+
+    target: Target | None = None  # With a PTX version only if the user set one.
+    code: Mapping[str, FunctionCode] = MappingProxyType({})  # By the function's name.
+    artifact: str = ""
 
 
 class Role(Enum):
@@ -87,7 +97,7 @@ class RenameError(Exception):
 
 
 class Reading:
-    """Knows nothing. Each language overrides what it can answer."""
+    """One version of a text, and the answers about it. Each language overrides what it knows."""
 
     def __init__(self, text: str, previous: "Reading | None" = None) -> None:
         self.text = text

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 
-from ptxbuild.core.edits import Edit
-from ptxbuild.core.source import Lines
+from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.source import Lines
 
 
 def edited(lines: Lines, edit: Edit) -> Lines:

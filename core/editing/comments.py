@@ -2,8 +2,8 @@
 
 import re
 
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Fold
-from ptxbuild.core.edits import Span
 
 
 def comment_folds(text: str, marker: str) -> list[Fold]:

@@ -3,11 +3,10 @@
 import re
 from functools import cached_property
 
-from ptxbuild.core.compiler.preview import Products
-from ptxbuild.core.cuda.lexing import assembly_strings
-from ptxbuild.core.editing.answers import Hover, Reading
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.cpp.lexing import assembly_strings
+from ptxbuild.core.editing.answers import Hover, Products, Reading
 from ptxbuild.core.editing.ptx.hover import explain_word
-from ptxbuild.core.edits import Span
 
 # Each keeps its length, so that offsets hold.
 _ESCAPES = {"\\n": "\n ", "\\t": "  ", "%%": " %"}

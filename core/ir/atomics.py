@@ -1,10 +1,10 @@
-"""Finds the atomics that LLVM 22 would weaken, and marks them for `ptx/atomics.py` to mend."""
+"""Finds the atomics that LLVM 22 would weaken."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ptxbuild.core.edits import Edit, Rewrite, Span
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import read_operand
 from ptxbuild.core.ir.layout import without_aliases
@@ -12,7 +12,6 @@ from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import Token, closing_index, split_commas, text_at, tokenize, unquote
 from ptxbuild.core.ir.types import Type
-from ptxbuild.core.ptx.atomics import FIRST_WITH_ORDERING, MARK
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target
 
@@ -22,7 +21,6 @@ _SCOPES = {"singlethread": "", "block": "cta", "cluster": "cluster", "device": "
 # NVIDIA's libdevice names this release, and so does whatever a front end has linked it into.
 _CLANG = re.compile(r"clang version (?!3\.8\.0 )")
 _LONGEST_OPERANDS = 2000  # In tokens. It bounds the search in half-typed code.
-_LOCATION = re.compile(r",\s*!dbg\s+(?:!\d+|!DILocation\([^()]*\))")
 
 
 class Atomic(NamedTuple):
@@ -49,7 +47,7 @@ class Atomic(NamedTuple):
 
 def weakened_atomics(function: Entity, outline: Outline, target: Target) -> Iterator[Atomic]:
     """Those that need more than a bare `atom`, which is relaxed and covers one GPU."""
-    has_ordering = nvptx.generation(target.arch) >= FIRST_WITH_ORDERING
+    has_ordering = nvptx.generation(target.arch) >= nvptx.FIRST_WITH_ORDERING
     opcodes = ("atomicrmw",) if has_ordering else ("atomicrmw", "cmpxchg")
     # By tokens, so that none is missed however the instructions are spread over lines.
     tokens = tokenize(function.text) if any(each in function.text for each in opcodes) else []
@@ -62,34 +60,6 @@ def weakened_atomics(function: Entity, outline: Outline, target: Target) -> Iter
 
 def is_from_clang(outline: Outline) -> bool:
     return any(_CLANG.search(node.text) for node in listed_nodes(outline, "!llvm.ident"))
-
-
-def mark_atomics(text: str, target: Target) -> str:
-    outline = Outline(text)
-    has_relaxed_default = is_from_clang(outline)
-    edits = (
-        edit.shifted(outline.start(function))
-        for function in outline.definitions
-        for atomic in weakened_atomics(function, outline, target)
-        if not (has_relaxed_default and atomic.is_clangs_default)
-        for edit in _marks(atomic, function)
-    )
-    return Rewrite(text, edits).text
-
-
-def _marks(atomic: Atomic, function: Entity) -> Iterator[Edit]:
-    """Comments as assembly, whose side effects and `nomerge` keep them beside the operation."""
-    start, end = atomic.span
-    location = "".join(_LOCATION.findall(function.text, start, end))
-    if (atomic.operation, str(atomic.value), atomic.ordering) == ("xchg", "i128", "seq_cst"):
-        # LLVM orders this one by itself, but crashes unless it is given the two halves.
-        yield Edit(start, start, f' fence syncscope("{atomic.syncscope}") seq_cst{location} ')
-        yield Edit(*atomic.ordering_span, "acquire")
-        return
-    for side, offset in ("begin", start), ("end", end):
-        comment = f"{MARK} {side} {atomic.ordering} {atomic.scope}"
-        call = f' call void asm sideeffect "{comment}", ""() nomerge nounwind{location} '
-        yield Edit(offset, offset, call)
 
 
 def _read(tokens: list[Token], opcode: int, outline: Outline) -> Atomic | None:

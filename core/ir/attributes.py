@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ptxbuild.core.edits import Span
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import COMMENT, tokenize

@@ -1,21 +1,12 @@
 """One top-level item of a module, and what can be known from its text alone."""
 
 import re
-from collections.abc import Callable
 from enum import IntEnum, auto
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
-from ptxbuild.core.fingerprints import digest
+from ptxbuild.core.base.facts import Remembering, fact
+from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.ir.tokens import COMMENT, NAME, STRING, canonical
-
-T = TypeVar("T")
-
-
-class _Remembering(Protocol):
-    facts: dict[object, Any]
-
-
-Subject = TypeVar("Subject", bound=_Remembering)
 
 # The leading class lets the search skip most of the text at full speed.
 _MARK = re.compile(
@@ -42,15 +33,17 @@ class Kind(IntEnum):
     OTHER = auto()
 
 
-class Entity:
-    """It outlives edits elsewhere in the file, so it knows its place only within its block.
+class Entity(Remembering):
+    """One top-level item, such as a function, a variable or a metadata node.
 
-    Offsets and tokens that come from an entity count from the start of its text.
+    It outlives edits elsewhere in the file, so it knows its place only within its block. Offsets
+    and tokens that come from an entity count from the start of its text.
     """
 
-    __slots__ = ("block", "body_start", "facts", "is_unclosed", "kind", "name", "offset", "text")
+    __slots__ = ("block", "body_start", "is_unclosed", "kind", "name", "offset", "text")
 
     def __init__(self, kind: Kind, name: str, text: str, body_start: int = 0) -> None:
+        super().__init__()
         self.kind = kind
         self.name = name  # With its sigil, in canonical spelling; empty if it has none.
         self.text = text
@@ -58,7 +51,6 @@ class Entity:
         self.is_unclosed = False  # A definition whose closing brace is missing.
         self.block: object = None
         self.offset = 0
-        self.facts: dict[object, Any] = {}
 
     @property
     def head(self) -> str:
@@ -69,20 +61,7 @@ class Entity:
         return f"<{self.kind.name.lower()} {self.name}>"
 
 
-class fact(Generic[Subject, T]):  # noqa: N801 (a decorator)
-    """Remembers a function of one entity, block or outline for as long as that lives."""
-
-    def __init__(self, compute: Callable[[Subject], T]) -> None:
-        self._compute = compute
-
-    def __call__(self, subject: Subject) -> T:
-        if self not in subject.facts:
-            subject.facts[self] = self._compute(subject)
-        known: T = subject.facts[self]
-        return known
-
-
-class Essence(NamedTuple):
+class NormalForm(NamedTuple):
     """An entity without its comments, blank lines, and the numbers of `!N` and `#N`."""
 
     digest: str
@@ -92,7 +71,7 @@ class Essence(NamedTuple):
 
 
 @fact
-def essence(entity: Entity) -> Essence:
+def normal_form(entity: Entity) -> NormalForm:
     parts = _MARK.split(entity.text)
     numbered: dict[str, str] = {}
     symbols: dict[str, None] = {}
@@ -114,7 +93,7 @@ def essence(entity: Entity) -> Essence:
             parts[index] = "" if sigil == ";" else " "
     code = _BLANK_LINES.sub("\n", "".join(parts)).rstrip(" \t\n")
     names = dict.fromkeys(map(canonical, symbols))
-    return Essence(
+    return NormalForm(
         digest(code, "".join(strings)), tuple(numbered), tuple(names), frozenset(addressed)
     )
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ptxbuild.core.edits import Span
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.tokens import (
     BLANK,
     NAME,

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.attributes import string_attributes
-from ptxbuild.core.ir.entity import Entity, Kind, essence, fact
+from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.layout import DataLayout, round_up
 from ptxbuild.core.ir.metadata import Annotation, annotations
 from ptxbuild.core.ir.outline import Outline
@@ -71,7 +72,7 @@ def reached_symbols(function: Entity, outline: Outline) -> list[Entity]:
     reached = {function.name: function}
     pending = [function]
     for user in pending:  # It grows as we go.
-        for name in essence(user).symbols:
+        for name in normal_form(user).symbols:
             if name not in reached and (symbol := outline.by_name.get(name)):
                 reached[name] = symbol
                 if symbol.kind is Kind.DEFINITION:

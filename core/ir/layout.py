@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import tokenize
 from ptxbuild.core.ir.types import MAX_NESTING, Form, Type, read_type

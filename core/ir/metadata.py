@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ptxbuild.core.ir.entity import Entity, essence, fact
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity, normal_form
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import Token, bracketed, canonical, integer, tokenize, unquote
 
@@ -35,7 +36,7 @@ def elements(node: Entity) -> list[list[Token]]:
 def listed_nodes(outline: Outline, name: str) -> list[Entity]:
     """The nodes of a named list such as `!llvm.module.flags`."""
     named = outline.by_name.get(name)
-    numbers = essence(named).numbered if named else ()
+    numbers = normal_form(named).numbered if named else ()
     return [outline.by_name[number] for number in numbers if number in outline.by_name]
 
 

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
-from ptxbuild.core.edits import Span
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import Remembering
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical, comments, unquote
 
@@ -34,16 +34,16 @@ _FIRST_SYMBOL = re.compile(rf"{STRING}|(@{NAME})")
 _KIND_OF_SIGIL = {"@": Kind.VARIABLE, "%": Kind.TYPE, "$": Kind.COMDAT, "!": Kind.NAMED_METADATA}
 
 
-class Block:
+class Block(Remembering):
     """One definition, or all that stands between two of them. The unit of reuse after an edit."""
 
     def __init__(self, text: str, entities: list[Entity]) -> None:
+        super().__init__()
         self.text = text
         self.entities = entities
         self.by_name = {entity.name: entity for entity in entities if entity.name}
         self.named_count = sum(1 for entity in entities if entity.name)
         self.by_kind: dict[Kind, list[Entity]] = {}
-        self.facts: dict[object, Any] = {}
         # Pointing back at the block would make a cycle, and keep old text until a collection.
         self.identity = object()
         for entity in entities:
@@ -51,15 +51,15 @@ class Block:
             self.by_kind.setdefault(entity.kind, []).append(entity)
 
 
-class Outline:
-    """All text but comments belongs to some entity, whether or not LLVM would take it."""
+class Outline(Remembering):
+    """A module as a list of entities. All text but comments belongs to one, valid or not."""
 
     def __init__(self, text: str, previous: "Outline | None" = None) -> None:
+        super().__init__()
         self.text = text
         self._starts: dict[object, int] = {}
         self.blocks: list[Block] = []
         self.by_name: dict[str, Entity] = {}
-        self.facts: dict[object, Any] = {}
         self._by_kind: dict[Kind, list[Entity]] = {}
         reusable = {block.text: block for block in previous.blocks} if previous else {}
         for start, block in _blocks(text, reusable):

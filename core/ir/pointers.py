@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, Operand, instructions, instructions_with
 from ptxbuild.core.ir.tokens import canonical, integer, split_commas, text_at
 from ptxbuild.core.ir.types import address_space

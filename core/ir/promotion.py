@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ptxbuild.core.edits import Edit, Span
+from ptxbuild.core.base.edits import Edit, Span
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instruction_at
 from ptxbuild.core.ir.metadata import annotations

@@ -2,7 +2,8 @@
 
 import re
 
-from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity, Kind
 
 
 def with_body(function: Entity, statements: str = "") -> str:

@@ -5,7 +5,8 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from ptxbuild.core.ir.entity import Entity, Kind, essence, fact
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import (
     BLANK,
@@ -155,7 +156,7 @@ def users(outline: Outline) -> dict[str, list[Entity]]:
     """For each symbol, the entities that name it, its own included."""
     found: dict[str, list[Entity]] = {}
     for entity in outline.entities:
-        for name in essence(entity).symbols if "@" in entity.text else ():
+        for name in normal_form(entity).symbols if "@" in entity.text else ():
             found.setdefault(name, []).append(entity)
     return found
 
@@ -167,7 +168,9 @@ def all_symbols(outline: Outline) -> list[Entity]:
 def address_taken(outline: Outline) -> frozenset[str]:
     """The symbols that are used other than by a call."""
     entities = outline.all(Kind.DEFINITION, Kind.VARIABLE, Kind.ALIAS)
-    return frozenset().union(*(essence(e).addressed for e in entities if e.name not in KEEP_LISTS))
+    return frozenset().union(
+        *(normal_form(e).addressed for e in entities if e.name not in KEEP_LISTS)
+    )
 
 
 def is_defined(symbol: Entity) -> bool:

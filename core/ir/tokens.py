@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ptxbuild.core import source
-from ptxbuild.core.edits import Span
+from ptxbuild.core.base import source
+from ptxbuild.core.base.edits import Span
 
 # Pieces for the patterns of this package. An unclosed comment or string runs to the end, so
 # that no scan starts over.

@@ -4,23 +4,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from string import digits
 from typing import NamedTuple
 
-from ptxbuild.core.edits import Span
-from ptxbuild.core.ptx.tokens import Kind, Token, tokenize
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.ptx.functions import functions, with_linkage
+from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, NAME, Kind, Token, tokenize
 
-COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?>(?:[^"\\\n]|\\.)*)"?')
-_NAME = r"[A-Za-z_$%][\w$]*+"
-_FUNCTION = re.compile(r"\.(entry|func)(?![\w:])")
-_FUNCTION_NAME = re.compile(
-    rf"\s*+(?:\.attribute\s*+\([^)]*+\)++\s*+)?(?:\([^)]*+\)\s*+)?({_NAME})"
-)
-_LINKAGE = re.compile(r"(?:\.(?:visible|extern|weak)\s++)*\Z")
 _SPACES = frozenset({".reg", ".param", ".local", ".shared", ".global", ".const", ".tex"})
 _SPACE = re.compile(rf"(?<![\w$.])(?:{'|'.join(map(re.escape, _SPACES))})(?![\w:])")
-_LABEL = re.compile(rf"(?<![\w$%.:])({_NAME})[ \t]*+:(?!:)")
+_LABEL = re.compile(rf"(?<![\w$%.:])({NAME})[ \t]*+:(?!:)")
 _BRACE = re.compile("[{}]")
 _INITIALISER_MARK = re.compile(r"[{}();]|\.(?:global|const|shared|reg)\b")
 _DEEPEST_SCOPE = 64  # A name is sought in this many blocks around it.
@@ -114,13 +107,16 @@ class PtxOutline:
     def __init__(self, text: str) -> None:
         # Blanks in their place keep every offset, and no pattern need know of them.
         self.code = COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), text)
-        self.functions = list(_functions(self.code))
+        whole = Span(0, len(text))
+        self.functions = [
+            Function(self.code, Declaration(name, kind, name_span, span, whole), body_start)
+            for name, kind, name_span, span, body_start in functions(self.code)
+        ]
         bounds = [
             0,
             *(edge for each in self.functions for edge in each.declaration.span),
             len(text),
         ]
-        whole = Span(0, len(text))
         self.variables = [
             variable._replace(scope=whole)
             for gap in zip(bounds[::2], bounds[1::2], strict=True)
@@ -148,37 +144,6 @@ class PtxOutline:
         return (function and function.local(name, offset)) or self.globals.get(name)
 
 
-def _functions(code: str) -> Iterator[Function]:
-    keywords = list(_FUNCTION.finditer(code))
-    starts = [_with_linkage(code, keyword.start()) for keyword in keywords]
-    # The next function bounds the damage of a missing brace.
-    for keyword, (start, limit) in zip(keywords, pairwise([*starts, len(code)]), strict=True):
-        if name := _FUNCTION_NAME.match(code, keyword.end(), limit):
-            body_start, end = _body(code, name.end(), limit)
-            span, whole = Span(start, end), Span(0, len(code))
-            declaration = Declaration(name[1], keyword[0], Span(*name.span(1)), span, whole)
-            yield Function(code, declaration, body_start)
-
-
-def _with_linkage(code: str, start: int) -> int:
-    linkage = _LINKAGE.search(code, max(start - 40, 0), start)
-    return linkage.start() if linkage else start
-
-
-def _body(code: str, position: int, limit: int) -> tuple[int | None, int]:
-    """Where the body opens, if there is one, and where the function ends."""
-    opening, semicolon = code.find("{", position, limit), code.find(";", position, limit)
-    is_prototype = semicolon >= 0 and ".pragma" not in code[position:semicolon]
-    if opening < 0 or (is_prototype and semicolon < opening):
-        return None, semicolon + 1 if semicolon >= 0 else limit
-    depth = 0
-    for brace in _BRACE.finditer(code, opening, limit):
-        depth += 1 if brace[0] == "{" else -1
-        if depth == 0:
-            return opening, brace.end()
-    return opening, limit
-
-
 def _variables(code: str, span: Span) -> Iterator[Declaration]:
     position = span.start
     while space := _SPACE.search(code, position, span.end):
@@ -186,7 +151,7 @@ def _variables(code: str, span: Span) -> Iterator[Declaration]:
         if _follows_opcode(code, space.start()):
             continue
         names, position = _declared_names(code, position, span.end)
-        statement = Span(max(_with_linkage(code, space.start()), span.start), position)
+        statement = Span(max(with_linkage(code, space.start()), span.start), position)
         for name, count in names:
             yield Declaration(
                 name.text, space[0], Span(name.start, name.end), statement, span, count

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
+COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?>(?:[^"\\\n]|\\.)*)"?')
+NAME = r"[A-Za-z_$%][\w$]*+"
+
 
 class Kind(Enum):
     COMMENT = "comment"

@@ -1,7 +1,7 @@
 """Says in words where an NVVM intrinsic works."""
 
+from ptxbuild.core.reference.availability import describe_archs
 from ptxbuild.core.reference.intrinsics import Intrinsic
-from ptxbuild.core.targets.availability import describe_archs
 from ptxbuild.core.targets.nvptx import ARCHITECTURES, format_version
 
 

@@ -1,42 +1,66 @@
-"""The rules by name. Listing them imports none."""
+"""Every code that a diagnostic can have: the rules, and the table of what tools report."""
 
 import os
 from functools import cache
 from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.base.diagnostics import Severity
+from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.targets.target import Vendor
 
 ALL_RULES = "all"  # In settings, it stands for each rule that they do not name.
 
-_MACHINERY = frozenset({"__init__", "catalog", "fixing", "rule", "running"})
+Levels = tuple[tuple[str, str], ...]  # Names of rules, each with a severity or "off".
+Subject = Literal["ir", "artifact"]  # What a rule reads, and the folder that has its file.
+
+_SUBJECTS: tuple[Subject, ...] = ("ir", "artifact")
+_FOLDER = os.path.dirname(__file__)
+
+
+class ActiveRule(NamedTuple):
+    name: str
+    severity: Severity
+    rule: Rule
 
 
 @cache
 def rule_names() -> tuple[str, ...]:
-    files = os.listdir(os.path.dirname(__file__))
-    modules = {name.removesuffix(".py") for name in files if name.endswith(".py")} - _MACHINERY
-    return tuple(sorted(name.replace("_", "-") for name in modules))
+    """Listing them imports none."""
+    return tuple(sorted([*(n for each in _SUBJECTS for n in _names_for(each)), *_reported()]))
 
 
-def load_rule(name: str) -> "Rule":
-    rule: Rule = _module(name).RULE
-    return rule
+def load_rule(name: str) -> Rule:
+    return _entry(name)[0]
+
+
+def severity_of(name: str, levels: Levels) -> Severity | None:
+    """None if the rule is off."""
+    rule, given = load_rule(name), dict(levels)
+    level = (rule.can_ignore and (given.get(name) or given.get(ALL_RULES))) or rule.severity
+    return None if level == "off" else Severity(level)
+
+
+@cache
+def active_rules(subject: Subject, levels: Levels, vendor: Vendor) -> list[ActiveRule]:
+    return [
+        ActiveRule(name, severity, load_rule(name))
+        for name in _names_for(subject)
+        if (severity := severity_of(name, levels)) and load_rule(name).vendor in (None, vendor)
+    ]
 
 
 def rule_summary(name: str) -> str:
-    return (_module(name).__doc__ or "").partition("\n")[0]
+    return _entry(name)[1].partition("\n")[0]
 
 
 def explain_rule(name: str) -> str | None:
     """Its documentation, as Markdown."""
     if name not in rule_names():
         return None
-    rule = load_rule(name)
+    rule, page = _entry(name)
     scope = f"{rule.vendor} only" if rule.vendor else "NVIDIA and AMD"
-    summary, _, details = (_module(name).__doc__ or "").partition("\n\n")
+    summary, _, details = page.partition("\n\n")
     defaults = f"Default severity: {rule.severity}. Targets: {scope}."
     return f"# {name}\n\n{summary}\n\n{defaults}\n\n{details}"
 
@@ -47,5 +71,36 @@ def rule_page(name: str) -> str:
     return os.path.join(folder, f"{name}.md")
 
 
-def _module(name: str) -> ModuleType:
-    return import_module(f"{__package__}.{name.replace('-', '_')}")
+@cache
+def _entry(name: str) -> tuple[Rule, str]:
+    """A rule and its documentation."""
+    for subject in _SUBJECTS:
+        if name in _names_for(subject):
+            module = import_module(f"{__package__}.{subject}.{name.replace('-', '_')}")
+            return module.RULE, module.__doc__ or ""
+    return _reported()[name]
+
+
+@cache
+def _names_for(subject: Subject) -> list[str]:
+    files = os.listdir(os.path.join(_FOLDER, subject))
+    return sorted(f[:-3].replace("_", "-") for f in files if f.endswith(".py") and f[0] != "_")
+
+
+@cache
+def _reported() -> dict[str, tuple[Rule, str]]:
+    import tomli  # A build that succeeds never pays for this import.
+
+    with open(os.path.join(_FOLDER, "reported.toml"), "rb") as file:
+        table = tomli.load(file)
+    return {
+        name: (
+            Rule(
+                Severity(row["severity"]),
+                vendor=Vendor(row["vendor"]) if "vendor" in row else None,
+                can_ignore=row.get("can_ignore", False),
+            ),
+            row["page"],
+        )
+        for name, row in table.items()
+    }

@@ -3,8 +3,8 @@
 from bisect import bisect_left, insort
 from collections.abc import Iterable
 
-from ptxbuild.core.diagnostics import Diagnostic
-from ptxbuild.core.edits import Edit
+from ptxbuild.core.base.diagnostics import Diagnostic
+from ptxbuild.core.base.edits import Edit
 
 
 def safe_edits(diagnostics: Iterable[Diagnostic]) -> list[Edit]:

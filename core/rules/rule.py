@@ -1,112 +1,27 @@
-"""What a rule is given, and what it gives back."""
+"""What a rule is."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
-from ptxbuild.core.compiler.libraries import Linked
-from ptxbuild.core.compiler.module import Module
-from ptxbuild.core.diagnostics import Severity
-from ptxbuild.core.edits import Edit, Span
-from ptxbuild.core.ir.entity import Entity, Kind, essence
-from ptxbuild.core.ir.kernels import find_kernels
-from ptxbuild.core.ir.layout import DataLayout
-from ptxbuild.core.ir.metadata import Annotation, annotations
-from ptxbuild.core.ir.symbols import Variable, has_local_linkage, users, variable
-from ptxbuild.core.targets.target import Target, Vendor
+from ptxbuild.core.base.diagnostics import Severity
+from ptxbuild.core.targets.target import Vendor
 
-_REFLECTION = frozenset({"@__nvvm_reflect", "@__nvvm_reflect_ocl", "@llvm.nvvm.reflect"})
-
-Change = tuple[Entity | None, Edit]  # Without an entity, the text is added to the file.
-
-
-class Repair(NamedTuple):
-    title: str
-    changes: Sequence[Change]
-    keeps_meaning: bool = False  # Only then does `check --fix` apply it.
-
-
-class Finding(NamedTuple):
-    """Spans and edits count within their entity."""
-
-    entity: Entity | None  # None for the file as a whole.
-    span: Span | None  # None for the entity's name.
-    message: str
-    repairs: Sequence[Repair] = ()
-    is_hint: bool = False  # Whatever the rule's severity: compilers emit this for correct code.
-
-
-class Context:
-    """A module as LLVM 22 is given it, before any optimisation. It may not be valid."""
-
-    def __init__(
-        self, module: Module, target: Target, linked: Linked, is_triple_chosen: bool
-    ) -> None:
-        self.module = module
-        self.outline = module.outline
-        self.target = target
-        self.is_nvidia = target.vendor is Vendor.NVIDIA
-        self.libraries = linked
-        self.linked = linked.names  # The declarations that a library defines.
-        self.is_triple_chosen = is_triple_chosen  # By an option, and not by the module.
-
-    @cached_property
-    def kernels(self) -> dict[str, Entity]:
-        return find_kernels(self.outline)
-
-    @cached_property
-    def layout(self) -> DataLayout:
-        return DataLayout(self.target.data_layout, self.outline)
-
-    @cached_property
-    def annotations(self) -> dict[str, list[Annotation]]:
-        """By target. Those of a null target are left out, as LLVM leaves them out."""
-        by_target: dict[str, list[Annotation]] = {}
-        for annotation in annotations(self.outline):
-            if annotation.target:
-                by_target.setdefault(annotation.target, []).append(annotation)
-        return by_target
-
-    @cached_property
-    def variables(self) -> dict[Entity, Variable]:
-        """All but LLVM's own, such as `llvm.used`."""
-        return {
-            entity: declared
-            for entity in self.outline.all(Kind.VARIABLE)
-            if not entity.name.startswith(("@llvm.", "@nvvm."))
-            and (declared := variable(entity))
-            and '"llvm.metadata"' not in entity.text[-200:]
-        }
-
-    @property
-    def users(self) -> dict[str, list[Entity]]:
-        return users(self.outline)
-
-    def may_be_dropped(self, symbol: Entity) -> bool:
-        """The middle end removes what nothing outside the module can need, or inlines it."""
-        if not self.target.optimize_ir:
-            return False
-        return has_local_linkage(symbol) or "linkonce" in symbol.head[:200]
-
-    def is_compiled_as_written(self, symbol: Entity) -> bool:
-        """False for a function with code that may never reach the back end."""
-        if symbol.kind is not Kind.DEFINITION:
-            return True
-        asks_for_target = not _REFLECTION.isdisjoint(essence(symbol).symbols)
-        return not asks_for_target and not self.may_be_dropped(symbol)
-
-    def variables_in(self, space: int) -> Iterator[tuple[Entity, Variable]]:
-        return ((entity, each) for entity, each in self.variables.items() if each.space == space)
+if TYPE_CHECKING:  # Checking CUDA or PTX never loads the reader of IR.
+    from ptxbuild.core.ir.entity import Entity
+    from ptxbuild.core.rules.artifact_context import ArtifactContext, ArtifactFinding
+    from ptxbuild.core.rules.ir_context import Context, Finding
 
 
 class Rule(NamedTuple):
-    """Without a way to find anything, it documents an error that the compiler reports itself.
+    """A kind of problem, and the ways to find it.
 
     What `in_function` finds is kept until that function, or something outside the bodies of
     functions, changes. `in_module` runs after every edit, so it must lean on remembered facts.
     """
 
     severity: Severity
-    in_module: Callable[[Context], Iterable[Finding]] | None = None
-    in_function: Callable[[Entity, Context], Iterable[Finding]] | None = None
+    in_module: "Callable[[Context], Iterable[Finding]] | None" = None
+    in_function: "Callable[[Entity, Context], Iterable[Finding]] | None" = None
+    in_artifact: "Callable[[ArtifactContext], Iterable[ArtifactFinding]] | None" = None
     vendor: Vendor | None = None
+    can_ignore: bool = True  # If not, no setting or comment silences it.

@@ -36,6 +36,13 @@ CONSTANT_LIMIT = 64 << 10  # Bytes for one module.
 PARAMETER_LIMIT = 4096
 LARGE_PARAMETER_LIMIT = 32764
 LARGE_PARAMETER_PTX = 81
+# The first generations whose atomics take a scope, and an ordering.
+FIRST_WITH_SCOPES = 60
+FIRST_WITH_ORDERING = 70
+FIRST_WITH_CLUSTERS = 90
+
+# The driver provides these. Any other external symbol needs a linker.
+DRIVER_FUNCTIONS = ("vprintf", "malloc", "free", "__assertfail")
 
 
 class Space(IntEnum):

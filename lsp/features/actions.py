@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
-from ptxbuild.core.compiler.tickets import OutdatedError
-from ptxbuild.core.diagnostics import Diagnostic
-from ptxbuild.core.editing.ir.ignoring import ignoring
-from ptxbuild.core.edits import Edit, Span
+from ptxbuild.core.base.diagnostics import Diagnostic
+from ptxbuild.core.base.edits import Edit, Span
+from ptxbuild.core.editing.ignoring import ignoring
+from ptxbuild.core.registry import Language
 from ptxbuild.core.rules.fixing import safe_edits
+from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.documents import Document, Snapshot
 from ptxbuild.lsp.feature import document_feature
@@ -23,22 +24,26 @@ _FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{convert.SOURCE}"
 async def code_actions(
     _server: Server, document: Document, params: types.CodeActionParams
 ) -> list[types.CodeAction]:
-    snapshot = document.snapshot
+    snapshot, analysis = document.snapshot, document.analysis
+    if analysis is None:
+        return []
     try:
-        found = await diagnostics.known(document.analysis) if document.analysis else []
+        found = await diagnostics.known(analysis)
     except OutdatedError:
         return []  # The range means nothing in the new text.
     own = [each for each in found if not each.path]
     wanted = [f"{getattr(kind, 'value', kind)}." for kind in params.context.only or ()]
     return [
         action
-        for action in _actions(snapshot, own, snapshot.text.span(params.range))
+        for action in _actions(snapshot, own, snapshot.text.span(params.range), analysis.language)
         if not wanted
         or f"{action.kind}.".startswith(tuple(wanted))  # A kind covers those below it.
     ]
 
 
-def _actions(snapshot: Snapshot, found: list[Diagnostic], span: Span) -> Iterator[types.CodeAction]:
+def _actions(
+    snapshot: Snapshot, found: list[Diagnostic], span: Span, language: Language
+) -> Iterator[types.CodeAction]:
     text = snapshot.text
 
     def action(title: str, kind: str, edits: Iterable[Edit]) -> types.CodeAction:
@@ -51,7 +56,7 @@ def _actions(snapshot: Snapshot, found: list[Diagnostic], span: Span) -> Iterato
     start, end = text.lines.starts[first], text.lines.offset(last, len(text.source))
     for each in (each for each in found if each.span.start <= end and start <= each.span.end):
         offers = [(fix.title, fix.edits, number == 0) for number, fix in enumerate(each.fixes)]
-        if comment := ignoring(text.source, each):
+        if comment := ignoring(text.source, each, language.comment):
             offers.append((f"Ignore `{each.rule}` on this line", (comment,), False))
         for title, edits, is_preferred in offers:
             offer = action(title, _QUICK_FIX, edits)

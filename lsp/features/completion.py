@@ -2,12 +2,12 @@
 
 from lsprotocol import types
 
-from ptxbuild.core.compiler.preview import Products
-from ptxbuild.core.editing.answers import Role
+from ptxbuild.core.editing.answers import Products, Role
 from ptxbuild.core.editing.matching import MOST_COMPLETIONS
 from ptxbuild.core.reference import lookup, ptx
+from ptxbuild.core.registry import PTX
 from ptxbuild.lsp import convert
-from ptxbuild.lsp.documents import PTX, Document
+from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature, feature
 from ptxbuild.lsp.server import Server
 
@@ -25,7 +25,7 @@ async def completions(
     products = analysis.products if analysis else Products()
     if (found := reading.completions(text.offset(params.position), products)) is None:
         return types.CompletionList(is_incomplete=False, items=[])
-    replaced = text.range(found.replaced)
+    replaced, language = text.range(found.replaced), document.language and document.language.name
     items = [
         types.CompletionItem(
             label=item.text,
@@ -34,7 +34,7 @@ async def completions(
             sort_text=f"{rank:03}",
             text_edit=types.TextEdit(replaced, item.text),
             additional_text_edits=item.declaration and [text.edit(item.declaration)],
-            data=document.language.suffix if item.role in _EXPLAINED else None,
+            data=language if item.role in _EXPLAINED else None,
         )
         for rank, item in enumerate(found.items)
     ]
@@ -45,7 +45,7 @@ async def completions(
 
 @feature(types.COMPLETION_ITEM_RESOLVE)
 async def resolve(_server: Server, item: types.CompletionItem) -> types.CompletionItem:
-    explain = ptx.lookup if item.data == PTX.suffix else lookup.lookup
+    explain = ptx.lookup if item.data == PTX.name else lookup.lookup
     if item.data and (entry := explain(item.label)):
         item.documentation = convert.markdown(entry.markdown())
     return item

@@ -4,8 +4,7 @@ import asyncio
 
 from lsprotocol import types
 
-from ptxbuild.core.options import InvalidOptionError
-from ptxbuild.lsp.environment import Environment
+from ptxbuild.core.config.options import InvalidOptionError
 from ptxbuild.lsp.feature import feature
 from ptxbuild.lsp.features import diagnostics, preview, sync
 from ptxbuild.lsp.server import Server
@@ -16,7 +15,7 @@ _POLL_SECONDS = 1
 
 @feature(types.INITIALIZE)
 async def initialize(server: Server, params: types.InitializeParams) -> None:
-    server.engine.runner.pool.warm_up(2)
+    server.engine.workspace.warm_up(2)
     _take_preferences(server, params.initialization_options)
     if server.supports("text_document.diagnostic"):
         diagnostics.pull().register(server)
@@ -73,11 +72,11 @@ def _reload(server: Server, is_forced: bool = False) -> None:
     for document in server.documents.values():
         analysis = document.analysis
         if analysis and (is_forced or analysis.environment.may_have_changed):
-            environment = Environment(document.path, server.preferences)
+            environment = server.environment_of(document.path)
             if environment.identity == analysis.environment.identity:
                 analysis.environment = environment  # Its stamps are newer.
             else:
-                sync.analyse(server, document, environment)
+                sync.analyse(server, document, analysis.language, environment)
                 has_changed = True
     if has_changed:
         server.refresh_code()

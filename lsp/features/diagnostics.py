@@ -1,14 +1,15 @@
 """Diagnostics, pushed or pulled: the quick ones first, then those of the back end and ptxas."""
 
 from collections.abc import Awaitable
+from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
-from ptxbuild.core.compiler.pool import PoolClosedError
-from ptxbuild.core.compiler.tickets import OutdatedError
-from ptxbuild.core.diagnostics import Diagnostic
+from ptxbuild.core.base.diagnostics import Diagnostic
+from ptxbuild.core.runtime.pool import PoolClosedError
+from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp import convert
-from ptxbuild.lsp.analysis import Analysis
+from ptxbuild.lsp.analysis import Analysis, Lane
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import Feature, document_feature
 from ptxbuild.lsp.features import lenses, preview
@@ -16,7 +17,8 @@ from ptxbuild.lsp.files import Files
 from ptxbuild.lsp.server import Server
 
 _PAUSE_SECONDS = 0.3  # The next keystroke would waste the slow checks of a large text.
-_SHOWN = object()  # The key to what the last pull was answered with.
+
+_last_pulled: WeakKeyDictionary[Document, list[Diagnostic]] = WeakKeyDictionary()
 
 
 async def report(server: Server, document: Document, analysis: Analysis) -> None:
@@ -31,14 +33,16 @@ async def report(server: Server, document: Document, analysis: Analysis) -> None
     final = await _or_failure(server, analysis.full_diagnostics())
     if not is_pulled and final != first:
         _publish(server, document, _converted(server, analysis, final))
-    elif is_pulled and final != document.memory.get(_SHOWN, final):
+    elif is_pulled and final != _last_pulled.get(document, final):
         server.ask_to_refresh("diagnostics", types.WORKSPACE_DIAGNOSTIC_REFRESH)
     lenses.refresh_if_lacking(server, document, analysis)
-    if analysis.generated:
+    if analysis.artifact:
         preview.remember_good(document, analysis, None)
-    if analysis.has_raised_version:
+    if analysis.has_changed_target:
         server.refresh_code()
-    await analysis.code(analysis.text.whole, "background")  # For hover, which never waits for it.
+    await analysis.code(
+        analysis.text.whole, Lane.BACKGROUND
+    )  # For hover, which never waits for it.
 
 
 def withdraw(server: Server, document: Document) -> None:
@@ -59,7 +63,7 @@ async def _pulled(
         # A client that cannot be told to ask again must get everything at once.
         can_refresh = server.supports("workspace.diagnostics.refresh_support")
         checks = _early(document, analysis) if can_refresh else analysis.full_diagnostics()
-        found = document.memory[_SHOWN] = await _or_failure(server, checks)
+        found = _last_pulled[document] = await _or_failure(server, checks)
         return _converted(server, analysis, found)
 
     return types.RelatedFullDocumentDiagnosticReport(await document.latest(diagnose) or [])

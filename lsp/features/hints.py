@@ -6,11 +6,11 @@ from typing import Any
 
 from lsprotocol import types
 
-from ptxbuild.core.compiler.assembly import is_instruction
-from ptxbuild.core.compiler.preview import PlacedCode, code_language, tidy
+from ptxbuild.core.artifacts.artifact import FunctionCode
+from ptxbuild.core.artifacts.formats import format_of, is_instruction, tidy
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.buffer import line_end, line_start
 from ptxbuild.core.editing.markdown import code_block, shortened
-from ptxbuild.core.edits import Span
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature
@@ -31,13 +31,13 @@ async def inlay_hints(server: Server, document: Document, params: types.InlayHin
         functions = (await analysis.code(span)).values()
         if (target := analysis.products.target) is None:
             return []
-        language = code_language(target)
+        language = format_of(target).markdown_language
         return await server.engine.in_thread(lambda: _hints(text, functions, span, language))
 
     return Json((server.preferences.inlay_hints and await document.latest(hints)) or [])
 
 
-def _hints(text: Text, functions: Iterable[PlacedCode], span: Span, language: str) -> list[Any]:
+def _hints(text: Text, functions: Iterable[FunctionCode], span: Span, language: str) -> list[Any]:
     """As plain JSON, since some editors ask for the hints of a whole file at once."""
     by_line_end: dict[int, list[str]] = {}
     for function in functions:

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from ptxbuild.core.compiler.preview import Products
+from ptxbuild.core.editing.answers import Products
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document

@@ -1,11 +1,13 @@
 """`ptxbuild/preview`, which serves the side view, and the architectures that it can show."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
-from ptxbuild.core.compiler.preview import Preview
-from ptxbuild.core.options import InvalidOptionError, Options, parse_arch
+from ptxbuild.core.artifacts.artifact import Preview
+from ptxbuild.core.config.options import InvalidOptionError, Options, parse_arch
+from ptxbuild.core.registry import Language
 from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.target import Vendor
 from ptxbuild.lsp.analysis import Analysis
@@ -18,8 +20,9 @@ from ptxbuild.lsp.transport import Json
 
 ARCHITECTURES = "ptxbuild.architectures"
 
-_GOOD = object()  # The key to the last text that had no errors, by the architecture asked for.
-_STALE = object()  # The key to the analysis of that text.
+# The last version without errors, by the architecture asked for. The newest comes last.
+_good: WeakKeyDictionary[Document, dict[str | None, tuple[Text, Environment]]] = WeakKeyDictionary()
+_stale: WeakKeyDictionary[Document, Analysis] = WeakKeyDictionary()  # Of the one being shown.
 
 
 @feature("ptxbuild/preview")
@@ -33,12 +36,12 @@ async def preview(server: Server, params: Any) -> Json:
         document = None
 
     found, is_stale = None, True
-    if document and document.analysis:
+    if document and (current := document.analysis):
         found = await document.latest(lambda analysis: _current(document, analysis, arch))
         is_stale = found is None
-        found = found or await _last_good(document, arch)
+        found = found or await _last_good(document, current.language, arch)
     if found:
-        text, target = found.generated.text, found.generated.target
+        text, target = found.artifact.text, found.artifact.target
         lines = found.lines[: -1 if text.endswith("\n") else None]
         return Json({"text": text, "arch": target.arch, "lines": lines, "stale": is_stale})
     own = document.analysis.products.target if document and document.analysis else None
@@ -57,8 +60,8 @@ async def execute_command(server: Server, params: types.ExecuteCommandParams) ->
 
 
 def remember_good(document: Document, analysis: Analysis, arch: str | None) -> None:
-    good: dict[str | None, tuple[Text, Environment]] = document.memory.setdefault(_GOOD, {})
-    good.pop(arch, None)  # The newest comes last.
+    good = _good.setdefault(document, {})
+    good.pop(arch, None)
     good[arch] = analysis.text, analysis.environment
 
 
@@ -68,17 +71,17 @@ async def _current(document: Document, analysis: Analysis, arch: str | None) -> 
     return found
 
 
-async def _last_good(document: Document, arch: str | None) -> Preview | None:
-    """Only the text is kept, since the cache has its code."""
-    for known_arch, (text, environment) in list(reversed(document.memory.get(_GOOD, {}).items())):
+async def _last_good(document: Document, language: Language, arch: str | None) -> Preview | None:
+    """The preview of the last version without errors. The cache still has its code."""
+    for known_arch, (text, environment) in list(reversed(_good.get(document, {}).items())):
         if known_arch in (arch, None):
-            earlier = document.memory.get(_STALE)
+            earlier = _stale.get(document)
             if (
                 earlier is None
                 or earlier.text is not text
                 or earlier.environment is not environment
             ):
-                earlier = document.memory[_STALE] = document.analyse_earlier(text, environment)
+                earlier = _stale[document] = document.analyse_aside(text, language, environment)
             if found := await earlier.preview(arch):
                 return found
     return None
@@ -87,8 +90,10 @@ async def _last_good(document: Document, arch: str | None) -> Preview | None:
 async def _architectures(server: Server, document: Document, analysis: Analysis) -> Json:
     targets = configured = await analysis.targets()
     if server.preferences.command_line.arch:
-        own = Environment(document.path, server.preferences._replace(command_line=Options()))
-        configured = await document.analyse_earlier(analysis.text, own).targets()
+        own = server.environment_of(
+            document.path, server.preferences._replace(command_line=Options())
+        )
+        configured = await document.analyse_aside(analysis.text, analysis.language, own).targets()
     vendors = {target.vendor for target in targets} or set(Vendor)
     available = {Vendor.NVIDIA: nvptx.ARCHITECTURES, Vendor.AMD: amdgpu.ARCHITECTURES}
     return Json(

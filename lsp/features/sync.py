@@ -4,8 +4,9 @@ from functools import reduce
 
 from lsprotocol import types
 
+from ptxbuild.core.registry import Language, language_in_editor
 from ptxbuild.lsp import convert
-from ptxbuild.lsp.documents import PTX, UNKNOWN, Document, language_of
+from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.feature import document_feature, feature
 from ptxbuild.lsp.features import diagnostics
@@ -18,14 +19,14 @@ async def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> N
     item = params.text_document
     if earlier := server.documents.get(item.uri):
         earlier.stop()
-    language = language_of(item.uri, item.language_id)
+    language = language_in_editor(item.uri.partition("?")[0], item.language_id)
     text = Text.of(item.text, server.encoding)
     path = server.path_for(item.uri)
     document = Document(item.uri, path, language, text, item.version, server.engine)
     server.documents[item.uri] = document
-    # PTX in no file is a side view, whose faults are shown in its source.
-    if language is not UNKNOWN and (language is not PTX or convert.path_of(item.uri)):
-        analyse(server, document, Environment(path, server.preferences))
+    # Generated code in no file is a side view, whose faults are shown in its source.
+    if language and (language.is_built or convert.path_of(item.uri)):
+        analyse(server, document, language, server.environment_of(path))
 
 
 @document_feature(types.TEXT_DOCUMENT_DID_CHANGE)
@@ -37,8 +38,8 @@ async def did_change(
     if document.analysis:
         environment = document.analysis.environment
         if environment.may_have_changed:
-            environment = Environment(document.path, server.preferences)
-        analyse(server, document, environment)
+            environment = server.environment_of(document.path)
+        analyse(server, document, document.analysis.language, environment)
 
 
 @document_feature(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -49,5 +50,8 @@ async def did_close(server: Server, document: Document, _params: object) -> None
         diagnostics.withdraw(server, document)
 
 
-def analyse(server: Server, document: Document, environment: Environment) -> None:
-    server.in_background(diagnostics.report(server, document, document.analyse(environment)))
+def analyse(
+    server: Server, document: Document, language: Language, environment: Environment
+) -> None:
+    analysis = document.analyse(language, environment)
+    server.in_background(diagnostics.report(server, document, analysis))

@@ -3,18 +3,18 @@
 from array import array
 from itertools import count
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Passage
-from ptxbuild.core.edits import Span
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.documents import Document, Snapshot
 from ptxbuild.lsp.feature import document_feature
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.transport import Json
 
-_LAST = object()  # The key to the last answer about the whole document.
 _result_ids = map(str, count())
 
 
@@ -32,10 +32,13 @@ class _Answer(NamedTuple):
     pieces: list["array[int]"]
 
 
+_last_whole: WeakKeyDictionary[Document, _Answer] = WeakKeyDictionary()
+
+
 @document_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, convert.TOKEN_LEGEND)
 async def all_tokens(server: Server, document: Document, _params: object) -> Json:
     answer = await _answer(server, document, document.snapshot.text.whole)
-    document.memory[_LAST] = answer
+    _last_whole[document] = answer
     return Json({"resultId": answer.result_id, "data": _joined(answer.pieces)})
 
 
@@ -43,9 +46,9 @@ async def all_tokens(server: Server, document: Document, _params: object) -> Jso
 async def changed_tokens(
     server: Server, document: Document, params: types.SemanticTokensDeltaParams
 ) -> Json:
-    last: _Answer | None = document.memory.get(_LAST)
+    last = _last_whole.get(document)
     answer = await _answer(server, document, document.snapshot.text.whole)
-    document.memory[_LAST] = answer
+    _last_whole[document] = answer
     if last is None or last.result_id != params.previous_result_id:
         return Json({"resultId": answer.result_id, "data": _joined(answer.pieces)})
     start = _common_start(last.pieces, answer.pieces)
@@ -68,7 +71,7 @@ async def tokens_in_range(
 
 
 async def _answer(server: Server, document: Document, span: Span) -> _Answer:
-    snapshot, last = document.snapshot, document.memory.get(_LAST)
+    snapshot, last = document.snapshot, _last_whole.get(document)
     return await server.engine.in_thread(lambda: _encode(snapshot, span, last.runs if last else {}))
 
 

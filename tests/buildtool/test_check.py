@@ -1,12 +1,9 @@
 import json
-import runpy
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from ptxbuild.core import fingerprints
 from support.projects import kernel
 
 GENERIC = kernel() + "@v = global i32 0\n"
@@ -139,18 +136,6 @@ def test_a_check_follows_libdevice(project, libdevice, tmp_path, monkeypatch):
     assert project.check("--no-ptxas") == []
     installed.write_bytes(installed.read_bytes()[:1000])
     assert [each["rule"] for each in project.check("--no-ptxas", status=1)] == ["link-error"]
-
-
-def test_keys_cover_the_table_of_libdevices_names(tmp_path):
-    """`unknown-libdevice-function` reads it."""
-    copy = shutil.copytree(Path(fingerprints.__file__).parent, tmp_path / "core")
-
-    def identity():
-        return runpy.run_path(str(copy / "fingerprints.py"))["compiler_identity"]()
-
-    before = identity()
-    (copy / "reference/data/libdevice/signatures.tsv").write_text("")
-    assert identity() != before
 
 
 def test_fix_keeps_links_and_modes(project):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.resources.elf import sections
+from ptxbuild.core.artifacts.elf import sections
 from support.cubins import logged_figures, parameter_places
 
 pytestmark = pytest.mark.usefixtures("nvcc")

@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from ptxbuild.core.compiler.ptxas import inspect_ptxas
+from ptxbuild.core.tools.ptxas import find_ptxas
 from support.cubins import parameter_places
 from support.projects import is_running, kernel, wait_until
 
@@ -57,7 +57,7 @@ def test_offsets_are_those_in_the_cubin_on_every_architecture(project, ptxas):
         for align, size in shapes
     )
     project.write("k.ll", "".join(kernels))
-    archs = sorted(inspect_ptxas(ptxas).archs)
+    archs = sorted(find_ptxas().archs)
     project.build("--cubin", "--ptx-version=9.0", f"--arch={','.join(archs)}")
     for arch in archs:
         listed = project.manifest(arch)["artifacts"][0]["kernels"]

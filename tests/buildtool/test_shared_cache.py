@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.shared_cache import sealed
+from ptxbuild.core.runtime.shared_cache import sealed
 from support.cuda import compiled, cuda_kernel
 from support.projects import Project, kernel, wait_until
 

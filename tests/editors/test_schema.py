@@ -4,7 +4,7 @@ import tomllib
 import pytest
 from jsonschema import Draft7Validator
 
-from ptxbuild.core import settings
+from ptxbuild.core.config import settings
 from tools import settings_schema
 
 SCHEMA = json.loads(settings_schema.SCHEMA_PATH.read_text())

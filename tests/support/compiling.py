@@ -4,14 +4,14 @@ import re
 import subprocess
 from textwrap import dedent
 
-from ptxbuild.core.compiler.codegen import generate_whole
-from ptxbuild.core.compiler.libraries import link_libraries
-from ptxbuild.core.compiler.ptxas import inspect_ptxas
-from ptxbuild.core.compiler.repairing import repair
-from ptxbuild.core.compiler.stages import Compilation
-from ptxbuild.core.inputs import gather_inputs
-from ptxbuild.core.options import Options
-from ptxbuild.core.project import FileSettings
+from ptxbuild.core.config.inputs import Source, gather_inputs
+from ptxbuild.core.config.options import Options
+from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.languages.ir.codegen import generate_whole
+from ptxbuild.core.languages.ir.libraries import link_libraries
+from ptxbuild.core.languages.ir.stages import Stages
+from ptxbuild.core.registry import IR
+from ptxbuild.core.tools.ptxas import find_ptxas
 
 TRIPLE = 'target triple = "nvptx64-nvidia-cuda"\n'
 
@@ -22,24 +22,28 @@ def inputs(link=(), rules=None, **options):
     return gather_inputs(FileSettings(Options.parse(values), tuple(map(str, link)), levels))
 
 
-def compile_text(compiler, text, **settings):
-    return compiler.compile("test.ll", dedent(text).encode(), inputs(**settings))
+def ir_source(text, **settings):
+    return Source("test.ll", text if isinstance(text, bytes) else text.encode(), inputs(**settings))
 
 
-def artifact(compiler, text, **settings):
-    outcome = compile_text(compiler, text, **settings)
+def compile_text(workspace, text, **settings):
+    return workspace.build(ir_source(dedent(text), **settings))
+
+
+def artifact(workspace, text, **settings):
+    outcome = compile_text(workspace, text, **settings)
     assert not outcome.failed, outcome.diagnostics
     (result,) = outcome.artifacts.values()
     return result
 
 
-def whole_artifact(compiler, text, like, **settings):
+def whole_artifact(runner, text, like, **settings):
     """What LLVM writes for the module in one piece, at the PTX version that `like` has."""
     given = inputs(**settings)
-    compilation = Compilation(dedent(text), given, compiler.runner)
-    target = compilation.targets[0]._replace(ptx_version=ptx_version(like))
-    linked = link_libraries(compilation.module, target, given, compiler.runner)
-    return generate_whole(compilation.module, target, linked, compiler.runner).text
+    stages = Stages(dedent(text), given, runner)
+    target = stages.targets[0]._replace(ptx_version=ptx_version(like))
+    linked = link_libraries(stages.module, target, given, runner)
+    return generate_whole(stages.module, target, linked, runner).text
 
 
 def ptx_version(ptx):
@@ -73,18 +77,21 @@ def marked_lines(text):
     return [number for number, line in enumerate(text.split("\n"), 1) if "<-- here" in line]
 
 
-def check_text(compiler, text, ptxas=None, **settings):
+def check_text(workspace, text, ptxas=None, **settings):
     """Each diagnostic as its line, severity and rule."""
     return [
         (line_of(text, each.span.start), each.severity, each.rule)
-        for each in diagnostics(compiler, text, ptxas, **settings)
+        for each in diagnostics(workspace, text, ptxas, **settings)
     ]
 
 
-def diagnostics(compiler, text, ptxas=None, **settings):
-    given = inputs(**settings)
-    return compiler.check("test.ll", text.encode(), given, inspect_ptxas(ptxas)).diagnostics
+def diagnostics(workspace, text, ptxas=None, **settings):
+    return workspace.check(ir_source(text, **settings), ptxas and find_ptxas()).diagnostics
 
 
-def fixed(compiler, text, **settings):
-    return repair(text.encode(), inputs(**settings), compiler.runner).data.decode()
+def repaired(workspace, data, **settings):
+    return workspace.frontend(IR).repair(ir_source(data, **settings))
+
+
+def fixed(workspace, text, **settings):
+    return (repaired(workspace, text, **settings) or text.encode()).decode()

@@ -4,7 +4,7 @@ import re
 import struct
 from pathlib import Path
 
-from ptxbuild.core.resources.elf import sections
+from ptxbuild.core.artifacts.elf import sections
 
 _HAS_PAYLOAD = 4
 _PARAMETER, _LARGE_PARAMETER = 0x17, 0x45

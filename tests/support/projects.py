@@ -90,7 +90,7 @@ class Project:
 
     def artifacts(self, folder="build/ptx"):
         top = self.root / folder
-        files = (path for path in top.rglob("*") if path.is_file() and path.name[0] != ".")
+        files = (Path(folder, n) for folder, _, names in os.walk(top) for n in names if n[0] != ".")
         return sorted(path.relative_to(top).as_posix() for path in files if path.suffix != ".json")
 
     def manifest(self, arch="sm_75"):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ptxbuild.core import toolkit
+from ptxbuild.core.config import toolkit
 from ptxbuild.core.reference.intrinsics import MEASUREMENTS, SIGNATURES
 from ptxbuild.core.targets.nvptx import ARCHITECTURES
 from tools.intrinsic_table.check import measurement_differences, signature_differences

@@ -2,8 +2,8 @@
 
 import re
 
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import CallHelp
-from ptxbuild.core.edits import Span
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instruction_at
 from ptxbuild.core.ir.outline import Outline

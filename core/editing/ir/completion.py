@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from ptxbuild.core.base.edits import Edit, Span
 from ptxbuild.core.editing.answers import Completion, Completions, Role
 from ptxbuild.core.editing.buffer import line_end, line_start
 from ptxbuild.core.editing.ir.intrinsic_offers import offers
@@ -11,7 +12,6 @@ from ptxbuild.core.editing.ir.scope import Local, scope, usable_at
 from ptxbuild.core.editing.ir.structure import type_text
 from ptxbuild.core.editing.markdown import shortened
 from ptxbuild.core.editing.matching import first_completions, matching
-from ptxbuild.core.edits import Edit, Span
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import OPCODES, Instruction
 from ptxbuild.core.ir.outline import Outline

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from ptxbuild.core.compiler.assembly import assembly_name
-from ptxbuild.core.compiler.preview import Products, code_language, tidy
-from ptxbuild.core.editing.answers import Role
+from ptxbuild.core.artifacts.artifact import size_of
+from ptxbuild.core.artifacts.formats import format_of, tidy
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.editing.answers import Products, Role
 from ptxbuild.core.editing.buffer import line_end, line_start
 from ptxbuild.core.editing.ir.scope import Local
 from ptxbuild.core.editing.ir.value_types import result_type
 from ptxbuild.core.editing.markdown import code_block, code_span, paragraphs, sections
-from ptxbuild.core.edits import Span
 from ptxbuild.core.ir.attributes import string_attributes
 from ptxbuild.core.ir.control_flow import ControlFlow
 from ptxbuild.core.ir.entity import Entity, Kind
@@ -22,10 +22,11 @@ from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import Parameter, variable
 from ptxbuild.core.ir.tokens import span_of
 from ptxbuild.core.ir.types import Form, Type
+from ptxbuild.core.languages.ir.naming import ptx_name
+from ptxbuild.core.reference.availability import unavailability
 from ptxbuild.core.reference.intrinsics import Intrinsic, find_intrinsic
 from ptxbuild.core.reference.lookup import lookup
 from ptxbuild.core.targets import amdgpu, nvptx
-from ptxbuild.core.targets.availability import unavailability
 from ptxbuild.core.targets.nvvm_annotations import BOUND_ATTRIBUTES, BOUNDS
 from ptxbuild.core.targets.target import Target, Vendor
 
@@ -82,7 +83,7 @@ def describe_code(function: Entity, span: Span, products: Products) -> str:
     lines = [line for _, lines in code.within(span) for line in lines]
     if not lines:
         return f"**On {target.arch}:** no code of its own; it is merged into others, or not needed."
-    return f"**On {target.arch}:**\n{code_block(tidy(lines), code_language(target))}"
+    return f"**On {target.arch}:**\n{code_block(tidy(lines), format_of(target).markdown_language)}"
 
 
 def lacks(target: Target, intrinsic: Intrinsic) -> str | None:
@@ -127,7 +128,7 @@ def _variable_facts(outline: Outline, entity: Entity, products: Products) -> Ite
         yield f"**Space:** {_space_name(declared.space, target)} (`addrspace({declared.space})`)"
         yield from _size_facts(outline, declared.type, target, declared.alignment)
         if target.vendor is Vendor.NVIDIA:
-            yield _ptx_declaration(assembly_name(entity, target.vendor), products.artifact)
+            yield _ptx_declaration(ptx_name(entity), products.artifact)
 
 
 def _size_facts(
@@ -162,4 +163,4 @@ def _function_facts(outline: Outline, function: Entity, products: Products) -> I
         listed = ", ".join(map(code_span, bounds))
         yield f"A kernel. **Launch bounds:** {listed or 'none'}"
     if products.target and (code := products.code.get(function.name)):
-        yield f"**On {products.target.arch}:** {code.summary}"
+        yield f"**On {products.target.arch}:** {size_of(code)}"

@@ -2,15 +2,14 @@
 
 import re
 
-from ptxbuild.core.compiler.preview import Products
-from ptxbuild.core.editing.answers import Hover
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.editing.answers import Hover, Products
 from ptxbuild.core.editing.buffer import line_end, line_start
+from ptxbuild.core.editing.ignoring import IGNORED_RULES
 from ptxbuild.core.editing.ir.descriptions import describe_code, describe_global, describe_local
-from ptxbuild.core.editing.ir.ignoring import IGNORED_RULES
 from ptxbuild.core.editing.ir.names import referent_at
 from ptxbuild.core.editing.markdown import sections
 from ptxbuild.core.editing.ptx.hover import explain_word
-from ptxbuild.core.edits import Span
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import Instruction, instruction_at
 from ptxbuild.core.ir.outline import Outline

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import fact
 from ptxbuild.core.editing.answers import Mention, Role
 from ptxbuild.core.editing.ir.scope import Local, scope
-from ptxbuild.core.edits import Span
-from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import is_intrinsic, variable
 from ptxbuild.core.ir.tokens import COMMENT, NAME, STRING, bare, canonical

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ptxbuild.core.compiler.preview import Products
+from ptxbuild.core.base.edits import Edit, Span
 from ptxbuild.core.editing.answers import (
     CallHelp,
     Coloured,
@@ -11,14 +11,13 @@ from ptxbuild.core.editing.answers import (
     Hover,
     Mention,
     Passage,
+    Products,
     Reading,
     Symbol,
 )
 from ptxbuild.core.editing.ir import calls, completion, hover, names, renaming, structure
-from ptxbuild.core.edits import Edit, Span
-from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import has_local_linkage, is_intrinsic, variable
+from ptxbuild.core.ir.symbols import has_local_linkage, is_defined, is_intrinsic
 
 
 class IrReading(Reading):
@@ -52,7 +51,7 @@ class IrReading(Reading):
         if not entity or name[0] != "@" or is_intrinsic(name) or has_local_linkage(entity):
             return None
         span = names.own_name_span(entity).shifted(self.outline.start(entity))
-        return Mention(name, span, _is_defined(entity))
+        return Mention(name, span, is_defined(entity))
 
     def can_rename(self, offset: int) -> bool:
         mention = self.mention_at(offset)
@@ -83,10 +82,3 @@ class IrReading(Reading):
 
     def call_help(self, offset: int) -> CallHelp | None:
         return calls.call_help(self.outline, offset)
-
-
-def _is_defined(symbol: Entity) -> bool:
-    if symbol.kind is Kind.VARIABLE:
-        declared = variable(symbol)
-        return declared is not None and declared.initializer is not None
-    return symbol.kind is not Kind.DECLARATION

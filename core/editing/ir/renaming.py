@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.editing.answers import RenameError, Role
 from ptxbuild.core.editing.buffer import line_start
 from ptxbuild.core.editing.ir.names import Referent, mentions, written_names
 from ptxbuild.core.editing.ir.scope import Local, scope
-from ptxbuild.core.edits import Edit
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import is_intrinsic

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import fact
 from ptxbuild.core.editing.answers import Role
-from ptxbuild.core.edits import Span
 from ptxbuild.core.ir.control_flow import ControlFlow
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import TERMINATORS, Instruction, instructions
 from ptxbuild.core.ir.symbols import Parameter, signature
 from ptxbuild.core.ir.tokens import COMMENT, NAME, canonical

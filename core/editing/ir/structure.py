@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby
 
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import fact
 from ptxbuild.core.editing.answers import Coloured, Fold, Passage, Role, Symbol
 from ptxbuild.core.editing.comments import comment_folds
 from ptxbuild.core.editing.ir.names import (
@@ -15,8 +17,7 @@ from ptxbuild.core.editing.ir.names import (
 )
 from ptxbuild.core.editing.ir.scope import scope
 from ptxbuild.core.editing.markdown import shortened
-from ptxbuild.core.edits import Span
-from ptxbuild.core.ir.entity import Entity, Kind, essence, fact
+from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.kernels import find_kernels
 from ptxbuild.core.ir.outline import Block, Outline
 from ptxbuild.core.ir.symbols import is_intrinsic, signature, variable
@@ -98,7 +99,7 @@ def type_text(entity: Entity) -> str:
 
 @fact
 def _used_symbols(block: Block) -> list[str]:
-    return [name for entity in block.entities for name in essence(entity).symbols]
+    return [name for entity in block.entities for name in normal_form(entity).symbols]
 
 
 def _global_role(outline: Outline, name: str) -> Role:

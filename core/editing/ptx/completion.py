@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Completion, Completions, Role
 from ptxbuild.core.editing.buffer import line_start
 from ptxbuild.core.editing.markdown import shortened
 from ptxbuild.core.editing.matching import first_completions, matching
-from ptxbuild.core.edits import Span
 from ptxbuild.core.ptx.outline import Declaration, PtxOutline
 from ptxbuild.core.reference.ptx_forms import INSTRUCTIONS, declared_type_needs
 from ptxbuild.core.reference.ptx_needs import Platform, needs_of

@@ -1,8 +1,8 @@
 """Explains the word under the cursor in PTX, be it in a file or in inline assembly."""
 
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Hover
 from ptxbuild.core.editing.buffer import line_end, line_start
-from ptxbuild.core.edits import Span
 from ptxbuild.core.ptx.statements import statements
 from ptxbuild.core.ptx.tokens import Kind, Token, tokenize
 from ptxbuild.core.reference import ptx

@@ -4,13 +4,21 @@ import os
 import re
 from functools import cached_property
 
-from ptxbuild.core.compiler.preview import Products
-from ptxbuild.core.editing.answers import Completions, Fold, Hover, Mention, Reading, Symbol
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.editing.answers import (
+    Completions,
+    Fold,
+    Hover,
+    Mention,
+    Products,
+    Reading,
+    Symbol,
+)
 from ptxbuild.core.editing.comments import comment_folds
 from ptxbuild.core.editing.markdown import code_block
 from ptxbuild.core.editing.ptx.completion import completions, role_of
 from ptxbuild.core.editing.ptx.hover import explain_word, opcode_at, word_at
-from ptxbuild.core.edits import Span
+from ptxbuild.core.ptx.locations import located, named_files
 from ptxbuild.core.ptx.outline import Declaration, Function, PtxOutline
 from ptxbuild.core.ptx.tokens import Kind
 
@@ -78,14 +86,9 @@ class PtxReading(Reading):
         """The file and the line, from 0, that the function's last `.loc` before `offset` names."""
         function = self.outline.function_at(offset)
         start = function.declaration.span.start if function else offset
-        located = re.compile(r"\.loc\s+(\d+)\s+([1-9]\d{0,8})").findall(
-            self.outline.code, start, offset
-        )
-        if not located:
-            return None
-        number, line = located[-1]
-        file = re.search(rf'\.file\s+{number}\s+"([^"\n\0]*)"', self.text)
-        return (os.path.join(folder, file[1]), int(line) - 1) if file else None
+        lines = located(self.outline.code[start:offset].split("\n"), named_files(self.text))
+        stated = [origin[0] for _, origin in lines if origin]
+        return (os.path.join(folder, stated[-1].path), stated[-1].line - 1) if stated else None
 
     def _declaration_at(self, offset: int) -> Declaration | None:
         mention = self.mention_at(offset)

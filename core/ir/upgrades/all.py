@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ptxbuild.core.edits import Edit
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.outline import Block, Outline
 from ptxbuild.core.ir.upgrades import (
     debug_info,

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ptxbuild.core.edits import Edit
-from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instructions_with
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Block, Outline

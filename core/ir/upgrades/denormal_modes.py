@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ptxbuild.core.edits import Edit
+from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.ir.attributes import written_attributes
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.tokens import COMMENT, STRING

@@ -5,8 +5,9 @@ import re
 import struct
 from collections.abc import Iterable, Iterator, Mapping
 
-from ptxbuild.core.edits import Edit
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.layout import type_aliases
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ptxbuild.core.edits import Edit
+from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import Instruction, instructions_with
 from ptxbuild.core.ir.layout import without_aliases

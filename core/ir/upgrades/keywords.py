@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ptxbuild.core.edits import Edit
+from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instructions_with
 from ptxbuild.core.ir.tokens import text_at, tokenize

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ptxbuild.core.edits import Edit
-from ptxbuild.core.ir.entity import Entity, Kind, fact
+from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import Call, Instruction, instructions, instructions_with
 from ptxbuild.core.ir.layout import without_aliases
 from ptxbuild.core.ir.outline import Outline

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ptxbuild.core.edits import Edit
-from ptxbuild.core.ir.entity import Entity, fact
+from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.outline import Outline
 
 Finder = Callable[[Entity, Outline], Iterable[Edit]]

@@ -2,10 +2,10 @@
 
 import pytest
 
-from ptxbuild.core.compiler.jobs import Verify
-from ptxbuild.core.compiler.preview import Products
+from ptxbuild.core.editing.answers import Products
 from ptxbuild.core.editing.ir.intrinsic_offers import offers
 from ptxbuild.core.targets.target import Target
+from ptxbuild.core.tools.llvm.jobs import Verify
 from support.editing import read
 
 NVIDIA = Target("nvptx64-nvidia-cuda", "sm_80")
@@ -92,7 +92,7 @@ def test_the_other_vendors_intrinsics_are_not_offered():
 
 
 @pytest.mark.parametrize("target", [NVIDIA._replace(arch="sm_100a"), AMD], ids=["NVIDIA", "AMD"])
-def test_llvm_takes_every_declaration_on_offer(compiler, target):
+def test_llvm_takes_every_declaration_on_offer(target, runner):
     lines = [line for _, line in offers("@", target)]
     assert len(lines) > 1500
-    assert compiler.runner.failure(Verify("\n".join(lines), target)) is None
+    assert runner.failure(Verify("\n".join(lines), target)) is None

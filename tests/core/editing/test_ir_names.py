@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.editing.answers import RenameError
-from ptxbuild.core.edits import Edit, Rewrite
 from support.compiling import artifact
 from support.editing import read
 
@@ -97,10 +97,10 @@ def test_mentions(snippet):
     ],
     ids=["a parameter", "the entry block"],
 )
-def test_renaming_a_number_keeps_those_that_llvm_gives_silently(compiler, snippet, written):
+def test_renaming_a_number_keeps_those_that_llvm_gives_silently(workspace, snippet, written):
     before, after = renamed(snippet, "new")
     assert written in after
-    assert artifact(compiler, after) == artifact(compiler, before)
+    assert artifact(workspace, after) == artifact(workspace, before)
 
 
 def test_a_renamed_function_stays_in_its_comdat():

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.compiler.preview import Products
-from ptxbuild.core.editing.answers import RenameError
+from ptxbuild.core.base.edits import Edit, Span
+from ptxbuild.core.base.source import Lines
+from ptxbuild.core.editing.answers import Products, RenameError
 from ptxbuild.core.editing.buffer import edited
 from ptxbuild.core.editing.ir.reading import IrReading
 from ptxbuild.core.editing.ptx.reading import PtxReading
-from ptxbuild.core.edits import Edit, Span
-from ptxbuild.core.source import Lines
 from ptxbuild.core.targets.target import Target
 from support.compiling import artifact
 from support.kernels import SCALE
@@ -63,10 +62,10 @@ def spans_of_all_answers(reading, offsets):
 
 
 @pytest.mark.parametrize("language", [IrReading, PtxReading])
-def test_answers_stay_within_a_mangled_text(language, compiler):
+def test_answers_stay_within_a_mangled_text(language, workspace):
     chance = random.Random(1)
     texts = (
-        [artifact(compiler, SCALE)] if language is PtxReading else [p.read_text() for p in CASES]
+        [artifact(workspace, SCALE)] if language is PtxReading else [p.read_text() for p in CASES]
     )
     for _ in range(100):
         lines, reading = Lines(chance.choice(texts)), None

@@ -1,10 +1,10 @@
 """The types that hover reads from the text, against those that LLVM gives."""
 
-from ptxbuild.core.compiler.jobs import ListResultTypes
 from ptxbuild.core.editing.ir.value_types import result_type
 from ptxbuild.core.ir.instructions import instructions
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.targets.target import Target
+from ptxbuild.core.tools.llvm.jobs import ListResultTypes
 
 TEXT = """
 %nested = type { i8, [2 x { float, i64 }] }
@@ -37,9 +37,9 @@ next:
 """
 
 
-def test_each_kind_of_instruction(compiler):
+def test_each_kind_of_instruction(runner):
     job = ListResultTypes(TEXT, Target("nvptx64-nvidia-cuda", "sm_80"), "f")
-    expected = dict(line.split("\t") for line in compiler.runner.run(job).splitlines())
+    expected = dict(line.split("\t") for line in runner.run(job).splitlines())
     outline = Outline(TEXT)
     values = (each for each in instructions(outline.by_name["@f"]) if each.result)
     assert {each.result: str(result_type(each, outline)) for each in values} == expected

@@ -48,7 +48,7 @@ def exits(count):
     )
 
 
-def test_the_work_on_early_exits_is_linear(compiler):
+def test_the_work_on_early_exits_is_linear(workspace):
     def lines_run(count):
         run = 0
 
@@ -60,7 +60,7 @@ def test_the_work_on_early_exits_is_linear(compiler):
         earlier = sys.gettrace()
         sys.settrace(trace)
         try:
-            assert len(check_text(compiler, exits(count))) == count - 1
+            assert len(check_text(workspace, exits(count))) == count - 1
         finally:
             sys.settrace(earlier)
         return run

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.compiler.libraries import Linked
-from ptxbuild.core.compiler.module import Module
-from ptxbuild.core.diagnostics import SourceError
-from ptxbuild.core.edits import Edit, Rewrite
+from ptxbuild.core.base.diagnostics import SourceError
+from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.ir.entity import Kind
 from ptxbuild.core.ir.instructions import instructions
+from ptxbuild.core.ir.linked import Linked
+from ptxbuild.core.ir.module import Module
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import tokenize
-from ptxbuild.core.rules.rule import Context
-from ptxbuild.core.rules.running import run_rules
-from ptxbuild.core.targets.ptx_version import choose_ptx_version
+from ptxbuild.core.languages.ir.ptx_version import choose_ptx_version
+from ptxbuild.core.rules.ir_context import Context
+from ptxbuild.core.rules.ir_running import run_rules
 from ptxbuild.core.targets.target import Target
 from support.mangling import mangled, sample_modules
 

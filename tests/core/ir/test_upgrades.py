@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from ptxbuild.core.compiler.module import Module
+from ptxbuild.core.ir.module import Module
 from support.compiling import TRIPLE, artifact, assemble
 
 
@@ -48,10 +48,10 @@ def body(text):
         ("store float 1.000000e-01, ptr %p", "store float 0x3FB99999A0000000, ptr %p"),
     ],
 )
-def test_rewrites(compiler, old, new):
+def test_rewrites(workspace, old, new):
     assert upgraded(body(old)) == body(new)
     assert upgraded(body(new)) == body(new)
-    artifact(compiler, body(old))
+    artifact(workspace, body(old))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_current_ir_is_left_alone(text):
     assert upgraded(text) == text
 
 
-def test_float_literals_keep_their_bits(compiler):
+def test_float_literals_keep_their_bits(workspace):
     rng = random.Random(0)
     patterns = [
         0,
@@ -96,7 +96,7 @@ def test_float_literals_keep_their_bits(compiler):
     literals = [*(f"f0x{bits:08X}" for bits in patterns), *decimals]
     text = f"@v = addrspace(1) global [{len(literals)} x float] [float {', float '.join(literals)}]"
     wanted = struct.pack(f"<{len(patterns)}I{len(decimals)}f", *patterns, *map(float, decimals))
-    listed = artifact(compiler, text).partition("= {")[2].partition("}")[0]
+    listed = artifact(workspace, text).partition("= {")[2].partition("}")[0]
     assert bytes(map(int, listed.split(","))) == wanted
 
 
@@ -178,13 +178,13 @@ define i32 @f(i32 %x) {
 
 
 @pytest.mark.parametrize("expected", MODULES)
-def test_old_and_foreign_modules_build(compiler, ptxas, tmp_path, expected):
-    ptx = artifact(compiler, TRIPLE + MODULES[expected])
+def test_old_and_foreign_modules_build(workspace, ptxas, tmp_path, expected):
+    ptx = artifact(workspace, TRIPLE + MODULES[expected])
     assert expected.replace("ldg.", "ld.") in ptx
     assemble(ptxas, ptx, tmp_path)
 
 
-def test_old_amd_features_still_flush_denormals(compiler):
+def test_old_amd_features_still_flush_denormals(workspace):
     text = 'define amdgpu_kernel void @k() "target-features"="-fp32-denormals" {\n  ret void\n}'
-    assert "float_denorm_mode_32 0" in artifact(compiler, text, arch="gfx900")
+    assert "float_denorm_mode_32 0" in artifact(workspace, text, arch="gfx900")
     assert upgraded(upgraded(text)) == upgraded(text)

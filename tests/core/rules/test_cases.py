@@ -28,29 +28,29 @@ def places(found):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_expected_result_on_the_marked_line(compiler, libdevice, name):
+def test_expected_result_on_the_marked_line(workspace, libdevice, name):
     text, expected = case(name), EXPECTED[name]
     wanted = [] if expected == "builds" else [(*marked_lines(text), expected)]
-    assert places(check_text(compiler, text)) == wanted
-    assert compile_text(compiler, text).failed == (expected == "error")
+    assert places(check_text(workspace, text)) == wanted
+    assert compile_text(workspace, text).failed == (expected == "error")
 
 
 @pytest.mark.parametrize("path", CORRECT, ids=lambda path: path.name)
-def test_correct_files_are_left_alone(compiler, ptxas, path):
-    assert check_text(compiler, path.read_text(), ptxas) == []
+def test_correct_files_are_left_alone(workspace, ptxas, path):
+    assert check_text(workspace, path.read_text(), ptxas) == []
 
 
 @pytest.mark.parametrize("name", STOP_LLVM.split())
-def test_llvms_failures_are_located_without_rules(compiler, name):
+def test_llvms_failures_are_located_without_rules(workspace, name):
     text = case(name)
-    found = check_text(compiler, text, rules={"all": "off"})
+    found = check_text(workspace, text, rules={"all": "off"})
     assert places(found) == [(*marked_lines(text), "error")]
 
 
 @pytest.mark.parametrize("name", STOP_PTXAS.split())
-def test_ptxas_errors_are_located_without_rules(compiler, ptxas, name):
+def test_ptxas_errors_are_located_without_rules(workspace, ptxas, name):
     text = case(name)
-    found = check_text(compiler, text, ptxas, rules={"all": "off", "ptxas-error": "error"})
+    found = check_text(workspace, text, ptxas, rules={"all": "off", "ptxas-error": "error"})
     assert found == [(*marked_lines(text), "error", "ptxas-error")]
 
 
@@ -58,14 +58,14 @@ def test_ptxas_errors_are_located_without_rules(compiler, ptxas, name):
 @pytest.mark.parametrize(
     ("name", "version"), [("dynamic-alloca", "7.0"), ("intrinsic-needs-newer-ptx", "6.3")]
 )
-def test_a_ptx_version_set_too_low(compiler, name, version, rules):
+def test_a_ptx_version_set_too_low(workspace, name, version, rules):
     text = case(name)
-    found = check_text(compiler, text, ptx_version=version, rules=rules)
+    found = check_text(workspace, text, ptx_version=version, rules=rules)
     assert places(found) == [(*marked_lines(text), "error")]
 
 
-def test_without_libdevice(compiler, monkeypatch):
+def test_without_libdevice(workspace, monkeypatch):
     monkeypatch.setenv("PTXBUILD_CUDA_HOME", "")
     text = case("libdevice-not-linked")
-    assert check_text(compiler, text) == [(*marked_lines(text), "error", "link-error")]
-    assert "`cuda` extra" in compile_text(compiler, text).diagnostics[0].message
+    assert check_text(workspace, text) == [(*marked_lines(text), "error", "link-error")]
+    assert "`cuda` extra" in compile_text(workspace, text).diagnostics[0].message

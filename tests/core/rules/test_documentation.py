@@ -9,7 +9,8 @@ from ptxbuild.core.rules.catalog import explain_rule, load_rule, rule_names, rul
 from support.compiling import check_text
 from tools.rule_pages import FOLDER, pages
 
-WITHOUT_EXAMPLES = ("link-error", "limit-exceeded", "not-checked")
+WITHOUT_EXAMPLES = ("link-error", "limit-exceeded", "not-checked", "unreadable-file")
+WITHOUT_EXAMPLES += ("invalid-settings", "internal-error")
 WITH_CUDA_EXAMPLES = ("nvcc-error", "nvcc-warning", "over-budget")  # Tested with the commands.
 WITH_EXAMPLES = [name for name in rule_names() if name not in WITHOUT_EXAMPLES + WITH_CUDA_EXAMPLES]
 
@@ -21,9 +22,9 @@ def test_pages_are_generated_from_the_rules():
 
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
-def test_examples(compiler, ptxas, name):
+def test_examples(workspace, ptxas, name):
     wrong, right = re.findall(r"(?s)```llvm\n(.*?)```", explain_rule(name))
-    found = check_text(compiler, wrong, ptxas)
+    found = check_text(workspace, wrong, ptxas)
     reported = {(level, rule) for _, level, rule in found if level != "hint" or rule == name}
     assert reported == {(load_rule(name).severity, name)}
-    assert check_text(compiler, right, ptxas) == []
+    assert check_text(workspace, right, ptxas) == []

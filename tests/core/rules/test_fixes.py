@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.compiler.repairing import repair
-from support.compiling import artifact, check_text, diagnostics, fixed, inputs
+from support.compiling import artifact, check_text, diagnostics, fixed, repaired
 
 CASES = Path(__file__).parents[2] / "cases"
 USES = """\
@@ -31,30 +30,30 @@ join:
 """.replace('@"odd name" = ', '@"odd name" = internal ')
 
 
-def test_moving_a_generic_global_repairs_every_use(compiler, ptxas):
-    result = fixed(compiler, USES)
-    assert check_text(compiler, result, ptxas) == []
+def test_moving_a_generic_global_repairs_every_use(workspace, ptxas):
+    result = fixed(workspace, USES)
+    assert check_text(workspace, result, ptxas) == []
     assert "@v = addrspace(1) externally_initialized global" in result
     assert "load i32, ptr addrspace(1) @v" in result
     assert '!{ptr addrspace(1) @v, !"managed"' in result
     assert "; @v stays in a comment" in result
-    assert ".attribute(.managed)" in artifact(compiler, USES)
-    assert ".attribute(.managed)" in artifact(compiler, result)
+    assert ".attribute(.managed)" in artifact(workspace, USES)
+    assert ".attribute(.managed)" in artifact(workspace, result)
 
 
-def test_a_surface_keeps_its_handle(compiler):
+def test_a_surface_keeps_its_handle(workspace):
     text = (
         "@s = global i64 0\ndeclare i64 @llvm.nvvm.texsurf.handle.internal.p0(ptr)\n"
         "define ptx_kernel void @k() {\n  %h = call i64 @llvm.nvvm.texsurf.handle.internal.p0(ptr @s)\n"
         "  call void @llvm.nvvm.sust.b.1d.i32.trap(i64 %h, i32 0, i32 0)\n  ret void\n}\n"
         '!nvvm.annotations = !{!0}\n!0 = !{ptr @s, !"surface", i32 1}'
     )
-    assert check_text(compiler, fixed(compiler, text)) == []
-    assert artifact(compiler, fixed(compiler, text)) == artifact(compiler, text)
+    assert check_text(workspace, fixed(workspace, text)) == []
+    assert artifact(workspace, fixed(workspace, text)) == artifact(workspace, text)
 
 
-def test_a_constant_may_also_go_to_constant_memory(compiler):
-    (found,) = diagnostics(compiler, "@v = constant i32 1")
+def test_a_constant_may_also_go_to_constant_memory(workspace):
+    (found,) = diagnostics(workspace, "@v = constant i32 1")
     assert [(fix.edits[0].text, fix.keeps_meaning) for fix in found.fixes] == [
         (" addrspace(1)", True),
         (" addrspace(4)", False),
@@ -72,36 +71,36 @@ def test_a_constant_may_also_go_to_constant_memory(compiler):
         "sin-without-libdevice",
     ],
 )
-def test_safe_fixes_cure_their_cases(compiler, libdevice, name):
-    assert check_text(compiler, fixed(compiler, (CASES / f"{name}.ll").read_text())) == []
+def test_safe_fixes_cure_their_cases(workspace, libdevice, name):
+    assert check_text(workspace, fixed(workspace, (CASES / f"{name}.ll").read_text())) == []
 
 
 @pytest.mark.parametrize(
     "name", ["annotation-misspelled-key", "triple-32-bit", "name-illegal-in-ptx"]
 )
-def test_guesses_are_not_applied(compiler, name):
+def test_guesses_are_not_applied(workspace, name):
     text = (CASES / f"{name}.ll").read_text()
-    assert diagnostics(compiler, text)[0].fixes
-    assert fixed(compiler, text) == text
+    assert diagnostics(workspace, text)[0].fixes
+    assert fixed(workspace, text) == text
 
 
-def test_old_syntax_and_a_generic_global_together(compiler):
+def test_old_syntax_and_a_generic_global_together(workspace):
     text = "@v = global i32 0\ndefine i32 @f() {\n\t%a = load i32* @v  ; why\n\tret i32 %a\n}"
-    assert fixed(compiler, text) == (
+    assert fixed(workspace, text) == (
         "@v = addrspace(1) global i32 0\ndefine i32 @f() {\n"
         "\t%a = load i32, i32 addrspace(1)* @v  ; why\n\tret i32 %a\n}"
     )
 
 
-def test_line_ends_marks_and_stray_bytes_are_kept(compiler):
+def test_line_ends_marks_and_stray_bytes_are_kept(workspace, runner):
     text = (CASES / "generic-global.ll").read_text()
 
     def as_saved(text):
         return b"\xef\xbb\xbf; caf\xe9\r\n" + text.rstrip().replace("\n", "\r\n").encode()
 
-    assert repair(as_saved(text), inputs(), compiler.runner).data == as_saved(fixed(compiler, text))
+    assert repaired(workspace, as_saved(text)) == as_saved(fixed(workspace, text))
 
 
-def test_nothing_is_fixed_in_a_file_that_llvm_refuses(compiler):
+def test_nothing_is_fixed_in_a_file_that_llvm_refuses(workspace):
     data = b"@v = global i32 0\ndefine void @f() {\n  nonsense\n}"
-    assert repair(data, inputs(), compiler.runner) == (data, True)
+    assert repaired(workspace, data) is None

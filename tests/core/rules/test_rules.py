@@ -169,11 +169,11 @@ SNIPPETS = {
 
 
 @pytest.mark.parametrize("name", SNIPPETS)
-def test_snippet(compiler, ptxas, name):
+def test_snippet(workspace, ptxas, name):
     text = SNIPPETS[name]
     lines = enumerate(text.split("\n"), 1)
     wanted = [(number, rule) for number, line in lines for rule in re.findall(r"<-- (\S+)", line)]
-    assert [(line, rule) for line, _, rule in check_text(compiler, text, ptxas)] == wanted
+    assert [(line, rule) for line, _, rule in check_text(workspace, text, ptxas)] == wanted
 
 
 def maths(call, before="", flags=""):
@@ -219,12 +219,14 @@ ACCEPTED = {
 
 
 @pytest.mark.parametrize("name", ACCEPTED)
-def test_what_llc_and_ptxas_make_right_code_of_builds(compiler, program, ptxas, tmp_path, name):
+def test_what_llc_and_ptxas_make_right_code_of_builds(workspace, program, ptxas, tmp_path, name):
     text, path = TRIPLE + ACCEPTED[name], tmp_path / "k.ll"
     path.write_text(text)
-    built = artifact(compiler, text, arch="sm_90")
+    built = artifact(workspace, text, arch="sm_90")
     assemble(ptxas, llc_output(program("llc-22"), path, built), tmp_path)
-    assert "error" not in [level for _, level, _ in check_text(compiler, text, ptxas, arch="sm_90")]
+    assert "error" not in [
+        level for _, level, _ in check_text(workspace, text, ptxas, arch="sm_90")
+    ]
 
 
 WIDE = "store <4 x i32> zeroinitializer, ptr addrspace(1) @v, align 16"
@@ -241,8 +243,8 @@ WIDE = "store <4 x i32> zeroinitializer, ptr addrspace(1) @v, align 16"
         kernel("%a = alloca i32", "i32 %private.a", AMD),
     ],
 )
-def test_a_fix_that_could_change_the_meaning_is_not_safe(compiler, text):
-    found = diagnostics(compiler, text)
+def test_a_fix_that_could_change_the_meaning_is_not_safe(workspace, text):
+    found = diagnostics(workspace, text)
     assert found
     assert not any(fix.keeps_meaning for each in found for fix in each.fixes)
 
@@ -256,17 +258,17 @@ def test_a_fix_that_could_change_the_meaning_is_not_safe(compiler, text):
         maths("@llvm.exp.f32(float %x)") + 'declare float @"__nv_expf"(float)',
     ],
 )
-def test_safe_fixes_cope_with_odd_spellings(compiler, libdevice, text):
-    assert check_text(compiler, text)
-    assert check_text(compiler, fixed(compiler, text)) == []
+def test_safe_fixes_cope_with_odd_spellings(workspace, libdevice, text):
+    assert check_text(workspace, text)
+    assert check_text(workspace, fixed(workspace, text)) == []
 
 
 @pytest.mark.parametrize(("prefix", "listed"), [("llvm.nvvm.barier", 21), ("__nv_expf", 300)])
-def test_few_of_many_unknown_names_get_a_suggestion(compiler, prefix, listed):
+def test_few_of_many_unknown_names_get_a_suggestion(workspace, prefix, listed):
     names = [f"@{prefix}{number}()" for number in range(100, 400)]
     declarations = "".join(f"declare void {name}\n" for name in names)
     found = diagnostics(
-        compiler, kernel("\n".join(f"call void {n}" for n in names), after=declarations)
+        workspace, kernel("\n".join(f"call void {n}" for n in names), after=declarations)
     )
     assert len(found) == listed
     assert sum("did you mean" in each.message for each in found) == 20
@@ -280,20 +282,20 @@ def test_few_of_many_unknown_names_get_a_suggestion(compiler, prefix, listed):
         kernel("%r = atomicrmw add ptr %p, i32 1 seq_cst"),
     ],
 )
-def test_what_compilers_emit_stays_a_hint(compiler, text):
-    found = check_text(compiler, text, rules={"all": "error"})
+def test_what_compilers_emit_stays_a_hint(workspace, text):
+    found = check_text(workspace, text, rules={"all": "error"})
     assert [severity for _, severity, _ in found] == ["hint"]
 
 
 @pytest.mark.parametrize("level", ["error", "warning", "hint", "off"])
-def test_settings_choose_the_severity(compiler, level):
-    found = check_text(compiler, "@v = global i32 0", rules={"generic-global": level})
+def test_settings_choose_the_severity(workspace, level):
+    found = check_text(workspace, "@v = global i32 0", rules={"generic-global": level})
     assert found == ([] if level == "off" else [(1, level, "generic-global")])
 
 
 @pytest.mark.parametrize(
     "name", ["printfFormat_0", "assertMessage_2", '".bytes.185"', "_ZN08NumbaEnv8__main__3red"]
 )
-def test_variables_of_triton_and_numba_get_only_a_hint(compiler, name):
+def test_variables_of_triton_and_numba_get_only_a_hint(workspace, name):
     text = f'@{name} = internal constant [2 x i8] c"a\\00"'
-    assert check_text(compiler, text) == [(1, "hint", "generic-global")]
+    assert check_text(workspace, text) == [(1, "hint", "generic-global")]

@@ -3,13 +3,13 @@ import subprocess
 
 import pytest
 
-from ptxbuild.core.compiler.jobs import Extract, Generate
-from ptxbuild.core.compiler.stages import Compilation
-from ptxbuild.core.inputs import gather_inputs
-from ptxbuild.core.options import Options
-from ptxbuild.core.project import FileSettings
+from ptxbuild.core.config.inputs import gather_inputs
+from ptxbuild.core.config.options import Options
+from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.languages.ir.stages import Stages
 from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.target import Target
+from ptxbuild.core.tools.llvm.jobs import Extract, Generate
 from support.compiling import (
     TRIPLE,
     artifact,
@@ -60,15 +60,15 @@ def test_the_data_layouts_are_llvms(warm_pool, target):
     assert f'"{target.data_layout}"' in warm_pool.run(Extract((), frozenset(), target))
 
 
-def test_every_architecture_builds(compiler):
+def test_every_architecture_builds(workspace):
     for triple in ("nvptx-nvidia-cuda", nvptx.DEFAULT_TRIPLE):
         built = compile_text(
-            compiler, EMPTY, triple=triple, arch=list(nvptx.ARCHITECTURES)
+            workspace, EMPTY, triple=triple, arch=list(nvptx.ARCHITECTURES)
         ).artifacts
         assert [arch for arch, ptx in built.items() if f".target {arch}\n" in ptx] == list(
             nvptx.ARCHITECTURES
         )
-    built = compile_text(compiler, AMD_KERNEL, arch=list(amdgpu.ARCHITECTURES)).artifacts
+    built = compile_text(workspace, AMD_KERNEL, arch=list(amdgpu.ARCHITECTURES)).artifacts
     assert [arch for arch, text in built.items() if f"--{arch}" in text] == list(
         amdgpu.ARCHITECTURES
     )
@@ -111,11 +111,11 @@ def test_every_architecture_builds(compiler):
         ),
     ],
 )
-def test_the_first_place_to_choose_wins(compiler, text, settings, command_line, wanted):
+def test_the_first_place_to_choose_wins(text, settings, command_line, wanted, runner):
     settings, command_line = (Options(arch and (arch,)) for arch in (settings, command_line))
     given = gather_inputs(FileSettings(settings, command_line=command_line))
-    compilation = Compilation(text + EMPTY, given, compiler.runner)
-    target, _ = compilation.prepare(*compilation.targets)
+    stages = Stages(text + EMPTY, given, runner)
+    target, _ = stages.linked(*stages.targets)
     assert f"{target.triple} {target.arch} {target.ptx_version}" == wanted
 
 
@@ -135,36 +135,36 @@ def assembly(text):
         ("sm_75", "store ptr addrspace(1) @packed, ptr %p", 71),
     ],
 )
-def test_the_lowest_ptx_version_that_works(compiler, ptxas, tmp_path, arch, body, version):
+def test_the_lowest_ptx_version_that_works(workspace, ptxas, tmp_path, arch, body, version):
     text = f"define ptx_kernel void @k(ptr %p, i32 %n) {{\n{body}\nret void\n}}\n"
     if "@packed" in body:
         text += "@v = addrspace(1) global i8 0\n@packed = addrspace(1) global <{ i8, ptr addrspace(1) }> <{ i8 0, ptr addrspace(1) @v }>"
-    ptx = artifact(compiler, text, arch=arch)
+    ptx = artifact(workspace, text, arch=arch)
     assert ptx_version(ptx) == version
     assemble(ptxas, ptx, tmp_path)
 
 
-def test_unknown_assembly_takes_the_newest_version(compiler):
+def test_unknown_assembly_takes_the_newest_version(workspace):
     text = f"define void @f(ptr %p) {{\n{assembly('frobnicate [$0];')}\nret void\n}}"
-    assert ptx_version(artifact(compiler, text)) == 90
+    assert ptx_version(artifact(workspace, text)) == 90
 
 
-def test_short_pointers_do_not_leak_between_modules(compiler):
+def test_short_pointers_do_not_leak_between_modules(workspace):
     text = (
         "define i32 @f(ptr addrspace(3) %p) {\n%v = load i32, ptr addrspace(3) %p\nret i32 %v\n}\n"
     )
     for index, layout in enumerate(["e-p3:32:32", "e", "e-p3:32:32", "e"]):
         ptx = artifact(
-            compiler, f'target datalayout = "{layout}"\n{text}'.replace("@f", f"@f{index}")
+            workspace, f'target datalayout = "{layout}"\n{text}'.replace("@f", f"@f{index}")
         )
         assert f".param .b{32 if 'p3' in layout else 64} f{index}_param_0" in ptx
 
 
-def test_amd_equals_llc_and_the_architecture_overrides_attributes(compiler, program):
+def test_amd_equals_llc_and_the_architecture_overrides_attributes(workspace, program):
     own = 'attributes #0 = { "target-cpu"="gfx900" "target-features"="+wavefrontsize64" }'
     command = [program("llc-22"), "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100"]
     theirs = subprocess.check_output(command, input=AMD_KERNEL, text=True)
-    ours = artifact(compiler, AMD_KERNEL + own, arch="gfx1100")
+    ours = artifact(workspace, AMD_KERNEL + own, arch="gfx1100")
     assert code_lines(ours, ";") == code_lines(theirs, ";")
 
 
@@ -183,5 +183,5 @@ def test_amd_equals_llc_and_the_architecture_overrides_attributes(compiler, prog
         ),
     ],
 )
-def test_refusals(compiler, text, rule):
-    assert check_text(compiler, text) == [(1, "error", rule)]
+def test_refusals(workspace, text, rule):
+    assert check_text(workspace, text) == [(1, "error", rule)]

@@ -1,0 +1,127 @@
+"""Takes many sources through the workspace at once."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
+
+from ptxbuild.buildtool.exits import UsageError
+from ptxbuild.buildtool.plan import Task
+from ptxbuild.buildtool.request import Request
+from ptxbuild.buildtool.status import Status
+from ptxbuild.buildtool.terminal import warn
+from ptxbuild.core.artifacts.results import Build, Check
+from ptxbuild.core.base.diagnostics import Diagnostic
+from ptxbuild.core.base.source import read_bytes
+from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.toolkit import INSTALL_ADVICE
+from ptxbuild.core.registry import IR
+from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
+from ptxbuild.core.workspace import Ptxas, Workspace, find_ptxas
+
+_WAVE_SECONDS = 0.03
+_FILES_PER_WAVE = 24  # For each worker, as are the bytes.
+_BYTES_PER_WAVE = 200_000
+
+T = TypeVar("T", Build, Check)
+
+
+class Result(NamedTuple, Generic[T]):
+    task: Task
+    source: Source
+    outcome: T
+    started: float
+
+
+class Batch:
+    """A workspace, with threads that keep its workers busy."""
+
+    def __init__(self, request: Request) -> None:
+        self._assembler = find_ptxas() if request.cubins else None
+        if request.cubins and self._assembler is None:
+            raise UsageError(f"--cubin needs ptxas, and none was found; {INSTALL_ADVICE}")
+        self.workspace = Workspace.open(request.limits, request.jobs)
+        self._threads = ThreadPoolExecutor(self._room_for(0))
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.end_round()
+        self.workspace.close()
+
+    def end_round(self) -> None:
+        for trouble in self.workspace.end_round():
+            warn(trouble)
+
+    def feasible(self, tasks: list[Task], status: Status) -> list[Task]:
+        """The tasks whose compiler can run. Of each other language it says so once."""
+        for language, count in Counter(task.language for task in tasks).items():
+            if obstacle := self.workspace.frontend(language).obstacle():
+                status.sources_left_out(count, language.name, obstacle)
+                tasks = [task for task in tasks if task.language is not language]
+        return tasks
+
+    def build_all(self, tasks: Sequence[Task]) -> Iterator[Result[Build]]:
+        if self._assembler:
+            work = partial(self.workspace.build_cubins, ptxas=self._assembler)
+            return self._process(tasks, Build, lambda _: None, work)
+        return self._process(tasks, Build, self.workspace.recall_build, self.workspace.build)
+
+    def check_all(self, tasks: Sequence[Task], ptxas: Ptxas | None) -> Iterator[Result[Check]]:
+        recall = partial(self.workspace.recall_check, ptxas=ptxas)
+        return self._process(tasks, Check, recall, partial(self.workspace.check, ptxas=ptxas))
+
+    def in_parallel(
+        self, work: Callable[[Result[T]], Result[T]], results: Sequence[Result[T]]
+    ) -> Iterator[Result[T]]:
+        return self._threads.map(work, results)
+
+    def _process(
+        self,
+        tasks: Sequence[Task],
+        failure: Callable[[list[Diagnostic]], T],
+        recall: Callable[[Source], T | None],
+        work: Callable[[Source], T],
+    ) -> Iterator[Result[T]]:
+        """The results as they come. Threads would only slow down what is cached."""
+        missed = []
+        wanted_workers = 0
+        for task in tasks:
+            started, outcome = time.monotonic(), None
+            try:
+                source = Source(task.path, read_bytes(task.path), task.inputs)
+            except OSError as error:
+                source, message = Source(task.path, b"", task.inputs), "cannot read this file"
+                outcome = failure([Diagnostic("unreadable-file", f"{message}: {error.strerror}")])
+            if outcome := outcome or recall(source):
+                yield Result(task, source, outcome, started)
+                continue
+            missed.append((task, source))
+            wanted_workers += task.language is IR
+            # LLVM loads while we read. One small file may well differ only in a comment.
+            if wanted_workers > 1 or (wanted_workers and len(source.content) > LARGE_SOURCE_BYTES):
+                self.workspace.warm_up(wanted_workers)
+        yield from self._in_waves(missed, work)
+
+    def _in_waves(
+        self, waiting: list[tuple[Task, Source]], work: Callable[[Source], T]
+    ) -> Iterator[Result[T]]:
+        """Starts many small files together, which takes half the time of one after another."""
+
+        def timed(task: Task, source: Source) -> Result[T]:
+            started = time.monotonic()
+            return Result(task, source, work(source), started)
+
+        # The largest go first, so that none is left to run alone at the end.
+        waiting.sort(key=lambda each: len(each[1].content))
+        running: set[Future[Result[T]]] = set()
+        while waiting or running:
+            while waiting and len(running) < self._room_for(len(waiting[-1][1].content)):
+                running.add(self._threads.submit(timed, *waiting.pop()))
+            done, running = wait(running, _WAVE_SECONDS)
+            yield from (future.result() for future in done)
+
+    def _room_for(self, size: int) -> int:
+        """How many sources of this size to have under way, to keep the workers fed for a wave."""
+        return self.workspace.size * min(max(_BYTES_PER_WAVE // (size + 1), 2), _FILES_PER_WAVE)

@@ -1,0 +1,1 @@
+"""A reading of the AMDGPU assembly that LLVM writes."""

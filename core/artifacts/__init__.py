@@ -1,0 +1,1 @@
+"""What is made from generated code, whichever language it came from."""

@@ -1,0 +1,128 @@
+"""What an artifact shows about its source: ptxas's errors, resources, and what rules find."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ptxbuild.core.amdgcn.usage import amd_usage
+from ptxbuild.core.artifacts.artifact import Artifact
+from ptxbuild.core.artifacts.assembling import assemble
+from ptxbuild.core.artifacts.linking import linked_usage
+from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap, Omission
+from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.artifacts.signatures import block_sizes
+from ptxbuild.core.base.diagnostics import Diagnostic, Place, Severity, interrupted
+from ptxbuild.core.base.edits import Edit, Rewrite
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.config.directives import Directives
+from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.ptx.header import read_header
+from ptxbuild.core.rules.artifact_context import ArtifactContext
+from ptxbuild.core.rules.catalog import active_rules, severity_of
+from ptxbuild.core.runtime.programs import ProgramStoppedError
+from ptxbuild.core.targets.nvptx import format_version
+from ptxbuild.core.targets.target import Vendor
+from ptxbuild.core.tools.ptxas import (
+    Complaint,
+    Ptxas,
+    PtxasOptions,
+    PtxCode,
+    UnsupportedTargetError,
+)
+from ptxbuild.core.tools.runner import Runner
+
+_MAX_COMPLAINTS = 100
+
+
+class Examiner(NamedTuple):
+    """Examines the artifacts of one source."""
+
+    settings: FileSettings
+    ptxas: Ptxas | None
+    runner: Runner
+    others: Sequence[PtxCode] = ()  # Relocatable code of other sources, to link with.
+
+    def examine(self, artifact: Artifact, options: PtxasOptions) -> Check:
+        try:
+            if artifact.target.vendor is Vendor.AMD:
+                found = _examine_amd(artifact)
+            else:
+                found = self._assemble(artifact, options)
+        except UnsupportedTargetError as error:
+            found = Check(omissions=[Omission(Gap.ASSEMBLY, str(error))])
+        except (ProgramStoppedError, OSError) as error:
+            return Check([interrupted(error)])
+        diagnostics = [*found.diagnostics, *self._run_rules(artifact, found)]
+        return found._replace(diagnostics=diagnostics)
+
+    def _run_rules(self, artifact: Artifact, assembled: Check) -> Iterator[Diagnostic]:
+        budget = {k: v for k, v in self.settings.budget._asdict().items() if v is not None}
+        context = ArtifactContext(artifact.text, artifact.target, assembled.kernels, budget)
+        found = [
+            (each, finding)
+            for each in active_rules("artifact", self.settings.rules, artifact.target.vendor)
+            if each.rule.in_artifact
+            for finding in each.rule.in_artifact(context)
+        ]
+        places = artifact.source_map().places([each.spot for _, each in found]) if found else ()
+        for (rule, finding), (span, path) in zip(found, places, strict=True):
+            yield Diagnostic(rule.name, finding.message, span, rule.severity, path=path)
+
+    def _assemble(self, artifact: Artifact, options: PtxasOptions) -> Check:
+        if (ptxas := self.ptxas) is None:
+            raise UnsupportedTargetError(f"none was found that runs; {toolkit.INSTALL_ADVICE}")
+        ptx = artifact.text
+        code = PtxCode(ptx, ptxas.gpu_for(artifact.target), options).allowing_undefined_symbols()
+        omissions = []
+        if (header := read_header(ptx)).version > ptxas.newest_ptx:
+            stated, newest = map(format_version, (header.version, ptxas.newest_ptx))
+            code = code._replace(text=Rewrite(ptx, [Edit(*header.version_span, newest)]).text)
+            reason = f"PTX {stated} is above its newest, so it assembled a copy marked {newest}"
+            omissions.append(Omission(Gap.NEWER_VERSION, reason))
+
+        assembled = assemble(code, ptxas, self.runner)
+        complaints, kernels = assembled.complaints, assembled.kernels
+        if code.options.is_relocatable:
+            kernels, obstacle = linked_usage(code, assembled, self.others, ptxas, self.runner)
+            omissions += [Omission(Gap.LINKING, obstacle)] if obstacle else []
+        sizes = block_sizes(ptx)
+        severity = severity_of("ptxas-error", self.settings.rules)
+        return Check(
+            ptxas_errors(complaints, artifact, severity) if complaints and severity else [],
+            kernels=[each.with_occupancy(sizes.get(each.kernel)) for each in kernels],
+            omissions=omissions,
+            relocatable=[code] if options.is_relocatable else [],
+        )
+
+
+def _examine_amd(artifact: Artifact) -> Check:
+    kernels = list(amd_usage(artifact.text, artifact.target.arch))
+    gap = Omission(Gap.INLINE_ASSEMBLY, "LLVM copies it unread, and nothing here assembles for AMD")
+    return Check(kernels=kernels, omissions=[gap] if ";;#ASMSTART" in artifact.text else [])
+
+
+def weighed(omission: Omission, settings: FileSettings, directives: Directives) -> Omission:
+    """The omission with the severity that this source's settings and comments give it."""
+    has_budget = any(limit is not None for limit in settings.budget)
+    severity = severity_of(NOT_CHECKED, settings.rules)
+    # Without a budget, no check rests on the figures that linking would give.
+    if (omission.gap is Gap.LINKING and not has_budget) or directives.ignores(omission.diagnostic):
+        severity = None
+    elif (
+        severity and omission.gap is not Gap.EVERYTHING and NOT_CHECKED not in dict(settings.rules)
+    ):
+        severity = Severity.HINT
+    return omission._replace(severity=severity, has_budget=has_budget)
+
+
+def ptxas_errors(
+    complaints: Sequence[Complaint], artifact: Artifact, severity: Severity
+) -> list[Diagnostic]:
+    complaints = complaints[:_MAX_COMPLAINTS]
+    places = artifact.source_map().places([each.spot for each in complaints])
+    messages: dict[Place, dict[str, None]] = {}
+    for place, complaint in zip(places, complaints, strict=True):
+        messages.setdefault(place, {})[complaint.message.rstrip(".")] = None
+    return [
+        Diagnostic("ptxas-error", "ptxas: " + "; ".join(list(said)[:3]), span, severity, path=path)
+        for (span, path), said in messages.items()
+    ]

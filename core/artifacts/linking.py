@@ -1,0 +1,170 @@
+"""What relocatable kernels use once they are linked.
+
+ptxas counts only a relocatable kernel's own code. nvlink adds the functions that it calls, and
+lays out its shared memory.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ptxbuild.core.artifacts.assembling import Assembled, Frame, assemble
+from ptxbuild.core.artifacts.cubins import CubinError, make_cubin
+from ptxbuild.core.artifacts.pieces import WORD, reached_from
+from ptxbuild.core.ptx.outline import Declaration, PtxOutline
+from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.nvptx import DRIVER_FUNCTIONS
+from ptxbuild.core.targets.usage import Usage
+from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
+from ptxbuild.core.tools.runner import Runner
+
+_PROPERTIES = re.compile(
+    r"Function properties for '(.*)':\n"
+    r".*used (\d+) registers(?:, used (\d+) barriers)?, (\d+) stack, (\d+) bytes smem"
+)
+_RESERVED_SHARED = {90: 1024}  # By generation: the driver's share, where nvlink counts it in.
+
+
+class LinkedUsage(NamedTuple):
+    kernels: list[Usage]
+    obstacle: str = ""  # Why some of them have only lower bounds.
+
+
+class _NotLinkedError(Exception):
+    """Says why."""
+
+
+class _Symbols:
+    """What one module defines, and what each of its functions and variables names."""
+
+    def __init__(self, ptx: str) -> None:
+        outline = PtxOutline(ptx)
+        self.references: dict[str, set[str]] = {}
+        self.exported: set[str] = set()
+        self.weak: set[str] = set()
+        self.indirect_callers: set[str] = set()
+        external = set()
+        for name, declaration in outline.globals.items():
+            text = outline.code[slice(*declaration.span)]
+            if text.startswith(".extern"):
+                external |= set() if declaration.kind == ".shared" else {name}
+                continue
+            self.references[name] = outline.globals.keys() & set(WORD.findall(text))
+            self.exported |= {name} if text.startswith((".visible", ".weak")) else set()
+            self.weak |= {name} if text.startswith(".weak") else set()
+            self.indirect_callers |= {name} if ".callprototype" in text else set()
+        self.undefined = external.intersection(set[str]().union(*self.references.values()))
+        self.undefined -= set(DRIVER_FUNCTIONS)
+        self.left_to_linker = {n for n, each in outline.globals.items() if _is_linkers(each)}
+
+
+def _is_linkers(symbol: Declaration) -> bool:
+    return symbol.kind in (".func", ".shared") and symbol.name not in DRIVER_FUNCTIONS
+
+
+_symbols = lru_cache(maxsize=256)(_Symbols)
+
+
+def linked_usage(
+    code: PtxCode, assembled: Assembled, others: Sequence[PtxCode], ptxas: Ptxas, runner: Runner
+) -> LinkedUsage:
+    """It is linked with those of `others` that it needs. Raises OSError, or ProgramStoppedError."""
+    own = _symbols(code.text)
+    incomplete = {
+        each.kernel
+        for each in assembled.kernels
+        if reached_from([each.kernel], own.references) & (own.left_to_linker | own.indirect_callers)
+    }
+    if not incomplete:
+        return LinkedUsage(assembled.kernels)
+    try:
+        modules = _with_needed(code, [each for each in others if each.gpu == code.gpu])
+        linked, obstacle = _link(modules, ptxas, runner), ""
+    except _NotLinkedError as error:
+        modules, linked, obstacle = [code], {}, str(error)
+
+    symbols = [_symbols(each.text) for each in reversed(modules)]  # In a clash, its own count.
+    references = {name: named for each in symbols for name, named in each.references.items()}
+    indirect_callers = {name for each in symbols for name in each.indirect_callers}
+    frames = _frames([assembled, *(assemble(each, ptxas, runner) for each in modules[1:])])
+
+    def complete(usage: Usage) -> Usage:
+        reached = reached_from([usage.kernel], references)
+        called = [frames[name] for name in reached if name in frames]
+        usage = usage._replace(
+            spill_bytes=sum(each.spill_bytes for each in called),
+            spill_load_bytes=sum(each.spill_load_bytes for each in called),
+            # nvlink gives no stack to a kernel that recurses.
+            stack_bytes=max(each.stack_bytes for each in called),
+            is_lower_bound=usage.kernel not in linked or bool(reached & indirect_callers),
+        )
+        if usage.kernel not in linked:
+            return usage
+        registers, barriers, stack, shared = linked[usage.kernel]
+        return usage._replace(
+            registers=registers,
+            barriers=barriers,
+            stack_bytes=max(stack, usage.stack_bytes),
+            shared_bytes=max(shared - _RESERVED_SHARED.get(nvptx.generation(code.gpu), 0), 0),
+        )
+
+    kernels = [complete(each) if each.kernel in incomplete else each for each in assembled.kernels]
+    if any(each.is_lower_bound for each in kernels):
+        return LinkedUsage(
+            kernels, obstacle or "a call through a pointer may reach any linked file"
+        )
+    return LinkedUsage(kernels)
+
+
+def _frames(modules: list[Assembled]) -> dict[str, Frame]:
+    """ptxas may make numbered copies of a function, such as `f$1`. The worst counts for it."""
+    frames: dict[str, Frame] = {}
+    for name, frame in (pair for each in modules for pair in each.frames.items()):
+        for each in (name, re.sub(r"\$\d+$", "", name)):
+            frames[each] = max(frame, frames.get(each, frame))
+    return frames
+
+
+def _with_needed(code: PtxCode, others: Sequence[PtxCode]) -> list[PtxCode]:
+    """The module, those that define what it lacks, and so on."""
+    modules, defined = [code], set(_symbols(code.text).exported)
+    for module in modules:  # It grows as we go.
+        for name in sorted(_symbols(module.text).undefined):
+            if name not in defined:
+                modules.append(_definer(name, others))
+                defined |= _symbols(modules[-1].text).exported
+    return modules
+
+
+def _definer(name: str, modules: Sequence[PtxCode]) -> PtxCode:
+    found = [each for each in modules if name in _symbols(each.text).exported]
+    strong = [each for each in found if name not in _symbols(each.text).weak]
+    if not found or len(strong) > 1:
+        how_many = "more than one" if found else "none"
+        raise _NotLinkedError(f"{how_many} of the relocatable sources at hand defines `{name}`")
+    return (strong or found)[0]
+
+
+def _link(modules: list[PtxCode], ptxas: Ptxas, runner: Runner) -> dict[str, list[int]]:
+    """Each kernel's registers, barriers, stack and shared memory."""
+    nvlink = os.path.join(os.path.dirname(ptxas.path), "nvlink" + os.path.splitext(ptxas.path)[1])
+    if not os.path.isfile(nvlink):
+        raise _NotLinkedError("there is no nvlink beside ptxas")
+    names = [f"{number}.cubin" for number in range(len(modules))]
+    command = [nvlink, "-v", f"-arch={modules[0].gpu}", *names, "-o", "output"]
+    with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+        try:
+            for name, module in zip(names, modules, strict=True):
+                with open(os.path.join(folder, name), "wb") as file:
+                    file.write(make_cubin(module, ptxas, runner))
+        except CubinError:
+            raise _NotLinkedError("a source that it needs does not assemble") from None
+        status, log = run_program(command, folder, runner.pool.limits.seconds, runner.pool)
+    if status != 0:
+        errors = re.findall(r"(?m)^nvlink (?:error|fatal) *: *(.*)", log)
+        raise _NotLinkedError(f"nvlink: {errors[0] if errors else f'exit status {status}'}")
+    return {name: [int(n or 0) for n in figures] for name, *figures in _PROPERTIES.findall(log)}

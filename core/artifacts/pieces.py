@@ -1,0 +1,134 @@
+"""Divides PTX into a module for each kernel, so that an edit leaves the others as they were."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
+
+from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.ptx.numbering import Number, renumbered
+from ptxbuild.core.ptx.outline import PtxOutline
+from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING
+from ptxbuild.core.tools.ptxas import PtxCode
+
+Name = TypeVar("Name", str, str | None)
+
+WORD = re.compile(r"[\w$%]+")
+_LOCATION = re.compile(r"\t\.loc\t.*")  # An edit above moves it, and changes no figure.
+# ptxas must see all functions to tell where an indirect call leads, or to read debug tables.
+_INDIVISIBLE = (".callprototype", ".calltargets", ".debug_info")
+# A function's own constants count towards those of the whole module.
+_CONSTANT_IN_FUNCTION = re.compile(r"[\s;{]\.const\s")
+_MAX_REPEATED_LENGTH = 256 << 10  # What is outside the functions goes into every piece.
+
+
+class _Part(NamedTuple):
+    function: str | None
+    start: int
+    line: int
+    text: str
+    key: str
+    words: frozenset[str]
+
+
+class Piece(NamedTuple):
+    kernels: Collection[str]  # Those that it is for. It may hold others that they launch.
+    parts: list[_Part]
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text + "\n" for part in self.parts)
+
+    @property
+    def key(self) -> str:
+        """The same for pieces that differ only in how labels are numbered."""
+        return digest(*(part.key for part in self.parts))
+
+    @property
+    def is_one_function(self) -> bool:
+        """Then other kernels in the same module cannot change what ptxas makes of it."""
+        bodies = (part for part in self.parts if part.function and "{" in part.text)
+        return [part.function for part in bodies] == list(self.kernels)
+
+    def original_line(self, line: int) -> int:
+        """Both count from 0."""
+        starts = accumulate((part.text.count("\n") + 1 for part in self.parts), initial=0)
+        pairs = zip(self.parts, starts, strict=False)
+        return [part.line + line - start for part, start in pairs if start <= max(line, 0)][-1]
+
+
+def divide(code: PtxCode, outline: PtxOutline) -> list[Piece]:
+    """Functions that no kernel reaches share one more piece."""
+    ptx = code.text
+    defined = [each.declaration for each in outline.functions if each.body_start is not None]
+    kernels = list(dict.fromkeys(each.name for each in defined if each.kind == ".entry"))
+    whole = [Piece(kernels, [_Part(None, 0, 0, ptx, digest(ptx), frozenset())])]
+    if len(kernels) < 2 or not ptx.isascii() or any(sign in ptx for sign in _INDIVISIBLE):
+        return whole
+    bodies = (each.span for each in defined) if ".const" in ptx else ()
+    has_own_constants = any(_CONSTANT_IN_FUNCTION.search(outline.code, *each) for each in bodies)
+    if has_own_constants or code.options.selects_kernels:
+        return whole
+    parts = list(_parts(ptx, outline))
+    shared = [part for part in parts if part.function is None]
+    if sum(len(part.text) for part in shared) > _MAX_REPEATED_LENGTH:
+        return whole
+
+    references: dict[str | None, set[str]] = {part.function: set() for part in parts}
+    names = frozenset(filter(None, references))
+    numbers: dict[str | None, list[int]] = {}
+    for number, part in enumerate(parts):
+        references[part.function] |= names & part.words
+        numbers.setdefault(part.function, []).append(number)
+
+    def piece(own_kernels: list[str], roots: Iterable[str]) -> Piece:
+        reached = reached_from([None, *roots], references)
+        chosen = sorted(number for name in reached for number in numbers.get(name, ()))
+        return Piece(own_kernels, [parts[number] for number in chosen])
+
+    unreached = {each.name for each in defined} - reached_from([None, *kernels], references)
+    pieces = [piece([kernel], [kernel]) for kernel in kernels]
+    return [*pieces, piece([], unreached)] if unreached else pieces
+
+
+def merged(pieces: Sequence[Piece]) -> Piece:
+    parts = {part.start: part for piece in pieces for part in piece.parts}
+    kernels = [kernel for piece in pieces for kernel in piece.kernels]
+    return Piece(kernels, [parts[start] for start in sorted(parts)])
+
+
+def _parts(ptx: str, outline: PtxOutline) -> Iterator[_Part]:
+    position = line = 0
+    declarations = [(each.declaration.name, *each.declaration.span) for each in outline.functions]
+    for name, start, end in [*declarations, (None, len(ptx), len(ptx))]:
+        between = COMMENT_OR_STRING.sub(_blanked, ptx[position:start])
+        if code := between.strip():
+            blank_lines = between.count("\n", 0, between.index(code[0]))
+            yield _Part(None, position, line + blank_lines, code, *_key_and_words(code))
+        line += between.count("\n")
+        if name:
+            yield _Part(name, start, line, ptx[start:end], *_key_and_words(ptx[start:end]))
+        position, line = end, line + ptx.count("\n", start, end)
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return match[0] if match[0][0] == '"' else " " + "\n" * match[0].count("\n")
+
+
+@lru_cache(maxsize=1024)
+def _key_and_words(text: str) -> tuple[str, frozenset[str]]:
+    """A key, and the words that may name functions."""
+    order: dict[Number, int] = {}
+    plain = renumbered(_LOCATION.sub("", text), lambda each: order.setdefault(each, len(order)))
+    return digest(plain), frozenset(w for w in set(WORD.findall(text)) if w[0] != "%")
+
+
+def reached_from(roots: list[Name], references: Mapping[Name, set[str]]) -> set[Name]:
+    """The roots, what they name, and so on."""
+    reached, waiting = set(roots), list(roots)
+    while waiting:
+        found = references.get(waiting.pop(), set()) - reached
+        reached |= found
+        waiting += found
+    return reached

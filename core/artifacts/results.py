@@ -1,0 +1,74 @@
+"""What a build or a check makes of a source, in any language."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from ptxbuild.core.artifacts.omissions import Omission
+from ptxbuild.core.base.diagnostics import Diagnostic, Severity, in_order
+from ptxbuild.core.targets.usage import Usage
+from ptxbuild.core.tools.ptxas import PtxasOptions, PtxCode
+
+
+class Headers(NamedTuple):
+    """The files that a source included."""
+
+    read: tuple[str, ...] = ()  # Absolute paths.
+    own: tuple[str, ...] = ()  # Those of them that are not the system's or the toolkit's.
+    names: frozenset[str] = frozenset()  # As `#include` has them, whether found or not.
+
+
+class Work(NamedTuple):
+    """What had to be compiled, because the cache did not have it."""
+
+    functions: tuple[str, ...] = ()
+    whole_with: str = ""  # The compiler that took the whole source, if one did.
+
+
+class Build(NamedTuple):
+    diagnostics: Sequence[Diagnostic] = ()
+    is_for_gpu: bool = True
+    artifacts: Mapping[str, str] = MappingProxyType({})  # By architecture, where it had no error.
+    work: Work = Work()
+    headers: Headers = Headers()
+    cubins: Mapping[str, bytes] = MappingProxyType({})  # By architecture, if asked for.
+
+    @property
+    def failed(self) -> bool:
+        return any(each.severity is Severity.ERROR for each in self.diagnostics)
+
+
+class Check(NamedTuple):
+    diagnostics: Sequence[Diagnostic] = ()
+    is_for_gpu: bool = True
+    kernels: Sequence[Usage] = ()
+    omissions: Sequence[Omission] = ()
+    relocatable: Sequence[PtxCode] = ()  # For the checks of other sources to link with.
+
+    @classmethod
+    def joined(cls, several: Sequence["Check"]) -> "Check":
+        return cls(
+            in_order(diagnostic for each in several for diagnostic in each.diagnostics),
+            kernels=[kernel for each in several for kernel in each.kernels],
+            omissions=list(dict.fromkeys(gap for each in several for gap in each.omissions)),
+            relocatable=[code for each in several for code in each.relocatable],
+        )
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "Check":
+        diagnostics, is_for_gpu, kernels, omissions, relocatable = fields
+        return cls(
+            list(map(Diagnostic.from_json, diagnostics)),
+            is_for_gpu,
+            list(map(Usage.from_json, kernels)),
+            list(map(Omission.from_json, omissions)),
+            [
+                PtxCode(text, gpu, PtxasOptions(tuple(*options)))
+                for text, gpu, options in relocatable
+            ],
+        )
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether the same input gives it again. Another file's path depends on the checkout."""
+        return all(each.is_lasting and not each.path for each in self.diagnostics)

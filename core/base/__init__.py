@@ -1,0 +1,1 @@
+"""What every room uses: spans, edits, diagnostics, digests and source text."""

@@ -1,0 +1,1 @@
+"""What a user has asked for: settings, options, comments, and which files and tools to use."""

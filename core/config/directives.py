@@ -1,0 +1,76 @@
+"""The `ptxbuild:` comments of a source."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.config.options import InvalidOptionError, Options
+
+_IR_CODE = re.compile(r'(?>(?:[^";]++|"[^"]*+")*)(?=;)')
+_DIRECTIVE = re.compile(r"(?<=;)[ \t]*+ptxbuild:([^\n;]*)")
+_C_DIRECTIVE = re.compile(
+    r'(?m)^(?>(?:[^"/\n]|/(?!/)|"(?>(?:[^"\\\n]|\\.)*)")*)//(?:.*?//)??[ \t]*+ptxbuild:([^\n;]*)'
+)
+_WORD = re.compile(
+    r"ignore\[(?P<rules>[^\]]*)\]|(?P<key>[^\s=,]+)\s*=\s*(?P<value>(?:,\s*+(?![\w-]+\s*=)|[^\s,])*)|[^\s,]+"
+)
+
+
+class Directives(NamedTuple):
+    options: Options
+    options_span: Span | None
+    ignored: list[tuple[Span, frozenset[str]]]  # A line, and the rules silenced on it.
+
+    def ignores(self, diagnostic: Diagnostic) -> bool:
+        if diagnostic.path:
+            return False
+        start, end = diagnostic.span
+        first = bisect_left(self.ignored, start, key=lambda entry: entry[0].end)
+        last = bisect_right(self.ignored, end, key=lambda entry: entry[0].start)
+        return any(diagnostic.rule in rules for _, rules in self.ignored[first:last])
+
+    def unignored(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        return [each for each in diagnostics if not self.ignores(each)]
+
+
+def read_directives(text: str, comment: str) -> Directives:
+    """`comment` is what starts one in the language. Raises SourceError."""
+    options, options_span, ignored = Options(), None, []
+    for line, directive in _READERS[comment](text):
+        values = {}
+        span = Span(directive.start(1) - len("ptxbuild:"), directive.end())
+        try:
+            for word in _WORD.finditer(directive[1]):
+                if word["rules"] is not None:
+                    ignored.append((line, frozenset(re.findall(r"[^\s,]+", word["rules"]))))
+                    break  # What follows is the reason.
+                if word["key"] is None:
+                    message = f"expected `key=value` or `ignore[rule]`, not `{word[0]}`"
+                    raise InvalidOptionError(message, word[0])
+                values[word["key"]] = word["value"]
+            options = options.over(Options.parse(values))
+        except InvalidOptionError as error:
+            raise SourceError(Diagnostic("invalid-target", str(error), span)) from None
+        options_span = options_span or (span if values else None)
+    return Directives(options, options_span, ignored)
+
+
+def _in_ir_comments(text: str) -> Iterator[tuple[Span, re.Match[str]]]:
+    position = 0
+    while (found := text.find("ptxbuild:", position)) >= 0:
+        start, end = text.rfind("\n", 0, found) + 1, text.find("\n", found)
+        position = end if end >= 0 else len(text)
+        if code := _IR_CODE.match(text, start, position):
+            for directive in _DIRECTIVE.finditer(text, code.end(), position):
+                yield Span(start, position), directive
+
+
+def _in_c_comments(text: str) -> Iterator[tuple[Span, re.Match[str]]]:
+    for directive in _C_DIRECTIVE.finditer(text) if "ptxbuild:" in text else ():
+        yield Span(*directive.span()), directive
+
+
+_READERS = {";": _in_ir_comments, "//": _in_c_comments}

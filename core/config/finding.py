@@ -1,0 +1,116 @@
+"""Finds a project's files on disk."""
+
+import os
+from collections.abc import Iterator
+
+from ptxbuild.core.config.project import RECORD_NAME, Project
+from ptxbuild.core.config.settings import Projects, SettingsError
+from ptxbuild.core.targets import nvptx
+
+_NEVER_SOURCES = frozenset({"node_modules", "__pycache__"})
+# A repository's configuration could otherwise name a program for git to run.
+_LIST_FILES = "git -c core.fsmonitor=false ls-files -z -t --stage --others --exclude-standard"
+_SUBMODULE_MODE = " 160000 "
+
+Suffixes = tuple[str, ...]
+
+
+def project_files(
+    project: Project, projects: Projects, suffixes: Suffixes, passed_over: Suffixes
+) -> list[str]:
+    """The project's sources. A file that `sources` names counts unless it is `passed_over`."""
+    if not project.sources:
+        return folder_files(project.root, project, projects, suffixes)
+    named = [os.path.join(project.root, prefix) for prefix in project.sources.fixed_prefixes()]
+    if not any(map(os.path.exists, named)):
+        raise SettingsError(project.settings_path or "", 1, "nothing that `sources` names exists")
+    files: list[str] = []
+    for path in map(os.path.normpath, named):
+        # What `sources` names counts even if git ignores it, as it does generated kernels.
+        if not os.path.isfile(path):
+            files += _walk(path, suffixes)
+        elif path.endswith(suffixes) or not path.endswith(passed_over):
+            files.append(path)
+    return _admitted(list(filter(project.lists, files)), project, projects)
+
+
+def folder_files(
+    folder: str, project: Project, projects: Projects, suffixes: Suffixes
+) -> list[str]:
+    """All in a folder of the project that neither git nor `exclude` leaves out."""
+    return _admitted(list(_unignored(folder, suffixes)), project, projects)
+
+
+def is_output(path: str, project: Project) -> bool:
+    """Whether the file lies among artifacts: the project's own, or those of any `--out-dir`."""
+    is_inside = project.out_folder != project.root and path.startswith(project.out_folder + os.sep)
+    return is_inside or _is_below_record(os.path.dirname(path))
+
+
+def has_record(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, RECORD_NAME))
+
+
+def _is_below_record(folder: str) -> bool:
+    """Artifacts lie in the folder of an architecture, and the record beside that."""
+    parent, name = os.path.split(folder)
+    is_arch_folder = name in nvptx.ARCHITECTURES and has_record(parent)
+    return is_arch_folder or (parent != folder and _is_below_record(parent))
+
+
+def _admitted(files: list[str], outer: Project, projects: Projects) -> list[str]:
+    def is_admitted(file: str) -> bool:
+        if outer.excludes(file):
+            return False
+        own = projects.of_file(file)
+        return own is outer or (own.lists(file) and not own.excludes(file))
+
+    return sorted(filter(is_admitted, files))
+
+
+def _unignored(folder: str, suffixes: Suffixes) -> Iterator[str]:
+    listing = _git_listing(folder) if _is_in_repository(folder) else ""
+    if not listing:  # Also for a folder that is itself ignored: the user did ask for it.
+        yield from _walk(folder, suffixes)
+        return
+    inside = os.path.join(folder, "")
+    for entry in listing.split("\0"):
+        is_untracked = entry.startswith("?")
+        is_repository = entry.endswith("/") or (not is_untracked and entry[1:9] == _SUBMODULE_MODE)
+        if is_repository or entry.endswith(suffixes):
+            name = entry[2:] if is_untracked else entry.partition("\t")[2]
+            path = inside + name.rstrip("/").replace("/", os.sep)
+            if not is_repository:
+                yield path
+            elif os.path.exists(os.path.join(path, ".git")):
+                yield from _unignored(path, suffixes)
+
+
+def _is_in_repository(folder: str) -> bool:
+    parent = os.path.dirname(folder)
+    is_root = os.path.exists(os.path.join(folder, ".git"))
+    return is_root or (parent != folder and _is_in_repository(parent))
+
+
+def _git_listing(folder: str) -> str:
+    import subprocess  # Slow to import, and not needed outside a repository.
+
+    # In a hook these describe the repository's top, which need not be where we look.
+    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    try:
+        git = subprocess.run(_LIST_FILES.split(), cwd=folder, env=environment, capture_output=True)
+    except OSError:
+        return ""
+    return os.fsdecode(git.stdout) if git.returncode == 0 else ""
+
+
+def _walk(top: str, suffixes: Suffixes) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(top):
+        if "pyvenv.cfg" in names and folder != top:
+            subfolders.clear()
+            continue
+        subfolders[:] = [
+            name for name in subfolders if name[0] != "." and name not in _NEVER_SOURCES
+        ]
+        inside = os.path.join(folder, "")
+        yield from (inside + name for name in names if name.endswith(suffixes) and name[0] != ".")

@@ -1,0 +1,65 @@
+"""A source, and all else that decides its artifacts."""
+
+from typing import NamedTuple
+
+from ptxbuild.core.base import source
+from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.config.options import Options
+from ptxbuild.core.config.project import FileSettings
+
+
+class Library(NamedTuple):
+    path: str
+    data: bytes
+    digest: str
+
+
+class Inputs(NamedTuple):
+    """Settings and libraries. Those are read once, so that what is linked is what was keyed."""
+
+    settings: FileSettings
+    libraries: tuple[Library, ...]
+    libdevice: Library | None
+    digest: str  # Holds no path, so that checkouts share results, and nothing about CUDA.
+
+    def for_arch(self, arch: str) -> "Inputs":
+        """The same as under `--arch`."""
+        settings = self.settings._replace(command_line=Options(arch=(arch,)))
+        return self._replace(settings=settings, digest=digest(self.digest, arch))
+
+
+class Source(NamedTuple):
+    """One version of a file, be it on disk or in an editor."""
+
+    path: str  # Absolute.
+    content: bytes | str
+    inputs: Inputs
+
+    @property
+    def settings(self) -> FileSettings:
+        return self.inputs.settings
+
+    @property
+    def data(self) -> bytes:
+        return source.encode(self.content) if isinstance(self.content, str) else self.content
+
+    @property
+    def text(self) -> str:
+        return self.content if isinstance(self.content, str) else source.decode(self.content)
+
+
+def gather_inputs(settings: FileSettings) -> Inputs:
+    """Raises OSError if a library cannot be read."""
+    libraries = tuple(map(_read, settings.link))
+    libdevice = _read(path) if (path := toolkit.find_libdevice()) else None
+    digests = [library and library.digest for library in (*libraries, libdevice)]
+    for_ir = settings._replace(link=(), cuda=CudaSettings(), root="")
+    key = digest(for_ir, digests)
+    return Inputs(settings, libraries, libdevice, key)
+
+
+def _read(path: str) -> Library:
+    data = source.read_bytes(path)
+    return Library(path, data, digest(data))

@@ -1,0 +1,86 @@
+"""A project: its root folder, and what its settings say about each file."""
+
+import os
+from typing import NamedTuple
+
+from ptxbuild.core.config.budget import Budget
+from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.config.globs import Globs
+from ptxbuild.core.config.options import Options
+
+DEFAULT_OUT_DIR = os.path.join("build", "ptx")
+RECORD_NAME = ".ptxbuild.sqlite"  # It marks an output folder.
+
+
+class FileSettings(NamedTuple):
+    """All that is said about a source from outside it."""
+
+    options: Options = Options()
+    link: tuple[str, ...] = ()  # Absolute paths.
+    rules: tuple[tuple[str, str], ...] = ()  # A rule's name, and a severity or "off".
+    command_line: Options = Options()
+    first_arch_only: bool = False
+    cuda: CudaSettings = CudaSettings()
+    budget: Budget = Budget()
+    root: str = ""  # Of its project.
+
+
+class Section(NamedTuple):
+    """The top of a settings file, or one of its overrides."""
+
+    files: Globs
+    options: Options
+    link: tuple[str, ...] | None
+    rules: tuple[tuple[str, str], ...]
+    cuda: CudaSettings
+    budget: Budget
+
+
+class Project(NamedTuple):
+    root: str
+    settings_path: str | None = None
+    sources: Globs = Globs(())
+    exclude: Globs = Globs(())
+    out_dir: str = DEFAULT_OUT_DIR  # From the root.
+    sections: tuple[Section, ...] = ()
+
+    @property
+    def has_overrides(self) -> bool:
+        return len(self.sections) > 1
+
+    @property
+    def settings_and_libraries(self) -> list[str]:
+        libraries = (path for section in self.sections for path in section.link or ())
+        return [*filter(None, [self.settings_path]), *libraries]
+
+    @property
+    def out_folder(self) -> str:
+        return os.path.normpath(os.path.join(self.root, self.out_dir))
+
+    def relative(self, path: str) -> str:
+        """An absolute path as patterns see it."""
+        below = path.removeprefix(self.root + os.sep)
+        return (os.path.relpath(path, self.root) if below == path else below).replace(os.sep, "/")
+
+    def excludes(self, path: str) -> bool:
+        return bool(self.exclude) and self.exclude.match(self.relative(path))
+
+    def lists(self, path: str) -> bool:
+        """Whether `sources` takes in the file, as it does every file when it is not set."""
+        return not self.sources or self.sources.match(self.relative(path))
+
+    def settings_for(self, path: str, command_line: Options) -> FileSettings:
+        """Later sections win over earlier ones."""
+        options, cuda, budget = Options(), CudaSettings(), Budget()
+        link: tuple[str, ...] = ()
+        rules: dict[str, str] = {}
+        for section in self.sections:
+            if not section.files or section.files.match(self.relative(path)):
+                options = section.options.over(options)
+                link = link if section.link is None else section.link
+                rules.update(section.rules)
+                cuda, budget = section.cuda.over(cuda), section.budget.over(budget)
+        levels = tuple(sorted(rules.items()))
+        return FileSettings(
+            options, link, levels, command_line, cuda=cuda, budget=budget, root=self.root
+        )

@@ -1,0 +1,1 @@
+"""The little of C++ that we read ourselves."""

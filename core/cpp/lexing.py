@@ -1,0 +1,104 @@
+"""The little of C++ that we read ourselves: comments, strings and `#include`."""
+
+import re
+from collections.abc import Iterator
+
+from ptxbuild.core.base import source
+from ptxbuild.core.base.edits import Span
+
+_INCLUDE = (
+    r"(?:\#(?>(?:[ \t]|/\*[^*\n]*+\*/)*)include(?:_next)?|__has_include(?:_next)?[ \t]*+\()[ \t]*+"
+)
+_HEADER_NAME = r'(?:"(?P<quoted>[^"\n\0]++)"|<(?P<angled>[^<>\n\0]++)>)'
+# Libraries wrap `__has_include` in macros of a like name, such as `_CCCL_HAS_INCLUDE`.
+_ASKING = r"(?:has_include|HAS_INCLUDE|__has_embed)\w*+[ \t]*+\([ \t]*+"
+_MENTION = rf"(?:{_INCLUDE}|{_ASKING}){_HEADER_NAME}"
+_COMPUTED_ASKING = (
+    rf"""\#[ \t]*+define[ \t]++\w*?{_ASKING}(?>(?:\\\n|.)*)|(?P<computed>{_ASKING})(?!["<])"""
+)
+# Trigraphs, digraphs, a token split over lines, and a backslash before a comment. With these our
+# reading could differ from the preprocessor's. Apart, each is found by its first character.
+_OBSCURE = (r"\?\?[/=']", "%:", r"\\(?:(?<=[\w/*].)[ \t]*+\n|[ \t]*+/[/*])")
+_MACRO_LINE = re.compile(r"\#[ \t]*+(?P<directive>(?:el)?if|define)\b(?>(?:\\\n|.)*)")
+_LIKE_A_HEADER = re.compile(r'"([\w./+-]++)"|(?<!\w)<([\w./+-]++)>')
+# Numbers and words are matched so that `1'000` and `ERROR"("` start no literal.
+_LEXEME = re.compile(
+    rf"""(?P<gap>(?>(?:[ \t]|/\*(?>[^\n\\]*?\*/))+)(?P<at_line_end>(?=\n|//))?)
+       | (?P<comment>//(?>(?:[^\n\\]|\\[ \t]*+\n?)*)|/\*(?s:.*?)(?:\*/|\Z))
+       | (?P<include>{_INCLUDE}){_HEADER_NAME}
+       | (?P<computed>{_INCLUDE})
+       | (?:u8|[uUL])?R"(?P<fence>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))(?:\)(?P=fence)"|\Z)
+       | "(?P<string>(?>(?:[^"\\\n]|\\(?s:.))*))"?
+       | '(?>(?:[^'\\\n]|\\(?s:.))*)'?
+       | \d(?>(?:'\w|[\w.])*)
+       | (?P<word>\w++)
+       | (?P<mark>[:;])""",
+    re.VERBOSE,
+)
+_ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
+
+
+def without_comments(text: str) -> str:
+    """The text with blanks for comments. Tokens keep their lines and columns, which code sees."""
+
+    def blanked(lexeme: re.Match[str]) -> str:
+        if gap := lexeme["gap"]:
+            return " " * len(source.encode(gap)) if lexeme["at_line_end"] is None else ""
+        comment = lexeme["comment"]
+        if not comment or "\\" in comment:  # A backslash can join lines, and move its end.
+            return lexeme[0]
+        if comment.startswith("//"):
+            return ""
+        if not comment.endswith("*/", 2):
+            return comment
+        # A line end inside a comment does not end a directive. Columns count bytes.
+        last_line = source.encode(comment.rpartition("\n")[2])
+        return "/*" + "\n" * comment.count("\n") + "*/".rjust(len(last_line))
+
+    is_obscure = any(re.search(each, text) for each in _OBSCURE)
+    return text if is_obscure else _LEXEME.sub(blanked, text).rstrip()
+
+
+def mentioned_headers(text: str) -> Iterator[tuple[str, bool]]:
+    """Each name, and whether it is in quotes. For speed, comments count too."""
+    for include in re.finditer(_MENTION, text):
+        yield include["quoted"] or include["angled"], bool(include["quoted"])
+
+
+def headers_for_macros(text: str) -> Iterator[str]:
+    """What looks like a header's name in `#if` or `#define`, whence a macro may pass it on."""
+    for line in _MACRO_LINE.finditer(text):
+        yield from map("".join, _LIKE_A_HEADER.findall(line[0]))
+
+
+def asks_for_computed_header(text: str) -> bool:
+    """Whether a macro may give `__has_include` its name, which then can be any."""
+    return any(each["computed"] for each in re.finditer(_COMPUTED_ASKING, text))
+
+
+def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
+    """Each name, and where it stands with its quotes."""
+    for lexeme in _LEXEME.finditer(text):
+        if lexeme["quoted"]:
+            yield lexeme["quoted"], Span(lexeme.end("include"), lexeme.end())
+
+
+def has_computed_include(text: str) -> bool:
+    """Whether a macro may supply the name of some header, or ask for one."""
+    conditions = (line[0] for line in _MACRO_LINE.finditer(text) if line["directive"] != "define")
+    asks = any('"' in re.sub(_INCLUDE + _HEADER_NAME, "", condition) for condition in conditions)
+    return asks or any(lexeme["computed"] for lexeme in _LEXEME.finditer(text))
+
+
+def assembly_strings(text: str) -> Iterator[list[Span]]:
+    """For each `asm` statement, the insides of the strings that make up its PTX."""
+    strings: list[Span] | None = None
+    for lexeme in _LEXEME.finditer(text):
+        if lexeme["word"] in _ASM_WORDS:
+            strings = []
+        elif strings is not None and lexeme.lastgroup in ("string", "raw"):
+            strings.append(Span(*lexeme.span(lexeme.lastgroup)))
+        elif lexeme["mark"]:
+            yield from [strings] if strings else ()
+            strings = None
+    yield from [strings] if strings else ()

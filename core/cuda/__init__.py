@@ -1,1 +1,0 @@
-"""CUDA C++ sources, which nvcc turns into PTX."""

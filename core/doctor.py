@@ -1,0 +1,37 @@
+"""Tells which compilers and tools were found, and whether they run."""
+
+from contextlib import closing
+
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.runtime.limits import Limits
+from ptxbuild.core.tools.llvm.jobs import Identify, JobError
+from ptxbuild.core.tools.llvm.workers import WorkerPool
+from ptxbuild.core.tools.versions import banner, release
+
+
+def describe_llvm(limits: Limits) -> tuple[str, bool]:
+    """Its version or what is wrong with it, and whether it runs."""
+    with closing(WorkerPool(1, limits)) as pool:
+        try:
+            return pool.run(Identify()), True
+        except JobError as error:
+            return f"does not start: {error.reason.splitlines()[-1]}", False
+
+
+def describe_toolkit() -> dict[str, str]:
+    found = {
+        "libdevice": toolkit.find_libdevice(),
+        "ptxas": _describe(toolkit.find_ptxas()),
+        "nvcc": _describe(toolkit.find_nvcc()),
+    }
+    return {name: text or f"not found; {toolkit.INSTALL_ADVICE}" for name, text in found.items()}
+
+
+def _describe(program: str | None) -> str | None:
+    if program is None:
+        return None
+    try:
+        version = release(banner(program))
+    except OSError as error:
+        return f"{program} does not run: {error}"
+    return f"{'.'.join(map(str, version)) if any(version) else 'unknown version'} ({program})"

@@ -1,0 +1,17 @@
+"""Which kind of reading answers for each language."""
+
+from ptxbuild.core.editing.answers import Reading
+from ptxbuild.core.editing.cuda import CudaReading
+from ptxbuild.core.editing.ir.reading import IrReading
+from ptxbuild.core.editing.ptx.reading import PtxReading
+from ptxbuild.core.registry import CUDA, IR, PTX, Language
+
+_READINGS: dict[Language | None, type[Reading]] = {
+    IR: IrReading,
+    CUDA: CudaReading,
+    PTX: PtxReading,
+}
+
+
+def read(text: str, language: Language | None, previous: Reading | None = None) -> Reading:
+    return _READINGS.get(language, Reading)(text, previous)

@@ -1,0 +1,1 @@
+"""The way from a source to its artifacts, for each language."""

@@ -1,0 +1,155 @@
+"""The stages that take a source to its artifacts, in order. Every language has the same four.
+
+| stage         | gives                                                       | may run         |
+| ------------- | ----------------------------------------------------------- | --------------- |
+| `read`        | a `Compilation`, with its directives and targets            | nothing slow    |
+| `quick_check` | the diagnostics that can keep up with typing                | LLVM's verifier |
+| `generate`    | an `Artifact` for one target                                | LLVM, nvcc      |
+| `examine`     | ptxas's errors, figures and what rules on artifacts find    | ptxas, nvlink   |
+
+A build is `read` and `generate`. A check adds `examine`, and a preview the artifact's source map.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+
+from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
+from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
+from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, in_order
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.source import Lines
+from ptxbuild.core.config.directives import Directives
+from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.targets.target import Target
+from ptxbuild.core.tools.ptxas import Ptxas, PtxasOptions, PtxCode
+from ptxbuild.core.tools.runner import Runner
+
+
+class Frontend(ABC):
+    """Reads the sources of one language. Those that it reads share one look at the disk."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+
+    @abstractmethod
+    def read(self, source: Source, previous: "Compilation | None" = None) -> "Compilation":
+        """Raises SourceError if it has no target. Work is taken over from `previous`."""
+
+    def obstacle(self) -> str | None:
+        """Why no source of the language can be compiled on this machine, if so."""
+        return None
+
+    def recall(self, source: Source) -> Build | None:
+        """A build that this machine's cache has whole."""
+        return None
+
+    def download(self, source: Source) -> Build | None:
+        """A build that the shared cache has whole, if that can be told without reading it."""
+        return None
+
+    def ptxas_options(self, ptx: str, arch: str, settings: FileSettings) -> PtxasOptions:
+        """Those with which the language's own compiler would assemble it. Raises SourceError."""
+        return PtxasOptions()
+
+    def header_places(self, path: str, text: str, settings: FileSettings) -> list[str]:
+        """Where a source's own headers are or could be, even while it does not compile."""
+        return []
+
+    def repair(self, source: Source) -> bytes | None:
+        """The file with the fixes that keep its meaning. None if the compiler would refuse that."""
+        return source.data
+
+
+class Compilation(ABC):
+    """One version of one source. Threads may share it."""
+
+    def __init__(
+        self, source: Source, frontend: Frontend, directives: Directives, targets: Sequence[Target]
+    ) -> None:
+        self.source = source
+        self.directives = directives
+        self.targets = targets
+        self.artifacts: dict[Target, Artifact] = {}  # What `generate` has made so far.
+        self._frontend = frontend
+
+    def quick_check(self) -> list[Diagnostic]:
+        return []
+
+    def generate(self, target: Target) -> Artifact:
+        """The code for one of `targets`. Raises SourceError."""
+        if target not in self.artifacts:
+            self.artifacts[target] = self._generate(target)
+        return self.artifacts[target]
+
+    def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
+        from ptxbuild.core.artifacts.examination import Examiner  # A build has no use for it.
+
+        settings, frontend = self.source.settings, self._frontend
+        remarks = self._diagnostics(target, ())  # First, since `generate` can reuse that work.
+        try:
+            artifact = self.generate(target)
+            options = frontend.ptxas_options(artifact.text, target.arch, settings)
+        except SourceError as error:
+            return Check(self._diagnostics(target, error.diagnostics))
+        examined = Examiner(settings, ptxas, frontend.runner, others).examine(artifact, options)
+        return examined._replace(
+            diagnostics=[*remarks, *self.directives.unignored(examined.diagnostics)]
+        )
+
+    def build(self) -> Build:
+        errors: list[Diagnostic] = []
+        for target in self.targets:
+            try:
+                self.generate(target)
+            except SourceError as error:
+                errors += error.diagnostics
+        artifacts = {t.arch: self.artifacts[t].text for t in self.targets if t in self.artifacts}
+        return Build(in_order(errors), True, artifacts, self.work, self.headers)
+
+    def check(self, ptxas: Ptxas | None, others: Sequence[PtxCode] = ()) -> Check:
+        """All diagnostics and figures. `others` is relocatable code that the source may call."""
+        from ptxbuild.core.artifacts.examination import weighed
+
+        check = self._joined([self.examine(target, ptxas, others) for target in self.targets])
+        omissions = [weighed(e, self.source.settings, self.directives) for e in check.omissions]
+        return check._replace(omissions=omissions)
+
+    def preview(self, target: Target, lines: Lines) -> Preview:
+        """An artifact with its line map. `lines` are the source's. Raises SourceError."""
+        steps = [self.generate, self._prepare_source_map]
+        self._frontend.runner.in_parallel(lambda step: step(target), steps)
+        artifact = self.generate(target)
+        return Preview(artifact, artifact.source_map().lines(lines))
+
+    def functions(self, span: Span) -> Mapping[str, FunctionCode]:
+        """The first target's code for the functions that reach into `span`. Raises SourceError."""
+        return {}
+
+    @property
+    def work(self) -> Work:
+        return Work()
+
+    @property
+    def headers(self) -> Headers:
+        """Those that `generate` has read."""
+        return Headers()
+
+    @property
+    def has_changed_target(self) -> bool:
+        """Whether `generate` settled on another target than `functions` gave code for before."""
+        return False
+
+    @abstractmethod
+    def _generate(self, target: Target) -> Artifact: ...
+
+    def _diagnostics(self, target: Target, errors: Sequence[Diagnostic]) -> Sequence[Diagnostic]:
+        """All that the compiler and the rules say, given the errors that `generate` raised."""
+        return errors
+
+    def _joined(self, by_target: Sequence[Check]) -> Check:
+        return Check.joined(by_target)
+
+    def _prepare_source_map(self, target: Target) -> object:
+        """Does what the source map will need, beside `generate`."""
+        return None

@@ -1,0 +1,1 @@
+"""CUDA C++, which nvcc turns into PTX."""

@@ -1,0 +1,174 @@
+"""One version of a CUDA source, on its way to PTX."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode
+from ptxbuild.core.artifacts.results import Build, Headers, Work
+from ptxbuild.core.base.diagnostics import (
+    WHOLE_FILE,
+    Diagnostic,
+    Severity,
+    SourceError,
+    interrupted,
+    refuse_nul_bytes,
+)
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.config.directives import Directives, read_directives
+from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.languages.cuda.files import SourceFiles
+from ptxbuild.core.languages.cuda.headers import Search
+from ptxbuild.core.languages.cuda.translations import Translation, Translator
+from ptxbuild.core.ptx.locations import with_files_renamed
+from ptxbuild.core.rules.catalog import severity_of
+from ptxbuild.core.runtime.programs import ProgramStoppedError
+from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.target import Target, Vendor, vendor_of_arch
+from ptxbuild.core.tools.nvcc.nvcc import Job
+from ptxbuild.core.tools.nvcc.paths import Roots, is_in_project
+
+if TYPE_CHECKING:
+    from ptxbuild.core.languages.cuda.source_map import CudaSourceMap
+
+_WITH_LINE_INFO = CudaSettings.parse({"line-info": True})
+
+
+class CudaCompilation(Compilation):
+    """Nothing about C++ is quick to know, so all its diagnostics come from running nvcc."""
+
+    def __init__(self, source: Source, frontend: Frontend, translator: Translator) -> None:
+        settings, text = source.settings, source.text
+        refuse_nul_bytes(text)
+        directives = read_directives(text, "//")
+        archs = _choose_archs(settings, directives)[: 1 if settings.first_arch_only else None]
+        targets = [Target(nvptx.DEFAULT_TRIPLE, arch) for arch in archs]
+        super().__init__(source, frontend, directives, targets)
+        self._files = SourceFiles(
+            os.path.relpath(source.path, settings.root), text, translator.roots
+        )
+        self._runs = _Runs(translator)
+        self._source_maps: dict[Target, CudaSourceMap] = {}
+
+    def recall(self) -> Build | None:
+        """The build, if this machine's cache has all of it."""
+        return self.build() if all(self._runs.recall(self._job(t)) for t in self.targets) else None
+
+    def functions(self, span: Span) -> Mapping[str, FunctionCode]:
+        first = self.targets[0]
+        self.preview(first, self._files.lines)
+        return self._source_map(first).functions
+
+    @property
+    def work(self) -> Work:
+        is_fresh = any(each.is_fresh for each in self._runs.finished)
+        return Work(whole_with="nvcc") if is_fresh else Work()
+
+    @property
+    def headers(self) -> Headers:
+        searches = tuple(each.search for each in self._runs.finished)
+        return _headers(searches, self.source.settings.cuda.include, self._files.roots)
+
+    def _generate(self, target: Target) -> Artifact:
+        translation = self._runs.result(self._job(target))
+        if translation.ptx is None:
+            errors = (each for each in translation.messages if each.is_error)
+            raise SourceError(*map(self._files.diagnostic, errors))
+        ptx = with_files_renamed(translation.ptx, self._files.roots.absolute)
+        artifact = Artifact(ptx, target, partial(self._source_map, target))
+        if translation.complaints:
+            from ptxbuild.core.artifacts.examination import ptxas_errors
+
+            raise SourceError(*ptxas_errors(translation.complaints, artifact, Severity.ERROR))
+        return artifact
+
+    def _diagnostics(self, target: Target, errors: Sequence[Diagnostic]) -> Sequence[Diagnostic]:
+        if (severity := severity_of("nvcc-warning", self.source.settings.rules)) is None:
+            return errors
+        try:
+            messages = self._runs.result(self._job(target)).messages
+        except SourceError:
+            return errors
+        warnings = (self._files.diagnostic(each) for each in messages if not each.is_error)
+        return [
+            *self.directives.unignored(w._replace(severity=severity) for w in warnings),
+            *errors,
+        ]
+
+    def _prepare_source_map(self, target: Target) -> str:
+        """Nearly the same PTX, with `.loc` and portable `.file` directives. Empty after errors."""
+        job = self._job(target)
+        try:
+            with_lines = job._replace(settings=_WITH_LINE_INFO.over(job.settings))
+            return self._runs.result(with_lines).ptx or ""
+        except SourceError:
+            return ""
+
+    def _source_map(self, target: Target) -> "CudaSourceMap":
+        from ptxbuild.core.languages.cuda.source_map import CudaSourceMap  # Not for a plain build.
+
+        if target not in self._source_maps:
+            ptx = self._runs.result(self._job(target)).ptx or ""
+            with_lines = self._prepare_source_map(target)
+            self._source_maps[target] = CudaSourceMap(ptx, with_lines, self._files)
+        return self._source_maps[target]
+
+    def _job(self, target: Target) -> Job:
+        return Job(self._files.path, self._files.lines.text, target.arch, self.source.settings.cuda)
+
+
+class _Runs:
+    """The runs of nvcc on one text. Threads that want the same result share a run."""
+
+    def __init__(self, translator: Translator) -> None:
+        self._translator = translator
+        self._results: dict[Job, Translation | Diagnostic] = {}
+        self._locks: dict[Job, threading.Lock] = {}
+
+    @property
+    def finished(self) -> list[Translation]:
+        return [each for each in list(self._results.values()) if isinstance(each, Translation)]
+
+    def recall(self, job: Job) -> bool:
+        if translation := self._translator.recall(job):
+            self._results[job] = translation
+        return translation is not None
+
+    def result(self, job: Job) -> Translation:
+        """Raises SourceError if nvcc was stopped."""
+        with self._locks.setdefault(job, threading.Lock()):
+            try:
+                result = self._results.get(job) or self._translator.translate(job)
+            except (ProgramStoppedError, OSError) as error:
+                result = interrupted(error)
+            self._results[job] = result
+        if isinstance(result, Diagnostic):
+            raise SourceError(result)
+        return result
+
+
+def _choose_archs(settings: FileSettings, directives: Directives) -> list[str]:
+    own = directives.options
+    for place in (settings.command_line, own, settings.options):
+        if archs := [a for a in place.arch or () if vendor_of_arch(a) is Vendor.NVIDIA]:
+            return archs
+        if place is own and own.arch:
+            message = f"CUDA is for NVIDIA GPUs, so it cannot be built for {own.arch[0]}"
+            span = directives.options_span or WHOLE_FILE
+            raise SourceError(Diagnostic("invalid-target", message, span))
+    return [nvptx.DEFAULT_ARCH]
+
+
+@lru_cache(maxsize=64)
+def _headers(searches: tuple[Search, ...], include: tuple[str, ...], roots: Roots) -> Headers:
+    read = dict.fromkeys(path for search in searches for path in search.read)
+    return Headers(
+        tuple(map(roots.absolute, read)),
+        tuple(roots.absolute(p) for p in read if is_in_project(p) or p.startswith(include)),
+        frozenset().union(*(search.names for search in searches)),
+    )

@@ -1,0 +1,57 @@
+"""The way in for CUDA."""
+
+import os
+
+from ptxbuild.core.artifacts.results import Build
+from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
+from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.languages.cuda.compilation import CudaCompilation
+from ptxbuild.core.languages.cuda.headers import places_sought
+from ptxbuild.core.languages.cuda.translations import Translator
+from ptxbuild.core.tools.nvcc.nvcc import NvccUnavailableError, inspect_nvcc
+from ptxbuild.core.tools.ptxas import PtxasOptions
+from ptxbuild.core.tools.runner import Runner
+
+
+class CudaFrontend(Frontend):
+    """It takes each header to be as it was when first seen."""
+
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(runner)
+        self._translators: dict[str, Translator] = {}  # By the project's root.
+
+    def read(self, source: Source, previous: Compilation | None = None) -> CudaCompilation:
+        return CudaCompilation(source, self, self._translator(source.settings.root))
+
+    def obstacle(self) -> str | None:
+        try:
+            inspect_nvcc()
+        except NvccUnavailableError as error:
+            return str(error)
+        return None
+
+    def recall(self, source: Source) -> Build | None:
+        try:
+            return self.read(source).recall()
+        except SourceError:
+            return None
+
+    def ptxas_options(self, ptx: str, arch: str, settings: FileSettings) -> PtxasOptions:
+        from ptxbuild.core.tools.nvcc.ptxas_options import ptxas_options  # Not for a plain build.
+
+        nvcc = self._translator(settings.root).nvcc
+        return ptxas_options(nvcc, arch, settings.cuda.flags, self.runner)
+
+    def header_places(self, path: str, text: str, settings: FileSettings) -> list[str]:
+        folders = [os.path.normpath(os.path.join(settings.root, f)) for f in settings.cuda.include]
+        return places_sought(path, text, folders)
+
+    def _translator(self, root: str) -> Translator:
+        try:
+            if root not in self._translators:
+                self._translators[root] = Translator(inspect_nvcc(), root, self.runner)
+        except NvccUnavailableError as error:
+            raise SourceError(Diagnostic("nvcc-error", str(error))) from None
+        return self._translators[root]

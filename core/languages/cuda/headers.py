@@ -1,0 +1,169 @@
+"""Which files decided a compilation: those that were read, and those that would have been."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ptxbuild.core.base import source
+from ptxbuild.core.base.fingerprints import digest, settled_stamp
+from ptxbuild.core.cpp.lexing import asks_for_computed_header, headers_for_macros, mentioned_headers
+from ptxbuild.core.languages.cuda.changes import any_changed_since
+from ptxbuild.core.tools.nvcc.paths import Roots, is_installed
+
+_UNREADABLE = "unreadable"
+
+
+class Search(NamedTuple):
+    """A new file under one of `names` in one of `folders`, or at one of `beside`, may be read."""
+
+    read: tuple[str, ...]
+    folders: tuple[str, ...]
+    names: tuple[str, ...]
+    beside: tuple[str, ...]  # Where a name in quotes is sought first: beside the file with it.
+
+    def packed(self) -> str:
+        return "\0\0".join("\0".join(paths) for paths in self)
+
+
+@lru_cache(maxsize=64)  # Many sources search alike.
+def unpack_search(packed: str) -> Search | None:
+    fields = [tuple(field.split("\0")) if field else () for field in packed.split("\0\0")]
+    return Search(*fields) if len(fields) == len(Search._fields) else None
+
+
+class HeaderFiles:
+    """Looks at each file once. Make a new one to see later changes."""
+
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
+        self.fingerprint = cache(self._fingerprint)
+        self._digest = cache(self._read_digest)
+        self._presence: dict[tuple[str, ...], Callable[[str], str]] = {}
+
+    def _fingerprint(self, search: Search) -> str:
+        """Changes whenever the same search could give the compiler other text."""
+        return digest(
+            search.packed(),
+            " ".join(map(self._digest, search.read)),
+            " ".join(map(self._presence_in(search.folders), search.names)),
+            " ".join(map(self._presence_in(("",)), search.beside)),
+        )
+
+    def is_readable(self, portable: str) -> bool:
+        return self._digest(portable) != _UNREADABLE
+
+    def _read_digest(self, portable: str) -> str:
+        data = _contents(self._roots.absolute(portable))
+        return _UNREADABLE if data is None else digest(data)
+
+    def _presence_in(self, folders: tuple[str, ...]) -> Callable[[str], str]:
+        if folders not in self._presence:
+            prefixes = [(each, os.path.join(self._roots.absolute(each), "")) for each in folders]
+
+            def presence(name: str) -> str:
+                if folders == ("",) or name.startswith("/"):
+                    return (
+                        self._sight(name) if os.access(self._roots.absolute(name), os.F_OK) else "-"
+                    )
+                return "".join(
+                    self._sight(folder + name) if os.access(prefix + name, os.F_OK) else "-"
+                    for folder, prefix in prefixes
+                )
+
+            self._presence[folders] = cache(presence)
+        return self._presence[folders]
+
+    def _sight(self, portable: str) -> str:
+        """The preprocessor does not list a header that it takes for one that it has read."""
+        return "+" if is_installed(portable) else self._digest(portable)
+
+
+def trace_search(
+    path: str, text: str, read: Sequence[str], folders: Sequence[str], roots: Roots
+) -> Search:
+    """`path` and `text` are the source's. The text has the defines too. Paths are portable."""
+    mentions = {path: list(mentioned_headers(text))}
+    for header in read:
+        mentions[header] = _mentions_in(roots.absolute(header))
+    names = {name for found in mentions.values() for name, _ in found}
+    beside = {
+        os.path.join(os.path.dirname(file), name)
+        for file, found in mentions.items()
+        for name, is_quoted in found
+        if is_quoted
+    }
+    # A macro named the rest, in some file that we cannot tell.
+    explained = beside | {os.path.join(folder, name) for folder in folders for name in names}
+    unexplained = set(read) - explained
+    computed = set(_names_below(unexplained, [*folders, os.path.dirname(path)]))
+    # A macro may also have asked `__has_include` about a file that is not there.
+    own = _own_texts(text, read, roots)
+    computed.update(name for each in own for name in headers_for_macros(each))
+    homes = {os.path.dirname(file) for file in mentions if not is_installed(file)}
+    beside |= {os.path.join(home, name) for home in homes for name in computed}
+    return Search(*(tuple(sorted(each)) for each in (read, folders, names | computed, beside)))
+
+
+def places_sought(path: str, text: str, folders: Sequence[str]) -> list[str]:
+    """Where a source's headers are or could be, outside the toolkit. All paths are absolute.
+
+    It needs no run of nvcc, which tells nothing of headers when it fails.
+    """
+    places: dict[str, None] = {}
+    visited: set[str] = set()
+    waiting = [(path, list(mentioned_headers(text)))]
+    while waiting:
+        file, mentions = waiting.pop()
+        for name, is_quoted in mentions:
+            homes = [os.path.dirname(file), *folders] if is_quoted else folders
+            new = [place for home in homes if (place := os.path.join(home, name)) not in places]
+            places |= dict.fromkeys(new)
+            for header in filter(os.path.isfile, new):
+                if (real := os.path.realpath(header)) not in visited:  # `..` can lead in circles.
+                    visited.add(real)
+                    waiting.append((header, _mentions_in(header)))
+    return list(places)
+
+
+def fingerprint_as_read(search: Search, text: str, started_ns: int, roots: Roots) -> str | None:
+    """What the files' fingerprint was for a preprocessor that started then. None if in doubt."""
+    files = HeaderFiles(roots)
+    if not all(map(files.is_readable, search.read)):
+        return None
+    if any(map(asks_for_computed_header, _own_texts(text, search.read, roots))):
+        return None
+    fingerprint = files.fingerprint(search)
+    sought = [os.path.join(folder, name) for folder in search.folders for name in search.names]
+    paths = map(roots.absolute, [*search.read, *sought, *search.beside])
+    return None if any_changed_since(paths, started_ns) else fingerprint
+
+
+def _own_texts(text: str, read: Iterable[str], roots: Roots) -> list[str]:
+    own = (roots.absolute(path) for path in read if not is_installed(path))
+    return [text, *(source.decode(_contents(path) or b"") for path in own)]
+
+
+def _names_below(paths: Iterable[str], folders: Sequence[str]) -> Iterable[str]:
+    prefixes = [os.path.join(folder, "") for folder in folders]
+    below = (
+        path.removeprefix(each) for path in paths for each in prefixes if path.startswith(each)
+    )
+    return (name for name in below if not name.startswith(("/", "<")))
+
+
+def _mentions_in(path: str) -> list[tuple[str, bool]]:
+    return _read_mentions(path, settled_stamp(path) or time.time_ns())
+
+
+@lru_cache(maxsize=4096)
+def _read_mentions(path: str, _version: object) -> list[tuple[str, bool]]:
+    return list(mentioned_headers(source.decode(_contents(path) or b"")))
+
+
+def _contents(path: str) -> bytes | None:
+    try:
+        return source.read_bytes(path)
+    except OSError:
+        return None

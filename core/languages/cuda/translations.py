@@ -1,0 +1,134 @@
+"""nvcc's results, kept in the cache.
+
+A result is keyed by the preprocessed text, which is all that the compiler reads. A shortcut spares
+running the preprocessor: an entry keyed by the source lists the searches that recent runs made,
+and one keyed by what such a search finds today names the result.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.cpp.lexing import without_comments
+from ptxbuild.core.languages.cuda.headers import (
+    HeaderFiles,
+    Search,
+    fingerprint_as_read,
+    trace_search,
+    unpack_search,
+)
+from ptxbuild.core.tools.nvcc.messages import Message
+from ptxbuild.core.tools.nvcc.nvcc import Job, Nvcc
+from ptxbuild.core.tools.nvcc.paths import Roots
+from ptxbuild.core.tools.ptxas import Complaint
+from ptxbuild.core.tools.runner import Runner
+
+_REMEMBERED_SEARCHES = 8
+_NO_SEARCH = Search((), (), (), ())
+
+_Get = Callable[[str], Sequence[str] | None]
+
+
+class Translation(NamedTuple):
+    """Its paths are portable."""
+
+    ptx: str | None
+    messages: Sequence[Message]
+    search: Search = _NO_SEARCH
+    is_fresh: bool = False
+    complaints: Sequence[Complaint] = ()
+
+
+class _Entry(NamedTuple):
+    """The PTX with the compiler's warnings, or the name of that with the preprocessor's."""
+
+    text: str
+    warnings: Sequence[Message]
+
+    def packed(self) -> list[str]:
+        return [self.text, *("\0".join(map(str, each[1:])) for each in self.warnings)]
+
+
+class Translator:
+    def __init__(self, nvcc: Nvcc, root: str, runner: Runner) -> None:
+        """It sees each header as it is when first needed, so make a new one for each build."""
+        self.roots = Roots(root, nvcc.toolkit)
+        self.nvcc = nvcc
+        self._pool = runner.pool
+        self._cache = runner.cache
+        self._files = HeaderFiles(self.roots)
+
+    def recall(self, job: Job) -> Translation | None:
+        """From this machine's cache."""
+        return self._by_shortcut(job, self._cache.get, self._cache.get)
+
+    def translate(self, job: Job) -> Translation:
+        """Raises OSError, or ProgramStoppedError."""
+        return self.recall(job) or self._download(job) or self._by_preprocessing(job)
+
+    def _by_shortcut(self, job: Job, get: _Get, get_searches: _Get) -> Translation | None:
+        key = self._source_key(job)
+        searches = (get_searches(key) or ())[:_REMEMBERED_SEARCHES]
+        for search in filter(None, map(unpack_search, searches)):
+            shortcut = _unpacked(get(Keys.NVCC.of(key, self._files.fingerprint(search))))
+            if shortcut and (result := _unpacked(get(Keys.NVCC.of(shortcut.text)))):
+                return Translation(result.text, [*shortcut.warnings, *result.warnings], search)
+        return None
+
+    def _download(self, job: Job) -> Translation | None:
+        if translation := self._by_shortcut(job, self._cache.fetch, self._cache.shared.get):
+            self._remember_search(self._source_key(job), translation.search)
+        return translation
+
+    def _by_preprocessing(self, job: Job) -> Translation:
+        read = self.nvcc.preprocess(job, self.roots, self._pool)
+        if read.text is None:
+            return Translation(None, read.messages, is_fresh=True)
+        text = job.settings.defines_header + job.text
+        search = trace_search(job.path, text, read.headers, read.folders, self.roots)
+        fingerprint = fingerprint_as_read(search, text, read.started_ns, self.roots)
+        name = digest("preprocessed", self.nvcc.identity, job.flags, job.path, read.text)
+        result = _unpacked(self._cache.fetch(Keys.NVCC.of(name)))
+        is_fresh = result is None
+        if result is None:
+            ptx, messages, complaints = self.nvcc.compile(job, read.text, self._pool)
+            if ptx is None or complaints:
+                return Translation(ptx, [*read.messages, *messages], search, True, complaints)
+            result = _Entry(ptx, messages)
+            self._cache.store(Keys.NVCC.of(name), result.packed())
+        elif self._cache.shared.is_writable and not self._cache.shared.get(Keys.NVCC.of(name)):
+            self._cache.shared.put(Keys.NVCC.of(name), result.packed())  # For the shortcut.
+        if fingerprint:
+            self._store_shortcut(job, search, fingerprint, _Entry(name, read.messages))
+        return Translation(result.text, [*read.messages, *result.warnings], search, is_fresh)
+
+    def _store_shortcut(self, job: Job, search: Search, fingerprint: str, entry: _Entry) -> None:
+        key, shared = self._source_key(job), self._cache.shared
+        self._cache.store(Keys.NVCC.of(key, fingerprint), entry.packed())
+        self._remember_search(key, search)
+        if shared.is_writable:
+            shared.put(key, _with_newest(search, shared.get(key)))
+
+    def _remember_search(self, key: str, search: Search) -> None:
+        self._cache.put(key, _with_newest(search, self._cache.get(key) or ()))
+
+    def _source_key(self, job: Job) -> str:
+        text = without_comments(job.text)
+        return Keys.NVCC.of("cuda", self.nvcc.identity, job.path, job.arch, job.settings, text)
+
+
+def _with_newest(search: Search, earlier: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([search.packed(), *earlier]))[:_REMEMBERED_SEARCHES]
+
+
+def _unpacked(texts: Sequence[str] | None) -> _Entry | None:
+    try:
+        first, *packed = texts or ()
+        fields = (each.split("\0") for each in packed)
+        warnings = [
+            Message(False, text, path, int(line), word) for text, path, line, word in fields
+        ]
+    except ValueError:
+        return None
+    return _Entry(first, warnings)

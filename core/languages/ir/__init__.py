@@ -1,0 +1,1 @@
+"""LLVM IR and bitcode, which LLVM compiles function by function."""

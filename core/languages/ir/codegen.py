@@ -1,0 +1,167 @@
+"""Generates a module's code, compiling only what the cache does not have."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.ir.entity import Entity
+from ptxbuild.core.ir.linked import Linked
+from ptxbuild.core.ir.module import Module
+from ptxbuild.core.languages.ir.closure import describe
+from ptxbuild.core.languages.ir.naming import ptx_name
+from ptxbuild.core.languages.ir.recipes import Recipe, put_together
+from ptxbuild.core.languages.ir.units import Units
+from ptxbuild.core.languages.ir.unnamed import with_placeholders
+from ptxbuild.core.ptx.stitching import Skeleton, UnstitchableError, take_apart
+from ptxbuild.core.targets.target import Target
+from ptxbuild.core.tools.llvm.jobs import Generate, JobError, Stage
+from ptxbuild.core.tools.runner import Runner
+
+# Each job costs about as much as a few kilobytes of IR do. Several for each worker even out.
+_MIN_BATCH_LENGTH = 24_000
+_BATCHES_PER_WORKER = 6
+
+
+class Generated(NamedTuple):
+    text: str
+    target: Target
+    recipe: Recipe
+    compiled: Sequence[Entity]
+
+
+class GenerationError(Exception):
+    """LLVM failed on a job that had the real bodies of `suspects`."""
+
+    def __init__(self, cause: JobError, suspects: Sequence[Entity]) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.suspects = suspects
+
+
+def generate_whole(module: Module, target: Target, linked: Linked, runner: Runner) -> Generated:
+    functions = module.outline.definitions
+    key = Keys.LLVM.of("whole", target, linked.digest, describe(module.outline.entities))
+    if (text := runner.cache.get(key)) is not None:
+        return Generated(text, target, Recipe(key), ())
+    try:
+        text = runner.run(Generate(module.for_llvm(target).text, target, linked.text))
+    except JobError as error:
+        raise GenerationError(error, functions) from None
+    runner.cache.put(key, text)
+    return Generated(text, target, Recipe(key), functions)
+
+
+class UnitGenerator:
+    """Raises UnstitchableError where only the whole module gives the right text."""
+
+    def __init__(
+        self, module: Module, units: Units, target: Target, linked: Linked, runner: Runner
+    ):
+        self._module = module
+        self._units = units
+        self._target = target
+        self._linked = linked
+        self._runner = runner
+        self._functions = module.outline.definitions
+        plain, linking = (
+            Keys.LLVM.of("body", target, each) for each in ("", linked.libraries_digest)
+        )
+        self._keys = {
+            function: (linking if units.links(function) else plain) + units.key(function)
+            for function in self._functions
+        }
+        self._skeleton_keys: dict[frozenset[Entity], str] = {}
+        # A body is stored with whether its stub stands for it faithfully.
+        self._stored: dict[str, Any] = {}
+
+    def generate(self) -> Generated:
+        self._stored = self._runner.cache.get_many(self._keys.values())
+        missing = [each for each in self._functions if self._keys[each] not in self._stored]
+        # Nearly always the new bodies need no other skeleton, so it need not wait for them.
+        work: list[Sequence[Entity]] = list(batches(missing, self._runner.pool.size))
+        if self._find_skeleton() is None:
+            work.insert(0, ())
+        errors = list(filter(None, self._runner.in_parallel(self._compile, work)))
+        if errors:
+            worst = max(errors, key=lambda error: error.cause.stage is Stage.LIMIT)
+            raise GenerationError(worst.cause, [f for error in errors for f in error.suspects])
+
+        key = self._skeleton_key()
+        if self._find_skeleton() is None and (error := self._compile(())):
+            raise error
+        names = {ptx_name(function): self._keys[function] for function in self._functions}
+        return Generated(
+            put_together(key, names, self._stored), self._target, Recipe(key, names), missing
+        )
+
+    def _unfaithful(self) -> list[Entity]:
+        stored = ((each, self._stored.get(self._keys[each])) for each in self._functions)
+        return [function for function, entry in stored if entry and not entry[1]]
+
+    def _skeleton_key(self, kept: Iterable[Entity] | None = None) -> str:
+        kept = frozenset(self._unfaithful() if kept is None else kept)
+        if kept not in self._skeleton_keys:
+            content = self._units.skeleton_key(kept)
+            key = Keys.LLVM.of("skeleton", self._target, self._linked.digest, content)
+            self._skeleton_keys[kept] = key
+        return self._skeleton_keys[kept]
+
+    def _find_skeleton(self) -> Any:
+        key = self._skeleton_key()
+        if key not in self._stored:
+            self._stored |= self._runner.cache.get_many([key])
+        return self._stored.get(key)
+
+    def _compile(self, batch: Sequence[Entity]) -> GenerationError | None:
+        """An empty batch stands for the skeleton."""
+        try:
+            if batch:
+                self._compile_bodies(batch)
+            else:
+                self._compile_skeleton()
+        except JobError as error:
+            return GenerationError(error, batch)
+        return None
+
+    def _compile_bodies(self, batch: Sequence[Entity]) -> None:
+        library = self._linked.text if any(map(self._units.links, batch)) else ""
+        functions, _ = self._run(self._units.batch_text(batch), library)
+        bodies = {function.name: function.body for function in functions}
+        for function in batch:
+            if (body := bodies.get(ptx_name(function))) is None:
+                raise UnstitchableError
+            is_faithful = self._units.stub_is_faithful(function, body.template)
+            self._store(self._keys[function], (body, is_faithful))
+
+    def _compile_skeleton(self) -> None:
+        kept = self._unfaithful()
+        text = self._module.for_llvm(self._target, self._units.skeleton_stubs(set(kept))).text
+        functions, ending = self._run(text, self._linked.text)
+        count = len(self._functions)
+        if [each.name for each in functions[:count]] != list(map(ptx_name, self._functions)):
+            raise UnstitchableError
+        # What follows the module's own functions was linked in, and keeps its bodies.
+        emptied = [function._replace(body=None) for function in functions[:count]]
+        self._store(self._skeleton_key(kept), Skeleton([*emptied, *functions[count:]], ending))
+
+    def _run(self, text: str, library: str) -> Skeleton:
+        job = Generate(with_placeholders(text), self._target, library)
+        return take_apart(self._runner.run(job))
+
+    def _store(self, key: str, value: object) -> None:
+        self._stored[key] = value
+        self._runner.cache.put(key, value)
+
+
+def batches(functions: Sequence[Entity], workers: int) -> Iterator[list[Entity]]:
+    total = sum(len(function.text) for function in functions)
+    wanted = max(total // (workers * _BATCHES_PER_WORKER), _MIN_BATCH_LENGTH)
+    batch, length = [], 0
+    for function in functions:
+        batch.append(function)
+        length += len(function.text)
+        if length >= wanted:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch

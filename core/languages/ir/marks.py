@@ -1,0 +1,85 @@
+"""Gives each instruction a debug location that holds its index, in place of any that it had."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ptxbuild.core.base.edits import Edit, Rewrite
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.entity import Entity, Kind
+from ptxbuild.core.ir.instructions import Instruction, instructions
+from ptxbuild.core.ir.metadata import listed_nodes
+from ptxbuild.core.ir.outline import Outline
+from ptxbuild.core.ir.upgrades import debug_info
+
+HEADER = -1  # The index that stands for a function as a whole.
+
+_FIRST_LINE = 2  # LLVM keeps line 0 for code of its own, and line 1 is the header's.
+_VERSION_FLAG = '!"Debug Info Version"'
+_UNIT = 2_000_000_000  # Our nodes are numbered from here, beyond any front end's.
+_DEBUG_CALL = re.compile(debug_info.INTRINSIC)
+_DEBUG_FLAG = re.compile(r'!"(Debug Info Version|Dwarf Version)"')
+_HAS_DEBUG_INFO = re.compile(r"!dbg|!DI[A-Z]")
+
+
+def marked(outline: Outline, names: Sequence[str]) -> str:
+    """Each named function is in a source file of its own, called by its place in `names`."""
+    edits = list(_without_debug_info(outline))
+    nodes = [
+        f"!llvm.dbg.cu = !{{!{_UNIT}}}",
+        f"!llvm.module.flags = !{{!{_UNIT + 1}}}",
+        # Any fuller kind of debug information changes the code.
+        f"!{_UNIT} = distinct !DICompileUnit(language: DW_LANG_C, file: {_file(0)},"
+        " emissionKind: DebugDirectivesOnly)",
+        f"!{_UNIT + 1} = !{{i32 2, {_VERSION_FLAG}, i32 3}}",
+    ]
+    for number, name in enumerate(names):
+        function, scope = outline.by_name[name], f"!{_UNIT + 2 + number}"
+        start = outline.start(function)
+        edits.append(
+            Edit(start + function.body_start, start + function.body_start, f" !dbg {scope} ")
+        )
+        edits += (
+            Edit(start + end, start + end, f", !dbg !DILocation(line: {line}, scope: {scope})")
+            for line, end in _instruction_ends(function)
+        )
+        nodes.append(
+            f'{scope} = distinct !DISubprogram(name: "f", file: {_file(number)}, line: 1,'
+            " scopeLine: 1, type: !DISubroutineType(types: !{}),"
+            f" spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !{_UNIT})"
+        )
+    return "\n".join([Rewrite(outline.text, edits).text, *nodes])
+
+
+def index_of_line(line: int) -> int:
+    return max(line - _FIRST_LINE, HEADER)
+
+
+def _file(number: int) -> str:
+    return f'!DIFile(filename: "{number}", directory: "")'
+
+
+@fact
+def _instruction_ends(function: Entity) -> list[tuple[int, int]]:
+    numbered = enumerate(instructions(function), _FIRST_LINE)
+    return [(line, each.span.end) for line, each in numbered if not _is_debug_record(each)]
+
+
+def _is_debug_record(instruction: Instruction) -> bool:
+    return instruction.opcode.startswith("#") or bool(_DEBUG_CALL.search(instruction.text))
+
+
+def _without_debug_info(outline: Outline) -> Iterator[Edit]:
+    for flag in listed_nodes(outline, "!llvm.module.flags"):
+        # No flag may come twice, and DWARF 5 with directives only crashes the AMDGPU back end.
+        yield Edit(*outline.span(flag), _DEBUG_FLAG.sub(r'!"replaced \1"', flag.text))
+    if _HAS_DEBUG_INFO.search(outline.text):
+        for entity in outline.entities:
+            yield from (edit.shifted(outline.start(entity)) for edit in _removals(entity))
+
+
+@fact
+def _removals(entity: Entity) -> list[Edit]:
+    records = filter(
+        _is_debug_record, instructions(entity) if entity.kind is Kind.DEFINITION else ()
+    )
+    return [*debug_info.removals(entity), *(Edit(*record.span, "") for record in records)]

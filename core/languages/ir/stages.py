@@ -1,0 +1,146 @@
+"""The steps within the stages for IR. Each is named after what it gives, and they run in order.
+
+1. `module`: the text, outlined and upgraded to LLVM 22
+2. `targets`: the GPUs that it is for
+3. `linked`: a target with its PTX version, and what the module needs of the libraries
+4. `findings`: what the rules say
+5. `validated`: the same with what LLVM's parser and verifier say
+6. `units`: the functions as parts that can be compiled alone
+7. `code`: the PTX or assembly
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ptxbuild.core.artifacts.formats import format_of
+from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError
+from ptxbuild.core.config.directives import read_directives
+from ptxbuild.core.config.inputs import Inputs
+from ptxbuild.core.ir.linked import Linked
+from ptxbuild.core.ir.module import Module
+from ptxbuild.core.languages.ir.backend_errors import BackendFailure
+from ptxbuild.core.languages.ir.codegen import (
+    Generated,
+    GenerationError,
+    UnitGenerator,
+    generate_whole,
+)
+from ptxbuild.core.languages.ir.dividing import can_divide
+from ptxbuild.core.languages.ir.intrinsic_names import find_unknown_intrinsics
+from ptxbuild.core.languages.ir.libraries import link_libraries
+from ptxbuild.core.languages.ir.ptx_version import choose_ptx_version
+from ptxbuild.core.languages.ir.reconciling import reconcile
+from ptxbuild.core.languages.ir.targets import resolve_targets
+from ptxbuild.core.languages.ir.units import Units
+from ptxbuild.core.languages.ir.validity import find_invalid_ir
+from ptxbuild.core.ptx.stitching import UnstitchableError
+from ptxbuild.core.rules.catalog import load_rule
+from ptxbuild.core.rules.ir_context import Context
+from ptxbuild.core.rules.ir_running import run_rules
+from ptxbuild.core.targets.target import Target, Vendor
+from ptxbuild.core.tools.llvm.jobs import Stage
+from ptxbuild.core.tools.runner import Runner
+
+
+class Stages:
+    """The steps for one version of a text, each taken once. Raises SourceError without a target."""
+
+    def __init__(
+        self, text: str, inputs: Inputs, runner: Runner, previous: "Stages | None" = None
+    ) -> None:
+        self.inputs = inputs
+        self.runner = runner
+        self._units: Units | None = previous._units if previous else None
+        self._linked: dict[Target, tuple[Target, Linked]] = {}
+        self._findings: dict[Target, list[Diagnostic]] = {}
+        self.module: Module = Module(text, previous.module if previous else None)
+        self.directives = read_directives(self.module.written.text, ";")
+        self.targets, self._own_ptx_version = resolve_targets(
+            self.module.written, self.directives, inputs.settings
+        )
+
+    def linked(self, target: Target) -> tuple[Target, Linked]:
+        """One of `targets` with its PTX version chosen, and what it needs of the libraries."""
+        if target not in self._linked:
+            linked = link_libraries(self.module, target, self.inputs, self.runner)
+            version = target.ptx_version
+            if target.vendor is Vendor.NVIDIA and not version:
+                outlines = list(filter(None, (self.module.outline, linked.outline)))
+                version = choose_ptx_version(outlines, target, self._own_ptx_version)
+            self._linked[target] = target._replace(ptx_version=version), linked
+        return self._linked[target]
+
+    def findings(self, target: Target, errors_only: bool = False) -> list[Diagnostic]:
+        """What can be told from the IR and the libraries, without compiling."""
+        if (known := self._findings.get(target)) is not None:
+            return [each for each in known if each.severity is Severity.ERROR or not errors_only]
+        prepared, linked = self.linked(target)
+        settings = self.inputs.settings
+        places = (settings.command_line, self.directives.options, settings.options)
+        context = Context(self.module, prepared, linked, any(each.triple for each in places))
+        found = [*linked.errors, *find_unknown_intrinsics(self.module, self.runner)]
+        found += (
+            each
+            for each in run_rules(context, settings.rules, errors_only)
+            if not (self.directives.ignores(each) and load_rule(each.rule).can_ignore)
+        )
+        if not errors_only:
+            self._findings[target] = found
+        return found
+
+    def validated(self, target: Target, findings: Sequence[Diagnostic]) -> list[Diagnostic]:
+        """The findings, with what LLVM's parser and verifier have to say."""
+        prepared, _ = self.linked(target)
+        functions = self.module.outline.definitions
+        failures = find_invalid_ir(self.module, prepared, functions, self.runner)
+        return reconcile(findings, failures, self.module.written)
+
+    def units(self, target: Target, linked: Linked) -> Units | None:
+        """The module's functions as units. None where it must be compiled whole."""
+        outline = self.module.outline
+        if target.optimize_ir or not format_of(target).can_stitch:
+            return None
+        if can_divide(outline, linked):
+            known = self._units
+            if known and known.outline is outline and known.linked == linked.names:
+                return known
+            with suppress(UnstitchableError):
+                self._units = Units(outline, linked.names, self._units)
+                return self._units
+        return None
+
+    def code(self, target: Target) -> Generated:
+        """Raises SourceError for any error, a rule's too."""
+        if errors := self.findings(target, errors_only=True):
+            raise SourceError(*self.validated(target, errors))
+        return self._generate(*self.linked(target), may_raise_version=not target.ptx_version)
+
+    def _generate(self, target: Target, linked: Linked, may_raise_version: bool) -> Generated:
+        failure = BackendFailure(self.module, target, linked.text, self.runner)
+        try:
+            return self._in_units_or_whole(target, linked, failure)
+        except GenerationError as error:
+            cause, suspects = error.cause, error.suspects
+        if cause.stage is not Stage.LIMIT:
+            if invalid := find_invalid_ir(self.module, target, suspects, self.runner):
+                raise SourceError(*invalid)
+            # The table cannot know every construct. LLVM has the last word on the rest.
+            if may_raise_version and (version := failure.ptx_version_that_works(suspects)):
+                return self._generate(target._replace(ptx_version=version), linked, True)
+        raise SourceError(*failure.diagnostics(suspects, cause))
+
+    def _in_units_or_whole(
+        self, target: Target, linked: Linked, failure: BackendFailure
+    ) -> Generated:
+        if units := self.units(target, linked):
+            try:
+                return UnitGenerator(self.module, units, target, linked, self.runner).generate()
+            except UnstitchableError:
+                pass
+            except GenerationError as error:
+                if error.cause.stage is Stage.LIMIT:
+                    raise
+                # Only a failure of the user's own text counts, not one of our dividing it.
+                if cause := failure.reproduce(error.suspects):
+                    raise GenerationError(cause, error.suspects) from None
+        return generate_whole(self.module, target, linked, self.runner)

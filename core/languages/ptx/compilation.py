@@ -1,0 +1,82 @@
+"""A source that is PTX already, and so is its own artifact."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from ptxbuild.core.artifacts.artifact import Artifact
+from ptxbuild.core.artifacts.omissions import Gap
+from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.base.diagnostics import Diagnostic, Place, SourceError, Spot, refuse_nul_bytes
+from ptxbuild.core.base.source import Lines
+from ptxbuild.core.config.directives import read_directives
+from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.options import InvalidOptionError, parse_arch
+from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.ptx.header import read_header
+from ptxbuild.core.ptx.outline import PtxOutline
+from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.target import Target
+
+
+class PtxFrontend(Frontend):
+    def read(self, source: Source, previous: Compilation | None = None) -> Compilation:
+        return PtxCompilation(source, self)
+
+
+class PtxCompilation(Compilation):
+    """PTX, for the GPU that it names unless the command line or its comment asks for newer ones."""
+
+    def __init__(self, source: Source, frontend: Frontend) -> None:
+        self._text = text = source.text
+        refuse_nul_bytes(text)
+        directives, own = read_directives(text, "//"), _stated_target(text)
+        asked = source.settings.command_line.over(directives.options).arch or ()
+        targets = [own._replace(arch=arch) for arch in asked if _runs_on(own.arch, arch)]
+        super().__init__(source, frontend, directives, targets or [own])
+
+    def _joined(self, by_target: Sequence[Check]) -> Check:
+        """Nothing but ptxas reads PTX, so what that did not assemble was not checked at all."""
+        joined = Check.joined(by_target)
+        if not all(any(e.gap is Gap.ASSEMBLY for e in check.omissions) for check in by_target):
+            return joined
+        return joined._replace(omissions=[e._replace(gap=Gap.EVERYTHING) for e in joined.omissions])
+
+    def _generate(self, target: Target) -> Artifact:
+        text = self._text
+        return Artifact(text, target, lambda: _PtxSourceMap(text))
+
+
+def _stated_target(ptx: str) -> Target:
+    """Raises SourceError for an unknown GPU. What is left unsaid is for ptxas to complain of."""
+    header = read_header(ptx)
+    try:
+        arch = parse_arch(header.arch) if header.arch else nvptx.DEFAULT_ARCH
+    except InvalidOptionError as error:
+        raise SourceError(Diagnostic("invalid-target", str(error), header.arch_span)) from None
+    triple = "nvptx-nvidia-cuda" if header.is_32_bit else nvptx.DEFAULT_TRIPLE
+    return Target(triple, arch, header.version)
+
+
+def _runs_on(own: str, arch: str) -> bool:
+    is_portable = own[-1].isdigit() and arch in nvptx.ARCHITECTURES
+    return arch == own or (is_portable and nvptx.generation(own) <= nvptx.generation(arch))
+
+
+class _PtxSourceMap:
+    def __init__(self, text: str) -> None:
+        self._lines = Lines(text)
+
+    @cached_property
+    def _outline(self) -> PtxOutline:
+        return PtxOutline(self._lines.text)
+
+    def lines(self, source: Lines) -> list[int | None]:
+        return list(range(len(source.starts)))
+
+    def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
+        for line, names in spots:
+            if line is None:
+                declared = filter(None, map(self._outline.globals.get, names))
+                yield next((Place(each.name_span) for each in declared), Place())
+            else:
+                yield Place(self._lines.span_of(min(line, len(self._lines.starts) - 1)))

@@ -1,0 +1,78 @@
+"""The languages that ptxbuild knows. No other code tells them apart by a file's name.
+
+A language's code is imported when it is first needed, which takes as long as many a build does.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from ptxbuild.core.targets.target import Vendor
+
+if TYPE_CHECKING:
+    from ptxbuild.core.languages.compilation import Frontend
+
+
+class Language(NamedTuple):
+    name: str
+    suffix: str  # That of the sources which are found by themselves.
+    editor_ids: tuple[str, ...]
+    comment: str
+    vendors: tuple[Vendor, ...]
+    frontend: "Callable[[], type[Frontend]]"
+    named_suffixes: tuple[str, ...] = ()  # Such files are usually products, so they must be named.
+    header_suffixes: tuple[str, ...] = ()
+    is_built: bool = True  # If not, it is generated code already, and is only checked.
+
+    @property
+    def has_headers(self) -> bool:
+        """If so, the source's own stamp or text does not vouch for its results."""
+        return bool(self.header_suffixes)
+
+
+def _ir() -> "type[Frontend]":
+    from ptxbuild.core.languages.ir.frontend import IrFrontend
+
+    return IrFrontend
+
+
+def _cuda() -> "type[Frontend]":
+    from ptxbuild.core.languages.cuda.frontend import CudaFrontend
+
+    return CudaFrontend
+
+
+def _ptx() -> "type[Frontend]":
+    from ptxbuild.core.languages.ptx.compilation import PtxFrontend
+
+    return PtxFrontend
+
+
+_NVIDIA = (Vendor.NVIDIA,)
+_CPP_HEADERS = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".inl", ".inc")
+
+IR = Language("IR", ".ll", ("llvm", "llvm-ir", "ll"), ";", tuple(Vendor), _ir, (".bc",))
+CUDA = Language("CUDA", ".cu", ("cuda", "cuda-cpp"), "//", _NVIDIA, _cuda, (), _CPP_HEADERS)
+PTX = Language("PTX", ".ptx", ("ptx",), "//", _NVIDIA, _ptx, is_built=False)
+LANGUAGES = (IR, CUDA, PTX)
+
+_BY_SUFFIX = {s[1:]: each for each in LANGUAGES for s in (each.suffix, *each.named_suffixes)}
+
+
+def language_of(path: str) -> Language | None:
+    return _BY_SUFFIX.get(path.rpartition(".")[2])
+
+
+def source_language(path: str) -> Language:
+    """That of a file which the user has called a source. Under any other name, it is IR."""
+    return language_of(path) or IR
+
+
+def includers_of(path: str) -> tuple[Language, ...]:
+    """The languages in which the file is a header, going by its name."""
+    return tuple(each for each in LANGUAGES if path.endswith(each.header_suffixes))
+
+
+def language_in_editor(path: str, editor_id: str = "") -> Language | None:
+    """Editors often take `.ll` for another language, so the suffix counts too."""
+    by_id = (each for each in LANGUAGES if editor_id in each.editor_ids)
+    return next(by_id, next((each for each in LANGUAGES if path.endswith(each.suffix)), None))

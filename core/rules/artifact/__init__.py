@@ -1,0 +1,1 @@
+"""The rules on generated code, a file each."""

@@ -1,0 +1,22 @@
+"""What a rule on generated code is given, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ptxbuild.core.base.diagnostics import Spot
+from ptxbuild.core.targets.target import Target
+from ptxbuild.core.targets.usage import Usage
+
+
+class ArtifactContext(NamedTuple):
+    """One source's code for one target, whichever language it came from."""
+
+    text: str
+    target: Target
+    kernels: Sequence[Usage]  # Those with figures. On NVIDIA, that takes ptxas.
+    budget: Mapping[str, int]  # The limits that are set, by the fields of `Usage`.
+
+
+class ArtifactFinding(NamedTuple):
+    spot: Spot  # The artifact's source map takes it to the user's line.
+    message: str

@@ -1,0 +1,1 @@
+"""The rules on LLVM IR, a file each."""

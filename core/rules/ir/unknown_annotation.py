@@ -1,0 +1,69 @@
+"""An `nvvm.annotations` key or `nvvm.*` attribute that LLVM does not know.
+
+LLVM ignores it without a word, so the kernel runs without the bound that was meant. The keys are
+not spelled like the PTX directives that they become: `minctasm` gives `.minnctapersm`.
+
+## Example
+
+```llvm
+define ptx_kernel void @fill() "nvvm.minnctapersm"="2" {
+  ret void
+}
+```
+
+## Fix
+
+```llvm
+define ptx_kernel void @fill() "nvvm.minctasm"="2" {
+  ret void
+}
+```
+"""
+
+from collections.abc import Collection, Iterator
+
+from ptxbuild.core.base.diagnostics import Severity
+from ptxbuild.core.base.edits import Edit, Span
+from ptxbuild.core.base.suggestions import closest
+from ptxbuild.core.ir.attributes import written_attributes
+from ptxbuild.core.ir.entity import Entity, Kind
+from ptxbuild.core.rules.ir_context import Context, Finding, Repair
+from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.targets import nvvm_annotations
+from ptxbuild.core.targets.target import Vendor
+
+
+def _find(context: Context) -> Iterator[Finding]:
+    for own in context.annotations.values():
+        for each in own:
+            if (
+                each.key
+                and each.name not in nvvm_annotations.KEYS | nvvm_annotations.OF_OTHER_TOOLS
+            ):
+                yield _unknown(
+                    each.node, each.key.span, each.name, "annotation", nvvm_annotations.KEYS
+                )
+    for entity in context.outline.all(Kind.ATTRIBUTES, Kind.DEFINITION, Kind.DECLARATION):
+        for _, (start, _), key, _ in written_attributes(entity):
+            is_meant_for_nvvm = (
+                key.startswith("nvvm.") or f"nvvm.{key}" in nvvm_annotations.ATTRIBUTES
+            )
+            if (
+                is_meant_for_nvvm
+                and key not in nvvm_annotations.ATTRIBUTES | nvvm_annotations.OF_OTHER_TOOLS
+            ):
+                span = Span(start, start + len(key) + 2)
+                yield _unknown(entity, span, key, "attribute", nvvm_annotations.ATTRIBUTES)
+
+
+def _unknown(entity: Entity, span: Span, key: str, what: str, known: Collection[str]) -> Finding:
+    message = f"LLVM ignores the {what} `{key}`"
+    if key == "nvvm.kernel":
+        return Finding(entity, span, f"{message}; give the function the `ptx_kernel` convention")
+    if (meant := closest(key, sorted(known))) is None:
+        return Finding(entity, span, message)
+    repair = Repair(f"Change it to `{meant}`", [(entity, Edit(*span, f'"{meant}"'))])
+    return Finding(entity, span, f"{message}; did you mean `{meant}`?", [repair])
+
+
+RULE = Rule(Severity.WARNING, in_module=_find, vendor=Vendor.NVIDIA)

@@ -1,0 +1,1 @@
+"""The outside compilers, each behind typed requests and answers."""

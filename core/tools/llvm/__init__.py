@@ -1,0 +1,1 @@
+"""LLVM, by way of llvmlite in worker processes."""

@@ -1,0 +1,1 @@
+"""NVIDIA's CUDA compiler, run on a staged copy of a source."""

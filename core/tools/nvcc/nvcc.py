@@ -1,0 +1,177 @@
+"""Runs NVIDIA's compiler on one source, for one architecture."""
+
+import os
+import re
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ptxbuild.core.base import source
+from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.ptx.locations import with_files_renamed
+from ptxbuild.core.runtime.pool import Pool
+from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.tools.nvcc.messages import Message, read_messages
+from ptxbuild.core.tools.nvcc.paths import Roots, with_markers_renamed
+from ptxbuild.core.tools.nvcc.staging import Stage, plain_name
+from ptxbuild.core.tools.ptxas import Complaint, read_complaints
+from ptxbuild.core.tools.versions import banner, release
+
+_STEERING_VARIABLES = re.compile(
+    r"NVCC_.*|CPATH|CPLUS_INCLUDE_PATH|(?:SYSTEM_)?INCLUDES|(?:CUDAFE|NVVM|PTXAS|OCG)_FLAGS"
+    r"|GCC_EXEC_PREFIX|COMPILER_PATH|SOURCE_DATE_EPOCH"
+)
+# In those variables: a file of more options, and another host compiler.
+_OPTIONS_FILE = re.compile(r"""(?:@|-(?:optf|-options-file)[=\s]+["']?)(/[^\s"']+)""")
+_HOST_OPTION = re.compile(r"""-(?:ccbin|-compiler-bindir)[=\s]+["']?([^\s"']+)""")
+_FIRST_RELEASE_WITH_SEED = (12, 9)
+_PATIENCE = 20  # Times LLVM's limit: a short source may instantiate a whole library.
+_OUTPUT = ".ptxbuild-output"
+_PREPROCESSED = "source.cup"  # By this suffix nvcc knows not to preprocess it again.
+_NO_RUNTIME_HEADER = "-D__CUDA_RUNTIME_H__"  # With `-x cu` in its variables, it does all the same.
+
+
+class NvccUnavailableError(Exception):
+    """Says what to install."""
+
+
+class Job(NamedTuple):
+    path: str  # From the project root.
+    text: str
+    arch: str
+    settings: CudaSettings
+
+    @property
+    def flags(self) -> list[str]:
+        return [f"--gpu-architecture={self.arch}", *self.settings.flags]
+
+
+class Preprocessed(NamedTuple):
+    """A source with its headers and macros expanded. Its paths are portable, in the text too."""
+
+    text: bytes | None  # None after errors.
+    messages: list[Message]
+    headers: list[str]
+    folders: list[str]
+    started_ns: int  # By the file system's clock. Nothing was read before.
+
+
+class Compiled(NamedTuple):
+    """Its paths are portable, those in the PTX too."""
+
+    ptx: str | None
+    messages: list[Message]
+    complaints: list[Complaint]  # nvcc ends by having ptxas read the PTX.
+
+
+class Nvcc(NamedTuple):
+    path: str
+    identity: str
+    takes_seed: bool
+
+    @property
+    def toolkit(self) -> str:
+        return os.path.dirname(os.path.dirname(self.path))
+
+    def preprocess(self, job: Job, roots: Roots, pool: Pool) -> Preprocessed:
+        """Raises OSError, or ProgramStoppedError."""
+        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+            started_ns = os.stat(folder).st_ctime_ns
+            stage = Stage(folder, job.path, roots)
+            arguments = ["--preprocess", *stage.fill(job.text, job.settings)]
+            status, log = self._run(job, arguments, folder, pool)
+            messages = list(read_messages(log, stage.portable))
+            if status != 0:
+                return Preprocessed(None, _with_an_error(messages, status, log), [], [], started_ns)
+            text = with_markers_renamed(Path(folder, _OUTPUT).read_bytes(), stage.portable)
+            headers, folders = stage.headers_read(), stage.folders_searched(log)
+            return Preprocessed(text, _warnings(messages), headers, folders, started_ns)
+
+    def compile(self, job: Job, preprocessed: bytes, pool: Pool) -> Compiled:
+        """Reads none of the project's files. Raises OSError, or ProgramStoppedError."""
+        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+            prefix, output = os.path.join(os.path.realpath(folder), ""), Path(folder, _OUTPUT)
+
+            def portable(path: str) -> str:
+                return path.removeprefix(prefix)
+
+            Path(folder, _PREPROCESSED).write_bytes(preprocessed)
+            status, log = self._run(job, ["--ptx", _NO_RUNTIME_HEADER, _PREPROCESSED], folder, pool)
+            messages = list(read_messages(log, portable))
+            complaints = read_complaints(log) if status != 0 and output.exists() else []
+            if status != 0 and not complaints:
+                return Compiled(None, _with_an_error(messages, status, log), [])
+            ptx = with_files_renamed(source.decode(source.read_bytes(str(output))), portable)
+            return Compiled(ptx, _warnings(messages), complaints)
+
+    def _run(self, job: Job, arguments: list[str], folder: str, pool: Pool) -> tuple[int, str]:
+        command = [self.path, "-o", _OUTPUT, *job.flags, *self._naming_flags(job.path), *arguments]
+        return run_program(command, folder, pool.limits.seconds * _PATIENCE, pool)
+
+    def _naming_flags(self, path: str) -> list[str]:
+        """Left alone, nvcc names file-local symbols after the absolute path and its process id."""
+        label = digest(path)[:7]
+        seed = [f"--frandom-seed={int(label, 16)}"] if self.takes_seed else []
+        names = f"--orig_src_path_name,{label},--orig_src_file_name,{plain_name(path)}"
+        return ["-Xcicc", names, *seed]
+
+
+def _warnings(messages: list[Message]) -> list[Message]:
+    return [each for each in messages if not each.is_error]
+
+
+def _with_an_error(messages: list[Message], status: int, log: str) -> list[Message]:
+    if any(each.is_error for each in messages):
+        return messages
+    return [*messages, Message(True, log.strip().rpartition("\n")[2] or f"exit status {status}")]
+
+
+def inspect_nvcc() -> Nvcc:
+    """Raises NvccUnavailableError."""
+    if (found := toolkit.find_nvcc()) is None:
+        raise NvccUnavailableError(f"nvcc was not found; {toolkit.INSTALL_ADVICE}")
+    path = os.path.realpath(found)
+    if re.search(r'[$`"\\]', path):
+        message = f"nvcc cannot run from `{path}`, which its shell would misread; move the toolkit"
+        raise NvccUnavailableError(message)
+    variables = sorted(
+        each for each in os.environ.items() if _STEERING_VARIABLES.fullmatch(each[0])
+    )
+    options = _with_options_files(" ".join(value for _, value in variables))
+    host = [os.environ.get("NVCC_CCBIN") or "gcc", *_HOST_OPTION.findall(options)][-1]
+    host_path = shutil.which(os.path.join(host, "gcc") if os.path.isdir(host) else host)
+    if host_path is None:
+        message = f"nvcc needs a C++ compiler and `{host}` was not found; install g++"
+        raise NvccUnavailableError(f"{message}, or name another in NVCC_CCBIN")
+    try:
+        version, host_version = banner(path), banner(host_path)
+    except OSError as error:
+        raise NvccUnavailableError(f"nvcc or its C++ compiler does not run: {error}") from None
+    takes_seed = release(version) >= _FIRST_RELEASE_WITH_SEED
+    identity = digest(version, host_version, _back_end(path), variables, options)
+    return Nvcc(path, identity, takes_seed)
+
+
+def _with_options_files(options: str) -> str:
+    """The options, and the text of each file of more options that they lead to."""
+    texts, seen = [options], set()
+    for text in texts:  # It grows as we go.
+        for path in ",".join(_OPTIONS_FILE.findall(text)).split(","):
+            if path not in seen:
+                seen.add(path)
+                with suppress(OSError):  # Then nvcc fails, and says why.
+                    texts.append(source.decode(source.read_bytes(path)))
+    return " ".join(texts)
+
+
+def _back_end(nvcc: str) -> list[object]:
+    """What tells one back end from another. cicc gives no version, and is too large to hash."""
+    folder = Path(nvcc).parents[1] / "nvvm"
+    with suppress(OSError):
+        libdevice = (folder / "libdevice" / "libdevice.10.bc").read_bytes()
+        return [(folder / "bin" / "cicc").stat().st_size, digest(libdevice)]
+    return []

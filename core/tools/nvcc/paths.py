@@ -1,0 +1,61 @@
+"""Paths in a form that holds in every checkout, which is the only one that the cache sees."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from ptxbuild.core.ptx.locations import unquoted
+
+TOOLKIT = "<cuda>/"
+
+_LINE_MARKER = re.compile(rb'(\n# \d+ ")((?>(?:[^"\\\n]++|\\.)*))(?=")')
+
+
+class Roots(NamedTuple):
+    """The folders that portable paths start from. `..` is left as it is: it may follow a link."""
+
+    project: str
+    toolkit: str
+
+    @property
+    def prefixes(self) -> list[tuple[str, str]]:
+        """Each folder and what stands for it, the inner one first.
+
+        A virtual environment puts the toolkit in the project, and a toolkit in `/usr` may hold it.
+        """
+        both = [(os.path.join(self.toolkit, ""), TOOLKIT), (os.path.join(self.project, ""), "")]
+        return sorted(both, key=lambda each: -len(each[0]))
+
+    def portable(self, path: str) -> str:
+        for folder, prefix in self.prefixes:
+            if path.startswith(folder):
+                return prefix + path.removeprefix(folder)
+        return path
+
+    def absolute(self, portable: str) -> str:
+        if portable.startswith(TOOLKIT):
+            return f"{self.toolkit}/{portable.removeprefix(TOOLKIT)}"
+        return portable if portable.startswith("/") else f"{self.project}/{portable}"
+
+
+def is_in_project(portable: str) -> bool:
+    return not portable.startswith(("/", TOOLKIT))
+
+
+def is_installed(portable: str) -> bool:
+    """Whether the path is the toolkit's or the system's."""
+    return portable.startswith((TOOLKIT, "/usr/"))
+
+
+def with_markers_renamed(preprocessed: bytes, rename: Callable[[str], str]) -> bytes:
+    """Line markers name files for `.file`, for messages and for `std::source_location`."""
+
+    @cache
+    def renamed(path: bytes) -> bytes:
+        plain = os.fsencode(rename(unquoted(os.fsdecode(path))))
+        return re.sub(rb'["\\]', rb"\\\g<0>", plain).replace(b"\n", rb"\n")
+
+    # The line end in front lets the pattern start with a literal, which is much quicker.
+    return _LINE_MARKER.sub(lambda each: each[1] + renamed(each[2]), b"\n" + preprocessed)[1:]

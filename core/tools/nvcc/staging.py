@@ -1,0 +1,110 @@
+"""A scratch folder from which nvcc preprocesses a source as if in place.
+
+nvcc pastes its arguments, and the folder that it runs in, into shell commands. So it sees only
+names of our making. A project's paths reach the host compiler in a file of arguments, and its
+defines in a header.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ptxbuild.core.base import source
+from ptxbuild.core.base.edits import Edit, Rewrite
+from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.cpp.lexing import has_computed_include, quoted_includes
+from ptxbuild.core.ptx.locations import quoted
+from ptxbuild.core.tools.nvcc.paths import Roots
+
+_BESIDE = ".ptxbuild-beside"  # A link to the source's own folder, or to its mirror.
+_MIRROR = ".ptxbuild-mirror"
+_DEFINES = ".ptxbuild-defines.h"
+_ARGUMENTS = ".ptxbuild-arguments"
+_DEPENDENCIES = ".ptxbuild-dependencies"
+_SEARCH_LIST = re.compile(r"(?s)search starts here:\n(.*?)\nEnd of search list")
+
+
+def plain_name(path: str) -> str:
+    """A source's name, made safe for a shell. nvcc builds the names of file-local symbols on it."""
+    return re.sub(r"[^A-Za-z0-9]", "_", os.path.basename(path)[:-3][:100]) + ".cu"
+
+
+class Stage:
+    """`path` leads from the project root to the source."""
+
+    def __init__(self, folder: str, path: str, roots: Roots) -> None:
+        self.folder = os.path.realpath(folder)
+        self._path = path
+        self._roots = roots
+        self._home = os.path.join(os.path.dirname(path), "")
+        self._name = plain_name(path)
+
+    def fill(self, text: str, settings: CudaSettings) -> list[str]:
+        """Returns the arguments that make nvcc use it."""
+        home = self._roots.absolute(self._home)
+        if has_computed_include(text):  # Such a name cannot be routed, so it must be found as is.
+            home = _mirror(home, self.folder, without=self._name)
+            self._name = f"{_BESIDE}/{self._name}"
+        else:
+            text = Rewrite(text, self._routes(text)).text
+        os.symlink(home, os.path.join(self.folder, _BESIDE))
+        self._write(self._name, f'#line 1 "{quoted(self._path)}"\n{text}')
+        self._write(_DEFINES, settings.defines_header)
+        arguments = self._host_arguments(settings)
+        self._write(_ARGUMENTS, "\n".join(re.sub(r"(?s)(\W)", r"\\\1", each) for each in arguments))
+        return ["--compiler-options", f"@{_ARGUMENTS}", self._name]
+
+    def portable(self, path: str) -> str:
+        """The file behind a path that one of nvcc's programs gave."""
+        path = path.removeprefix(self.folder + "/").removeprefix("./")
+        if path == self._name:
+            return self._path
+        if path.startswith(_BESIDE + "/"):
+            return self._home + path.removeprefix(_BESIDE + "/")
+        return self._roots.portable(path)
+
+    def headers_read(self) -> list[str]:
+        rule = os.fsdecode(source.read_bytes(os.path.join(self.folder, _DEPENDENCIES)))
+        words = re.findall(r"(?:\\.|[^\s\\])+", rule.partition(": ")[2], re.ASCII)
+        paths = (self.portable(re.sub(r"\\([ \t#])|\$(\$)", r"\1\2", word)) for word in words[1:])
+        return sorted(set(paths) - {_DEFINES})
+
+    def folders_searched(self, log: str) -> list[str]:
+        """Also those that are passed over for now, since they are missing or repeat another."""
+        listed = [line[1:] for found in _SEARCH_LIST.findall(log) for line in found.split("\n")]
+        ignored = re.findall(r'(?m)^ignoring (?:nonexistent|duplicate) directory "(.*)"$', log)
+        ignored += re.findall(r"(?m)warning: (.*): not a directory$", log)
+        folders = (each for each in listed + ignored if each.startswith("/"))
+        return sorted({self.portable(os.path.join(each, "")) or "./" for each in folders})
+
+    def _routes(self, text: str) -> Iterator[Edit]:
+        """A name in quotes is first sought beside the source, which has moved."""
+        for name, span in quoted_includes(text):
+            if not os.path.isabs(name):
+                is_beside = os.path.isfile(self._roots.absolute(self._home + name))
+                yield Edit(*span, f'"{_BESIDE}/{name}"' if is_beside else f"<{name}>")
+
+    def _host_arguments(self, settings: CudaSettings) -> Iterator[str]:
+        yield from ("-v", "-MD", "-MF", _DEPENDENCIES, "-include", _DEFINES)
+        yield from (f"-I{self._roots.absolute(folder)}" for folder in settings.include)
+        # `__FILE__` is what it would be for nvcc run in the project root.
+        for folder, prefix in reversed(self._roots.prefixes):  # The last that fits counts.
+            yield f"-fmacro-prefix-map={folder}={prefix}"
+        yield f"-fmacro-prefix-map={_BESIDE}/={self._home.replace('=', '_')}"
+
+    def _write(self, name: str, text: str) -> None:
+        with open(os.path.join(self.folder, name), "xb") as file:  # Never through a link.
+            file.write(source.encode(text))
+
+
+def _mirror(folder: str, top: str, without: str) -> str:
+    """A new folder below `top`, from which relative paths lead where they do from `folder`."""
+    real = Path(folder).resolve()
+    for level in (*reversed(real.parents), real):
+        os.mkdir(top := os.path.join(top, _MIRROR))
+        with suppress(FileNotFoundError, PermissionError):
+            for name in set(os.listdir(level)) - {_MIRROR, without if level == real else ""}:
+                os.symlink(level / name, os.path.join(top, name))
+    return top

@@ -1,0 +1,169 @@
+"""The front doors' only way to compile."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Self
+
+from ptxbuild.core.artifacts.results import Build, Check
+from ptxbuild.core.base.diagnostics import (
+    WHOLE_FILE,
+    Diagnostic,
+    NotForGpuError,
+    Severity,
+    SourceError,
+    in_order,
+    interrupted,
+)
+from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.base.source import is_bitcode
+from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.registry import Language, source_language
+from ptxbuild.core.runtime.cache import Cache
+from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES, Limits, core_count
+from ptxbuild.core.runtime.programs import ProgramStoppedError
+from ptxbuild.core.targets.target import Vendor, vendor_of_arch
+from ptxbuild.core.tools.llvm.workers import WorkerPool
+from ptxbuild.core.tools.ptxas import Ptxas, PtxCode, find_ptxas
+from ptxbuild.core.tools.runner import Runner
+
+__all__ = ["Compilation", "Ptxas", "Workspace", "find_ptxas"]
+
+_REMEMBERED_SOURCES = 8
+
+
+class Workspace:
+    """Compiles sources with one cache and one pool of workers. Threads may share it.
+
+    Files are built and checked in rounds. Within one, each header is taken to be as it was when
+    first seen, so end a round before acting on a change.
+    """
+
+    def __init__(self, cache: Cache, pool: WorkerPool) -> None:
+        self._runner = Runner(pool, cache)
+        self._frontends: dict[Language, Frontend] = {}
+        self._recent: dict[str, Compilation] = {}  # Of large files, for the next edit to reuse.
+        self._lock = threading.Lock()
+
+    @classmethod
+    def open(cls, limits: Limits, workers: int | None = None, reserved: int = 0) -> Self:
+        """One with the caches that the environment names. Raises InvalidOptionError."""
+        cache = Cache.from_environment(limits.cache_size)
+        return cls(cache, WorkerPool(workers or core_count(), limits, reserved))
+
+    @property
+    def size(self) -> int:
+        """How many compilers may run at once."""
+        return self._runner.pool.size
+
+    def warm_up(self, workers: int) -> None:
+        """Lets that many load LLVM, ahead of their work."""
+        self._runner.pool.warm_up(workers)
+
+    def close(self, before_saving: Callable[[], object] = lambda: None) -> None:
+        self._runner.pool.close()
+        before_saving()
+        self._runner.cache.close()
+
+    def end_round(self) -> list[str]:
+        """Saves the cache and forgets the headers. Returns new troubles with the shared cache."""
+        self._frontends = {}
+        self._runner.cache.flush()
+        return self._runner.cache.shared.take_troubles()
+
+    def frontend(self, language: Language) -> Frontend:
+        with self._lock:
+            if (frontend := self._frontends.get(language)) is None:
+                frontend = self._frontends[language] = language.frontend()(self._runner)
+        return frontend
+
+    def read(self, source: Source, language: Language, previous: Compilation | None) -> Compilation:
+        """A text with a fresh look at its headers, as an editor needs. Raises SourceError."""
+        return language.frontend()(self._runner).read(source, previous)
+
+    def recall_build(self, source: Source) -> Build | None:
+        """The build of a source that this machine has compiled before."""
+        return self._frontend_of(source).recall(source)
+
+    def build(self, source: Source) -> Build:
+        try:
+            build = self._frontend_of(source).download(source) or self._read_file(source).build()
+        except SourceError as error:
+            build = Build(error.diagnostics, not isinstance(error, NotForGpuError))
+        return build._replace(diagnostics=_placed(build.diagnostics, source))
+
+    def build_cubins(self, source: Source, ptxas: Ptxas) -> Build:
+        """A build with cubins. An artifact that does not assemble is held back."""
+        build = self.recall_build(source) or self.build(source)
+        artifacts, cubins = dict(build.artifacts), {}
+        errors: list[Diagnostic] = []
+        for arch, ptx in build.artifacts.items():
+            try:
+                if vendor_of_arch(arch) is Vendor.NVIDIA:
+                    cubins[arch] = self._cubin(source, ptx, arch, ptxas)
+            except SourceError as error:
+                del artifacts[arch]
+                errors += error.diagnostics
+        diagnostics = in_order([*build.diagnostics, *errors])
+        return build._replace(artifacts=artifacts, cubins=cubins, diagnostics=diagnostics)
+
+    def recall_check(self, source: Source, ptxas: Ptxas | None) -> Check | None:
+        stored = self._runner.cache.get(_check_key(source, ptxas))
+        return stored and Check.from_json(stored)
+
+    def check(self, source: Source, ptxas: Ptxas | None, others: Sequence[PtxCode] = ()) -> Check:
+        """All diagnostics and figures. `others` is relocatable code that the source may call."""
+        try:
+            check = self._read_file(source).check(ptxas, others)
+        except SourceError as error:
+            check = Check(error.diagnostics, not isinstance(error, NotForGpuError))
+        check = check._replace(diagnostics=_placed(check.diagnostics, source))
+        if check.is_lasting and not others and not source_language(source.path).has_headers:
+            self._runner.cache.put(_check_key(source, ptxas), check)
+        return check
+
+    def _cubin(self, source: Source, ptx: str, arch: str, ptxas: Ptxas) -> bytes:
+        from ptxbuild.core.artifacts.cubins import CubinError, make_cubin
+
+        if arch not in ptxas.archs:
+            message = f"this ptxas cannot make a cubin for {arch}; build it without --cubin"
+            raise SourceError(Diagnostic("invalid-target", message))
+        options = self._frontend_of(source).ptxas_options(ptx, arch, source.settings)
+        try:
+            code = PtxCode(ptx, arch, options).allowing_undefined_symbols()
+            return make_cubin(code, ptxas, self._runner)
+        except (ProgramStoppedError, OSError) as error:
+            raise SourceError(interrupted(error)) from None
+        except CubinError as error:
+            # A check finds the same, and knows where.
+            unplaced = Diagnostic("ptxas-error", f"ptxas: {error}")
+            found = self.check(source, ptxas).diagnostics
+            placed = [d for d in found if d.rule == unplaced.rule and d.severity is Severity.ERROR]
+            raise SourceError(*placed or [unplaced]) from None
+
+    def _frontend_of(self, source: Source) -> Frontend:
+        return self.frontend(source_language(source.path))
+
+    def _read_file(self, source: Source) -> Compilation:
+        with self._lock:
+            previous = self._recent.pop(source.path, None)
+        compilation = self._frontend_of(source).read(source, previous)
+        if len(source.content) > LARGE_SOURCE_BYTES:
+            with self._lock:
+                self._recent[source.path] = compilation
+                if len(self._recent) > _REMEMBERED_SOURCES:
+                    del self._recent[next(iter(self._recent))]
+        return compilation
+
+
+def _placed(diagnostics: Sequence[Diagnostic], source: Source) -> Sequence[Diagnostic]:
+    """Bitcode has no lines to point at."""
+    if not is_bitcode(source.content):
+        return diagnostics
+    return in_order(d if d.path else d._replace(span=WHOLE_FILE, fixes=()) for d in diagnostics)
+
+
+def _check_key(source: Source, ptxas: Ptxas | None) -> str:
+    language = source_language(source.path).name
+    identity = ptxas and ptxas.identity
+    return Keys.CHECKS.of("check", language, source.inputs.digest, identity, source.content)

@@ -1,0 +1,58 @@
+import pytest
+
+from ptxbuild.core.cpp.lexing import (
+    asks_for_computed_header,
+    assembly_strings,
+    quoted_includes,
+    without_comments,
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'auto s = "a // b /* c */";',
+        'auto s = R"x(" // b )" /* c */)x";',
+        'auto c = \'"\', s = "//";',
+        "auto n = 1'000, s = \"' // b\";",
+        "#include <a//b.h>",
+        "// a \\\nb",
+        "// a ??/\nb",
+        "#define A \\ // b\nc",
+    ],
+)
+def test_what_only_looks_like_a_comment_stays(text):
+    assert without_comments(text) == text
+
+
+def test_comments_go_and_positions_stay():
+    assert (
+        without_comments("a /* b\nc */ d // e\n f /* é */ h\n// i\n")
+        == "a /*\n  */ d\n f          h"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "is_computed"),
+    [
+        ('#if __has_include("a.h") || __has_include ( <b.h> )', False),
+        ("#define LIB_HAS_INCLUDE(x) __has_include(x)\n#if LIB_HAS_INCLUDE(<a.h>)", False),
+        ("#if LIB_HAS_INCLUDE(NAME)", True),
+        ("#define HAS(x) __has_include(#x)", True),
+    ],
+)
+def test_computed_questions_are_told_from_literal_ones(text, is_computed):
+    assert asks_for_computed_header(text) is is_computed
+
+
+def test_includes_in_comments_and_strings_are_not_includes():
+    text = (
+        '// #include "a"\nauto s = R"(\n#include "b"\n)";\n # include "c"\n#if __has_include("d")'
+    )
+    assert [name for name, _ in quoted_includes(text)] == ["c", "d"]
+
+
+def test_the_strings_of_assembly_end_at_its_operands():
+    text = 'f("no"); asm volatile("a: b;" /* : */ R"(c;)" : "=r"(x)); g("no");'
+    (strings,) = assembly_strings(text)
+    assert [text[slice(*each)] for each in strings] == ["a: b;", "c;"]
