@@ -3,7 +3,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import building, checking, cuda, serving, shapes
-from benchmarks.measuring import CORES, Workspace
+from benchmarks.measuring import CORES, Project
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -22,10 +22,10 @@ def main():
     parser.add_argument("names", nargs="*", help=f"default: {' '.join(BENCHMARKS)}")
     names = parser.parse_args().names or BENCHMARKS
     print(f"Medians on {CORES} cores.\n")
-    print("| work | ptxbuild | peer | peer's time | ratio | target |\n" + "| --- " * 6 + "|")
+    print("| work | ptxbuild | peer | peer's time | ratio |\n" + "| --- " * 5 + "|")
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            for row in BENCHMARKS[name](Workspace(Path(folder))):
+            for row in BENCHMARKS[name](Project(Path(folder))):
                 print(row, flush=True)
 
 

@@ -19,29 +19,27 @@ print(time.perf_counter() - start)
 LOOKED_UP = ("llvm.nvvm.shfl.sync.bfly.i32", "ld.global.nc.L2::128B.v4.f32")
 
 
-def check(workspace):
-    many_files(workspace)
-    peer = "`ninja` with `llc-22`", time_ninja(workspace)
-    cold = workspace.time(*CHECK, before=workspace.make_cold)
-    yield Row("1,000 files, `check --no-ptxas`, cold", cold, *peer, 4)
-    yield Row("1,000 files, `check --no-ptxas`, warm", workspace.time(*CHECK), *peer, 20)
+def check(project):
+    many_files(project)
+    peer = "`ninja` with `llc-22`", time_ninja(project)
+    cold = project.time(*CHECK, before=project.make_cold)
+    yield Row("1,000 files, `check --no-ptxas`, cold", cold, *peer)
+    yield Row("1,000 files, `check --no-ptxas`, warm", project.time(*CHECK), *peer)
 
 
-def check_large_module(workspace):
-    (workspace.root / "ops.ll").write_text(ops_text())
-    cold = workspace.time(*CHECK, before=workspace.make_cold)
-    yield Row(
-        "`ops.ll`, `check --no-ptxas`, cold", cold, "`llc-22`", workspace.time(*LLC, "ops.ll")
-    )
+def check_large_module(project):
+    (project.root / "ops.ll").write_text(ops_text())
+    cold = project.time(*CHECK, before=project.make_cold)
+    yield Row("`ops.ll`, `check --no-ptxas`, cold", cold, "`llc-22`", project.time(*LLC, "ops.ll"))
 
 
-def reference(workspace):
-    (workspace.root / "ops.ll").write_text(ops_text())
-    peer = "`llvm-as-22` on `ops.ll`", workspace.time("llvm-as-22", "ops.ll", "-o", os.devnull)
+def reference(project):
+    (project.root / "ops.ll").write_text(ops_text())
+    peer = "`llvm-as-22` on `ops.ll`", project.time("llvm-as-22", "ops.ll", "-o", os.devnull)
     for name in LOOKED_UP:
         command = [sys.executable, "-P", "-c", LOOKUP.format(name=name)]
         seconds = statistics.median(float(subprocess.check_output(command)) for _ in range(15))
-        yield Row(f"First lookup of `{name}`", seconds, *peer, 3)
+        yield Row(f"First lookup of `{name}`", seconds, *peer)
 
 
 BENCHMARKS = check, check_large_module, reference

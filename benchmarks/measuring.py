@@ -22,14 +22,12 @@ class Row(NamedTuple):
     seconds: float
     peer: str
     peer_seconds: float
-    target: float | None = None  # How many times faster than the peer we aim to be.
 
     def __str__(self):
         ratio = _compared(self.peer_seconds / self.seconds)
-        target = _compared(self.target) if self.target else ""
         return (
             f"| {self.work} | {self.seconds * 1000:,.1f} ms | {self.peer}"
-            f" | {self.peer_seconds * 1000:,.1f} ms | {ratio} | {target} |"
+            f" | {self.peer_seconds * 1000:,.1f} ms | {ratio} |"
         )
 
 
@@ -37,7 +35,7 @@ def _compared(times):
     return f"{times:.1f}x faster" if times >= 1 else f"{1 / times:.2f}x as long"
 
 
-class Workspace:
+class Project:
     """A project folder, in a git repository as real ones are, with a cache of its own."""
 
     def __init__(self, folder):
@@ -81,14 +79,14 @@ def edited(text, number):
     return f"{text[:end]}  store volatile i32 {number}, ptr addrspace(1) null\n{text[end:]}"
 
 
-def many_files(workspace, count=1000):
-    workspace.run(sys.executable, WORKLOADS / "many.py", ".", f"--count={count}")
-    (workspace.root / "ptxbuild.toml").write_text('arch = ["sm_80"]\n')
+def many_files(project, count=1000):
+    project.run(sys.executable, WORKLOADS / "many.py", ".", f"--count={count}")
+    (project.root / "ptxbuild.toml").write_text('arch = ["sm_80"]\n')
 
 
-def time_ninja(workspace, repeat=3):
-    return workspace.time(
-        "ninja", f"-j{CORES}", repeat=repeat, before=lambda: workspace.remove("llc-out")
+def time_ninja(project, repeat=3):
+    return project.time(
+        "ninja", f"-j{CORES}", repeat=repeat, before=lambda: project.remove("llc-out")
     )
 
 

@@ -17,58 +17,56 @@ SERVER = str(Path(sys.executable).with_name("ptxbuild-lsp"))
 VISIBLE_LINES = 60
 
 
-def server(workspace):
-    yield from _rows(workspace, "`ops.ll`", ops_text(), repeat=5)
+def server(project):
+    yield from _rows(project, "`ops.ll`", ops_text(), repeat=5)
 
 
-def server_on_huge_module(workspace):
-    yield from _rows(workspace, "`ops.ll` ten times over", repeated(ops_text(), 10), repeat=1)
+def server_on_huge_module(project):
+    yield from _rows(project, "`ops.ll` ten times over", repeated(ops_text(), 10), repeat=1)
 
 
 BENCHMARKS = server, server_on_huge_module
 
 
-def _rows(workspace, name, text, repeat):
-    (workspace.root / "ops.ll").write_text(text)
-    as_peer = "`llvm-as-22`", workspace.time("llvm-as-22", "ops.ll", "-o", os.devnull)
-    llc_peer = "`llc-22`", workspace.time(*LLC, "ops.ll", repeat=repeat)
+def _rows(project, name, text, repeat):
+    (project.root / "ops.ll").write_text(text)
+    as_peer = "`llvm-as-22`", project.time("llvm-as-22", "ops.ll", "-o", os.devnull)
+    llc_peer = "`llc-22`", project.time(*LLC, "ops.ll", repeat=repeat)
 
     openings, waits = [], {"hover": [], "definition": [], "completion": []}
     for _ in range(repeat):
-        workspace.make_cold()
-        with Client(workspace, text) as client:
+        project.make_cold()
+        with Client(project, text) as client:
             openings.append(client.time_opening())
             client.time_requests_while_compiling(waits)
-    yield Row(
-        f"{name}, opening to the visible hints, cold", statistics.median(openings), *llc_peer, 4
-    )
+    yield Row(f"{name}, opening to the visible hints, cold", statistics.median(openings), *llc_peer)
     for feature, seconds in waits.items():
         slow = statistics.quantiles(seconds, n=20)[-1]
-        yield Row(f"{name}, {feature} while compiling, 95th percentile", slow, *as_peer, 5)
+        yield Row(f"{name}, {feature} while compiling, 95th percentile", slow, *as_peer)
 
-    with Client(workspace, text) as client:
+    with Client(project, text) as client:
         client.time_opening()
         client.request("ptxbuild/preview")
         diagnostics = [client.time_diagnostics() for _ in range(15)]
         previews = [client.time_preview() for _ in range(15)]
-    yield Row(f"{name}, an edit to its diagnostics", statistics.median(diagnostics), *as_peer, 2)
-    yield Row(f"{name}, an edit to its preview", statistics.median(previews), *llc_peer, 10)
+    yield Row(f"{name}, an edit to its diagnostics", statistics.median(diagnostics), *as_peer)
+    yield Row(f"{name}, an edit to its preview", statistics.median(previews), *llc_peer)
 
 
 class Client:
     """It takes pushed diagnostics, and parses each message as an editor must."""
 
-    def __init__(self, workspace, text):
+    def __init__(self, project, text):
         self._text = text
-        self._uri = (workspace.root / "ops.ll").as_uri()
+        self._uri = (project.root / "ops.ll").as_uri()
         self._numbers = itertools.count(1)
         self._answered = set()
         self._version = 0
         self._edited_line = text.count("\n", 0, text.index("  ret void\n", len(text) // 2))
         self._server = subprocess.Popen(
-            [SERVER], env=workspace.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [SERVER], env=project.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
-        self._await(self._send("initialize", capabilities={}, rootUri=workspace.root.as_uri()))
+        self._await(self._send("initialize", capabilities={}, rootUri=project.root.as_uri()))
         self._notify("initialized")
         time.sleep(1)  # The server is running, and its workers have loaded LLVM.
 
