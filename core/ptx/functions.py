@@ -14,8 +14,9 @@ _GAP = rf"(?>(?:\s++|{_SKIPPED})*)"
 _KEYWORDS = [re.compile(rf"\.{word}(?![\w:])") for word in ("entry", "func")]
 _CODE_ONLY = re.compile(r'(?>(?:[^"/\n]++|/(?!/)|"(?>(?:[^"\\\n]|\\.)*)")*)')
 _LINKAGE = re.compile(r"(?:\.(?:visible|extern|weak)\s++)*\Z")
+_RESULTS = rf'\((?>(?:[^)/"]++|{_SKIPPED}|/)*)\)'
 _FUNCTION_NAME = re.compile(
-    rf"{_GAP}(?:\.attribute\s*+\([^)]*+\)++{_GAP})?(?:\([^)]*+\){_GAP})?({NAME})"
+    rf"{_GAP}(?:\.attribute\s*+\([^)]*+\)++{_GAP})?(?:{_RESULTS}{_GAP})?({NAME})"
 )
 _REST_OF_HEADER = re.compile(rf'(?>(?:[^{{;/".]++|{_SKIPPED}|\.pragma[^;{{]*+;|[./])*)')
 _UNTIL_BRACE = re.compile(rf'(?>(?:[^{{}}/"]++|\{{[^{{}}/"]*+\}}|{_SKIPPED}|/)*)')
