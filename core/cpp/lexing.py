@@ -13,9 +13,15 @@ _HEADER_NAME = r'(?:"(?P<quoted>[^"\n\0]++)"|<(?P<angled>[^<>\n\0]++)>)'
 # Libraries wrap `__has_include` in macros of a like name, such as `_CCCL_HAS_INCLUDE`.
 _ASKING = r"(?:has_include|HAS_INCLUDE|__has_embed)\w*+[ \t]*+\([ \t]*+"
 _MENTION = rf"(?:{_INCLUDE}|{_ASKING}){_HEADER_NAME}"
-_COMPUTED_ASKING = (
-    rf"""\#[ \t]*+define[ \t]++\w*?{_ASKING}(?>(?:\\\n|.)*)|(?P<computed>{_ASKING})(?!["<])"""
-)
+# Each use of the operator or a wrapper. Only the forms before the last are known to hide no name.
+_QUESTION = rf"""(?mx)
+    \#[ \t]*+(?:(?:el)?ifn?def[ \t]++\w++|(?:else|endif)\b[^*\n]*+)
+  | \#[ \t]*+define[ \t]++__has_include\(\w++\)[ \t]++0[ \t]*+$
+  | \bdefined\b[ \t(]*+\w++
+  | ^[ \t]*+//[^*\n]*+$
+  | \b__has_(?:include(?:_next)?|embed)[ \t]*+\([ \t]*+{_HEADER_NAME}
+  | (?P<unread>has_include|HAS_INCLUDE|has_embed|\b__has_?\b)"""
+_LINE_SPLICE = re.compile(r"\\[ \t\r]*+\n")
 # Trigraphs, digraphs, a token split over lines, and a backslash before a comment. With these our
 # reading could differ from the preprocessor's. Apart, each is found by its first character.
 _OBSCURE = (r"\?\?[/=']", "%:", r"\\(?:(?<=[\w/*].)[ \t]*+\n|[ \t]*+/[/*])")
@@ -61,7 +67,7 @@ def without_comments(text: str) -> str:
 
 def mentioned_headers(text: str) -> Iterator[tuple[str, bool]]:
     """Each name, and whether it is in quotes. For speed, comments count too."""
-    for include in re.finditer(_MENTION, text):
+    for include in re.finditer(_MENTION, _LINE_SPLICE.sub("", text)):
         yield include["quoted"] or include["angled"], bool(include["quoted"])
 
 
@@ -72,8 +78,10 @@ def headers_for_macros(text: str) -> Iterator[str]:
 
 
 def asks_for_computed_header(text: str) -> bool:
-    """Whether a macro may give `__has_include` its name, which then can be any."""
-    return any(each["computed"] for each in re.finditer(_COMPUTED_ASKING, text))
+    """Whether `__has_include` may get a name that `mentioned_headers` does not give."""
+    text = _LINE_SPLICE.sub("", text)
+    has_any = "has_" in text or "HAS_" in text or "__has" in text  # The pattern is slow.
+    return has_any and any(each["unread"] for each in re.finditer(_QUESTION, text))
 
 
 def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
@@ -86,7 +94,8 @@ def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
 def has_computed_include(text: str) -> bool:
     """Whether a macro may supply the name of some header, or ask for one."""
     conditions = (line[0] for line in _MACRO_LINE.finditer(text) if line["directive"] != "define")
-    asks = any('"' in re.sub(_INCLUDE + _HEADER_NAME, "", condition) for condition in conditions)
+    unread = (re.sub(rf"{_INCLUDE}{_HEADER_NAME}|defined\s*+\(", "", each) for each in conditions)
+    asks = asks_for_computed_header(text) or any(re.search(r'"|\w\(', each) for each in unread)
     return asks or any(lexeme["computed"] for lexeme in _LEXEME.finditer(text))
 
 

@@ -123,6 +123,18 @@ def test_a_name_from_a_macro_is_sought_beside_the_source_and_no_other_is(project
     assert project.run("compile", "src/k.cu").stdout == by_nvcc(nvcc, project, "-Iinc", "src/k.cu")
 
 
+def test_copies_of_headers_and_files_of_options_are_inputs(project, monkeypatch):
+    shutil.copy2(project.write("a.h", "#pragma once\n"), project.root / "b.h")
+    project.write("k.cu", cuda_kernel("VALUE", ['"a.h"', '"b.h"']))
+    options = project.write("options.txt", "-DVALUE=41")
+    monkeypatch.setenv("NVCC_APPEND_FLAGS", f'-optf "{options}"')
+    for _ in ("cold", "cached"):
+        project.run("compile", "k.cu", "-o", "k.ptx", "--depfile", "k.d")
+        listed = re.findall(r"([\w.]+):", (project.root / "k.d").read_text())
+        assert {"a.h", "b.h", "options.txt"} <= set(listed)
+    assert "would destroy" in project.run("compile", "k.cu", "-o", options, status=2).stderr
+
+
 def test_nvccs_variables_join_the_key(project, monkeypatch):
     project.write("k.cu", cuda_kernel("VALUE"))
     for value in (41, 42):

@@ -53,6 +53,7 @@ class CudaCompilation(Compilation):
             os.path.relpath(source.path, settings.root), text, translator.roots
         )
         self._runs = _Runs(translator)
+        self._options_files = translator.nvcc.options_files
         self._source_maps: dict[Target, CudaSourceMap] = {}
 
     def recall(self) -> Build | None:
@@ -72,7 +73,8 @@ class CudaCompilation(Compilation):
     @property
     def headers(self) -> Headers:
         searches = tuple(each.search for each in self._runs.finished)
-        return _headers(searches, self.source.settings.cuda.include, self._files.roots)
+        read, own, names = _headers(searches, self.source.settings.cuda.include, self._files.roots)
+        return Headers(read + self._options_files, own + self._options_files, names)
 
     def _generate(self, target: Target) -> Artifact:
         translation = self._runs.result(self._job(target))

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -26,6 +27,11 @@ class Search(NamedTuple):
     def packed(self) -> str:
         return "\0\0".join("\0".join(paths) for paths in self)
 
+    def places(self) -> list[str]:
+        """Every path at which a header may have been sought."""
+        in_folders = (os.path.join(folder, name) for folder in self.folders for name in self.names)
+        return [*in_folders, *self.beside]
+
 
 @lru_cache(maxsize=64)  # Many sources search alike.
 def unpack_search(packed: str) -> Search | None:
@@ -40,16 +46,32 @@ class HeaderFiles:
         self._roots = roots
         self.fingerprint = cache(self._fingerprint)
         self._digest = cache(self._read_digest)
-        self._presence: dict[tuple[str, ...], Callable[[str], str]] = {}
+        self._findings = cache(self._look_in_folders)
 
     def _fingerprint(self, search: Search) -> str:
         """Changes whenever the same search could give the compiler other text."""
         return digest(
             search.packed(),
             " ".join(map(self._digest, search.read)),
-            " ".join(map(self._presence_in(search.folders), search.names)),
-            " ".join(map(self._presence_in(("",)), search.beside)),
+            " ".join(self._findings(search.folders, name) for name in search.names),
+            " ".join(map(self._look_at, search.beside)),
+            self._ages_of_copies(search.read),
         )
+
+    def with_copies(self, search: Search) -> Search:
+        """Counts as read the headers that `#pragma once` may have passed over as copies."""
+        digests, paths = (
+            set(map(self._digest, search.read)),
+            set(map(os.path.normpath, search.read)),
+        )
+        copies = {
+            place
+            for place in search.places()
+            if not is_installed(place)
+            and self._look_at(place) in digests
+            and os.path.normpath(place) not in paths
+        }
+        return search._replace(read=tuple(sorted({*search.read, *copies})))
 
     def is_readable(self, portable: str) -> bool:
         return self._digest(portable) != _UNREADABLE
@@ -58,26 +80,26 @@ class HeaderFiles:
         data = _contents(self._roots.absolute(portable))
         return _UNREADABLE if data is None else digest(data)
 
-    def _presence_in(self, folders: tuple[str, ...]) -> Callable[[str], str]:
-        if folders not in self._presence:
-            prefixes = [(each, os.path.join(self._roots.absolute(each), "")) for each in folders]
+    def _look_in_folders(self, folders: tuple[str, ...], name: str) -> str:
+        places = [name] if name.startswith("/") else (folder + name for folder in folders)
+        return "".join(map(self._look_at, places))
 
-            def presence(name: str) -> str:
-                if folders == ("",) or name.startswith("/"):
-                    return (
-                        self._sight(name) if os.access(self._roots.absolute(name), os.F_OK) else "-"
-                    )
-                return "".join(
-                    self._sight(folder + name) if os.access(prefix + name, os.F_OK) else "-"
-                    for folder, prefix in prefixes
-                )
-
-            self._presence[folders] = cache(presence)
-        return self._presence[folders]
-
-    def _sight(self, portable: str) -> str:
-        """The preprocessor does not list a header that it takes for one that it has read."""
+    def _look_at(self, portable: str) -> str:
+        """What is at a place. Its text counts, since a copy of another header is not listed."""
+        if not os.access(self._roots.absolute(portable), os.F_OK):
+            return "-"
         return "+" if is_installed(portable) else self._digest(portable)
+
+    def _ages_of_copies(self, read: Sequence[str]) -> list[int]:
+        """Which equal headers are of the same second. gcc takes only those for one file."""
+        own = [path for path in read if not is_installed(path)]
+        counts = Counter(map(self._digest, own))
+        first: dict[tuple[str, int | None], int] = {}
+        return [
+            first.setdefault((self._digest(path), _second(self._roots.absolute(path))), index)
+            for index, path in enumerate(own)
+            if counts[self._digest(path)] > 1
+        ]
 
 
 def trace_search(
@@ -103,7 +125,8 @@ def trace_search(
     computed.update(name for each in own for name in headers_for_macros(each))
     homes = {os.path.dirname(file) for file in mentions if not is_installed(file)}
     beside |= {os.path.join(home, name) for home in homes for name in computed}
-    return Search(*(tuple(sorted(each)) for each in (read, folders, names | computed, beside)))
+    search = Search(*(tuple(sorted(each)) for each in (read, folders, names | computed, beside)))
+    return HeaderFiles(roots).with_copies(search)
 
 
 def places_sought(path: str, text: str, folders: Sequence[str]) -> list[str]:
@@ -135,8 +158,7 @@ def fingerprint_as_read(search: Search, text: str, started_ns: int, roots: Roots
     if any(map(asks_for_computed_header, _own_texts(text, search.read, roots))):
         return None
     fingerprint = files.fingerprint(search)
-    sought = [os.path.join(folder, name) for folder in search.folders for name in search.names]
-    paths = map(roots.absolute, [*search.read, *sought, *search.beside])
+    paths = map(roots.absolute, [*search.read, *search.places()])
     return None if any_changed_since(paths, started_ns) else fingerprint
 
 
@@ -160,6 +182,13 @@ def _mentions_in(path: str) -> list[tuple[str, bool]]:
 @lru_cache(maxsize=4096)
 def _read_mentions(path: str, _version: object) -> list[tuple[str, bool]]:
     return list(mentioned_headers(source.decode(_contents(path) or b"")))
+
+
+def _second(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns // 1_000_000_000
+    except OSError:
+        return None
 
 
 def _contents(path: str) -> bytes | None:

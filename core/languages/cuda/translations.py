@@ -6,7 +6,7 @@ and one keyed by what such a search finds today names the result.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
@@ -40,14 +40,21 @@ class Translation(NamedTuple):
     complaints: Sequence[Complaint] = ()
 
 
-class _Entry(NamedTuple):
-    """The PTX with the compiler's warnings, or the name of that with the preprocessor's."""
+class _Result(NamedTuple):
+    """What the compiler made of one preprocessed text."""
 
-    text: str
+    ptx: str
     warnings: Sequence[Message]
 
-    def packed(self) -> list[str]:
-        return [self.text, *("\0".join(map(str, each[1:])) for each in self.warnings)]
+
+class _Shortcut(NamedTuple):
+    """What the preprocessor made of a source and its headers."""
+
+    result_name: str
+    warnings: Sequence[Message]
+
+
+_Stored = TypeVar("_Stored", _Result, _Shortcut)
 
 
 class Translator:
@@ -71,9 +78,9 @@ class Translator:
         key = self._source_key(job)
         searches = (get_searches(key) or ())[:_REMEMBERED_SEARCHES]
         for search in filter(None, map(unpack_search, searches)):
-            shortcut = _unpacked(get(Keys.NVCC.of(key, self._files.fingerprint(search))))
-            if shortcut and (result := _unpacked(get(Keys.NVCC.of(shortcut.text)))):
-                return Translation(result.text, [*shortcut.warnings, *result.warnings], search)
+            shortcut = _unpacked(_Shortcut, get(Keys.NVCC.of(key, self._files.fingerprint(search))))
+            if shortcut and (result := _unpacked(_Result, get(Keys.NVCC.of(shortcut.result_name)))):
+                return Translation(result.ptx, [*shortcut.warnings, *result.warnings], search)
         return None
 
     def _download(self, job: Job) -> Translation | None:
@@ -85,27 +92,27 @@ class Translator:
         read = self.nvcc.preprocess(job, self.roots, self._pool)
         if read.text is None:
             return Translation(None, read.messages, is_fresh=True)
-        text = job.settings.defines_header + job.text
+        text = f"{self.nvcc.options}\n{job.settings.defines_header}{job.text}"
         search = trace_search(job.path, text, read.headers, read.folders, self.roots)
         fingerprint = fingerprint_as_read(search, text, read.started_ns, self.roots)
         name = digest("preprocessed", self.nvcc.identity, job.flags, job.path, read.text)
-        result = _unpacked(self._cache.fetch(Keys.NVCC.of(name)))
+        result = _unpacked(_Result, self._cache.fetch(Keys.NVCC.of(name)))
         is_fresh = result is None
         if result is None:
             ptx, messages, complaints = self.nvcc.compile(job, read.text, self._pool)
             if ptx is None or complaints:
                 return Translation(ptx, [*read.messages, *messages], search, True, complaints)
-            result = _Entry(ptx, messages)
-            self._cache.store(Keys.NVCC.of(name), result.packed())
+            result = _Result(ptx, messages)
+            self._cache.store(Keys.NVCC.of(name), _packed(result))
         elif self._cache.shared.is_writable and not self._cache.shared.get(Keys.NVCC.of(name)):
-            self._cache.shared.put(Keys.NVCC.of(name), result.packed())  # For the shortcut.
+            self._cache.shared.put(Keys.NVCC.of(name), _packed(result))  # For the shortcut.
         if fingerprint:
-            self._store_shortcut(job, search, fingerprint, _Entry(name, read.messages))
-        return Translation(result.text, [*read.messages, *result.warnings], search, is_fresh)
+            self._store_shortcut(job, search, fingerprint, _Shortcut(name, read.messages))
+        return Translation(result.ptx, [*read.messages, *result.warnings], search, is_fresh)
 
-    def _store_shortcut(self, job: Job, search: Search, fingerprint: str, entry: _Entry) -> None:
+    def _store_shortcut(self, job: Job, search: Search, fingerprint: str, entry: _Shortcut) -> None:
         key, shared = self._source_key(job), self._cache.shared
-        self._cache.store(Keys.NVCC.of(key, fingerprint), entry.packed())
+        self._cache.store(Keys.NVCC.of(key, fingerprint), _packed(entry))
         self._remember_search(key, search)
         if shared.is_writable:
             shared.put(key, _with_newest(search, shared.get(key)))
@@ -122,7 +129,11 @@ def _with_newest(search: Search, earlier: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([search.packed(), *earlier]))[:_REMEMBERED_SEARCHES]
 
 
-def _unpacked(texts: Sequence[str] | None) -> _Entry | None:
+def _packed(entry: _Result | _Shortcut) -> list[str]:
+    return [entry[0], *("\0".join(map(str, each[1:])) for each in entry.warnings)]
+
+
+def _unpacked(kind: type[_Stored], texts: Sequence[str] | None) -> _Stored | None:
     try:
         first, *packed = texts or ()
         fields = (each.split("\0") for each in packed)
@@ -131,4 +142,4 @@ def _unpacked(texts: Sequence[str] | None) -> _Entry | None:
         ]
     except ValueError:
         return None
-    return _Entry(first, warnings)
+    return kind(first, warnings)

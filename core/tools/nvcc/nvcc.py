@@ -16,6 +16,7 @@ from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.runtime.pool import Pool
 from ptxbuild.core.runtime.programs import run_program
 from ptxbuild.core.tools.nvcc.messages import Message, read_messages
+from ptxbuild.core.tools.nvcc.options_files import expand_options_files
 from ptxbuild.core.tools.nvcc.paths import Roots, with_markers_renamed
 from ptxbuild.core.tools.nvcc.staging import Stage, plain_name
 from ptxbuild.core.tools.ptxas import Complaint, read_complaints
@@ -25,8 +26,7 @@ _STEERING_VARIABLES = re.compile(
     r"NVCC_.*|CPATH|CPLUS_INCLUDE_PATH|(?:SYSTEM_)?INCLUDES|(?:CUDAFE|NVVM|PTXAS|OCG)_FLAGS"
     r"|GCC_EXEC_PREFIX|COMPILER_PATH|SOURCE_DATE_EPOCH"
 )
-# In those variables: a file of more options, and another host compiler.
-_OPTIONS_FILE = re.compile(r"""(?:@|-(?:optf|-options-file)[=\s]+["']?)(/[^\s"']+)""")
+# In those variables: another host compiler.
 _HOST_OPTION = re.compile(r"""-(?:ccbin|-compiler-bindir)[=\s]+["']?([^\s"']+)""")
 _FIRST_RELEASE_WITH_SEED = (12, 9)
 _PATIENCE = 20  # Times LLVM's limit: a short source may instantiate a whole library.
@@ -72,6 +72,8 @@ class Nvcc(NamedTuple):
     path: str
     identity: str
     takes_seed: bool
+    options: str  # From the environment, with their files expanded.
+    options_files: tuple[str, ...]
 
     @property
     def toolkit(self) -> str:
@@ -141,7 +143,7 @@ def inspect_nvcc() -> Nvcc:
     variables = sorted(
         each for each in os.environ.items() if _STEERING_VARIABLES.fullmatch(each[0])
     )
-    options = _with_options_files(" ".join(value for _, value in variables))
+    options, options_files = expand_options_files(" ".join(value for _, value in variables))
     host = [os.environ.get("NVCC_CCBIN") or "gcc", *_HOST_OPTION.findall(options)][-1]
     host_path = shutil.which(os.path.join(host, "gcc") if os.path.isdir(host) else host)
     if host_path is None:
@@ -153,19 +155,7 @@ def inspect_nvcc() -> Nvcc:
         raise NvccUnavailableError(f"nvcc or its C++ compiler does not run: {error}") from None
     takes_seed = release(version) >= _FIRST_RELEASE_WITH_SEED
     identity = digest(version, host_version, _back_end(path), variables, options)
-    return Nvcc(path, identity, takes_seed)
-
-
-def _with_options_files(options: str) -> str:
-    """The options, and the text of each file of more options that they lead to."""
-    texts, seen = [options], set()
-    for text in texts:  # It grows as we go.
-        for path in ",".join(_OPTIONS_FILE.findall(text)).split(","):
-            if path not in seen:
-                seen.add(path)
-                with suppress(OSError):  # Then nvcc fails, and says why.
-                    texts.append(source.decode(source.read_bytes(path)))
-    return " ".join(texts)
+    return Nvcc(path, identity, takes_seed, options, tuple(options_files))
 
 
 def _back_end(nvcc: str) -> list[object]:

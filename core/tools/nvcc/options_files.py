@@ -1,26 +1,33 @@
-"""The files of further options that NVIDIA's tools take."""
+"""The files of further options that NVIDIA's tools and the host compiler take."""
 
 import os
-import shlex
-from collections.abc import Iterator
+import re
+from contextlib import suppress
 
 from ptxbuild.core.base import source
 
-_OPTIONS_FILE = ("--options-file", "-optf")
-_DEEPEST_OPTIONS_FILE = 15
+_MENTION = re.compile(r"""(?:@(?=/)|(?:-optf|--options-file)[=,\s]+)("[^"]*"|'[^']*'|[^\s"']+)""")
 
 
-def expanded(arguments: list[str], depth: int = 0) -> Iterator[str]:
-    """The arguments with each options file's contents in its place. Raises ValueError, OSError."""
-    if depth > _DEEPEST_OPTIONS_FILE:
-        raise ValueError("its options files include each other")
-    remaining = iter(arguments)
-    for argument in remaining:
-        name, _, paths = argument.partition("=")
-        if name not in _OPTIONS_FILE:
-            yield argument
-            continue
-        for path in (paths or next(remaining, "")).split(","):
-            if not os.path.isabs(path):
-                raise ValueError(f"the path of the options file `{path}` must be absolute")
-            yield from expanded(shlex.split(source.decode(source.read_bytes(path))), depth + 1)
+def expand_options_files(options: str) -> tuple[str, list[str]]:
+    """The options with each file's text in place of its name, and the paths of those files.
+
+    One that is relative, unreadable or includes itself stays, for the tool to complain of.
+    """
+    read: dict[str, None] = {}
+
+    def expand(text: str, enclosing: tuple[str, ...]) -> str:
+        def replacement(mention: re.Match[str]) -> str:
+            return " ".join(text_of(path, enclosing) for path in mention[1].strip("\"'").split(","))
+
+        return _MENTION.sub(replacement, text)
+
+    def text_of(path: str, enclosing: tuple[str, ...]) -> str:
+        if os.path.isabs(path) and path not in enclosing:
+            with suppress(OSError, ValueError):
+                text = source.decode(source.read_bytes(path))
+                read[path] = None
+                return expand(text, (*enclosing, path))
+        return f'-optf "{path}"'
+
+    return expand(options, ()), list(read)

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -120,8 +121,17 @@ def test_code_that_sees_its_column_follows_it(tree, start):
     assert column(" " + start) - column(" ") == len(start)
 
 
-def test_a_name_that_macros_put_together_is_asked_for_again(tree):
-    text = "#define TEXT(x) #x\n" + SOURCE.replace("<extra/extra.h>", "TEXT(extra/extra.h)")
+@pytest.mark.parametrize(
+    ("question", "flags"),
+    [
+        ("__has_include(TEXT(extra/extra.h))", ""),
+        ("__has_include /* why */ (TEXT(extra/extra.h))", ""),
+        ("HAS(TEXT(lib/inc/extra/extra.h))", "-DHAS=__has_include"),  # Beside the source.
+    ],
+)
+def test_a_name_that_we_cannot_read_is_asked_for_again(tree, monkeypatch, question, flags):
+    monkeypatch.setenv("NVCC_APPEND_FLAGS", flags)
+    text = "#define TEXT(x) #x\n" + SOURCE.replace("__has_include(<extra/extra.h>)", question)
     assert tree.value(text) == 41
     CHANGES["asked for"](tree)
     assert tree.value(text) == 42
@@ -145,12 +155,39 @@ def test_a_folder_passed_over_as_a_second_name_of_another_counts(tree):
     assert tree.value(include=["lib/inc", "link"]) == 42
 
 
-def test_a_file_of_options_joins_the_key(tree, monkeypatch):
-    options = tree.root / "options"
-    monkeypatch.setenv("NVCC_APPEND_FLAGS", f"--options-file {options}")
+def test_a_copy_of_a_header_is_passed_over_only_while_it_is_as_old(tree):
+    counting = "#pragma once\n#ifdef VALUE\n#undef VALUE\n#define VALUE 42\n#else\n#define VALUE 41\n#endif"
+    for name in ("a.h", "b.h"):
+        (tree.root / name).write_text(counting)
+    os.utime(tree.root / "a.h", (1000, 1000))
+    for second, value in ((1000, 41), (2000, 42), (1000, 41)):
+        os.utime(tree.root / "b.h", (second, second))
+        assert tree.value(cuda_kernel("VALUE", ['"a.h"', '"b.h"'])) == value
+
+
+def test_a_nested_file_of_options_joins_the_key(tree, monkeypatch):
+    outer, inner = tree.root / "outer", tree.root / "inner"
+    outer.write_text(f"-optf={inner}")
+    monkeypatch.setenv("NVCC_APPEND_FLAGS", f"--options-file {outer}")
     for value in (41, 42):
-        options.write_text(f"-DVALUE={value}")
+        inner.write_text(f"-DVALUE={value}")
         assert tree.value(cuda_kernel("VALUE")) == value
+    inner.write_text(f"-optf={outer}")
+    assert inspect_nvcc().options_files == (str(outer), str(inner))
+
+
+def test_the_contents_of_libdevice_join_the_key(nvcc, tmp_path, monkeypatch):
+    for folder in ("bin", "nvvm/bin", "nvvm/libdevice"):
+        (tmp_path / folder).mkdir(parents=True)
+    shutil.copy(nvcc, tmp_path / "bin")
+    (tmp_path / "nvvm/bin/cicc").touch()
+    monkeypatch.setenv("PTXBUILD_CUDA_HOME", str(tmp_path))
+
+    def identity(contents):
+        (tmp_path / "nvvm/libdevice/libdevice.10.bc").write_text(contents)
+        return inspect_nvcc().identity
+
+    assert identity("one") == identity("one") != identity("two")
 
 
 def test_the_inner_of_the_project_and_the_toolkit_claims_a_path():
