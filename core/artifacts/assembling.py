@@ -34,6 +34,7 @@ class Assembled(NamedTuple):
     complaints: list[Complaint]
     kernels: list[Usage]  # Without their occupancy.
     frames: dict[str, Frame]  # Only for relocatable code, where a function is compiled once.
+    unmeasured: list[str]  # The kernels that ptxas refused, or said nothing of.
 
 
 class _Report(NamedTuple):
@@ -45,7 +46,7 @@ def assemble(code: PtxCode, ptxas: Ptxas, runner: Runner) -> Assembled:
     """Raises OSError, or ProgramStoppedError."""
     pieces = divide(code, PtxOutline(code.text))
     complaints: list[Complaint] = []
-    kernels = []
+    kernels, unmeasured = [], []
     frames: dict[str, Frame] = {}
     reports = _reports(pieces, code, ptxas, runner)
     constant_bytes = max(each.constant_bytes for each in reports)  # A refused piece tells none.
@@ -56,8 +57,9 @@ def assemble(code: PtxCode, ptxas: Ptxas, runner: Runner) -> Assembled:
         )
         reported = {usage.kernel: usage for usage in _read_usage(log, code, constant_bytes)}
         kernels += [reported[name] for name in piece.kernels if name in reported]
-        frames.update(_frames(log) if code.options.is_relocatable else ())
-    return Assembled(list(dict.fromkeys(complaints)), kernels, frames)
+        unmeasured += [name for name in piece.kernels if name not in reported]
+        frames.update(_read_frames(log) if code.options.is_relocatable else ())
+    return Assembled(list(dict.fromkeys(complaints)), kernels, frames, unmeasured)
 
 
 def _reports(pieces: list[Piece], code: PtxCode, ptxas: Ptxas, runner: Runner) -> list[_Report]:
@@ -123,10 +125,10 @@ def _sections(log: str) -> dict[str, str]:
 
 def _read_usage(log: str, code: PtxCode, constant_bytes: int) -> Iterator[Usage]:
     for name, section in _sections(log).items():
-        frames = [frame for _, frame in _frames(section)]
+        frames = [frame for _, frame in _read_frames(section)]
         if code.options.is_relocatable:  # The functions that follow need not be the kernel's.
             frames = frames[:1]
-        stacks = [*(each.stack_bytes for each in frames), *_figures("bytes cumulative", section)]
+        stacks, total = [each.stack_bytes for each in frames], _figures("bytes cumulative", section)
         if registers := _figures("registers", section):
             yield Usage(
                 name,
@@ -134,14 +136,16 @@ def _read_usage(log: str, code: PtxCode, constant_bytes: int) -> Iterator[Usage]
                 registers[0],
                 sum(each.spill_bytes for each in frames),
                 sum(each.spill_load_bytes for each in frames),
-                max(stacks, default=0),
+                max(stacks + total, default=0),
                 sum(_figures("bytes smem", section)),
                 constant_bytes,
                 sum(_figures("barriers", section)),
+                # Where calls can recurse, ptxas lists their frames and gives no total.
+                is_stack_lower_bound=any(stacks[1:]) and not total,
             )
 
 
-def _frames(log: str) -> Iterator[tuple[str, Frame]]:
+def _read_frames(log: str) -> Iterator[tuple[str, Frame]]:
     for name, stack, stores, loads in _FRAME.findall(log):
         yield name, Frame(int(stores), int(loads), int(stack))
 

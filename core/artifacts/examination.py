@@ -16,11 +16,13 @@ from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.ptx.header import read_header
+from ptxbuild.core.ptx.symbols import reached_from, symbols_of
 from ptxbuild.core.rules.artifact_context import ArtifactContext
 from ptxbuild.core.rules.catalog import active_rules, severity_of
 from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.targets.nvptx import format_version
 from ptxbuild.core.targets.target import Vendor
+from ptxbuild.core.targets.usage import Usage
 from ptxbuild.core.tools.ptxas import (
     Complaint,
     Ptxas,
@@ -84,6 +86,14 @@ class Examiner(NamedTuple):
         if code.options.is_relocatable:
             kernels, obstacle = linked_usage(code, assembled, self.others, ptxas, self.runner)
             omissions += [Omission(Gap.LINKING, obstacle)] if obstacle else []
+        kernels = _with_allocas_counted(kernels, ptx)
+        unbounded = [each.kernel for each in kernels if each.is_stack_lower_bound]
+        if unbounded and self.settings.budget.stack_bytes is not None:
+            reason = f"recursion or `alloca` leaves no bound on the stack of {_listed(unbounded)}"
+            omissions.append(Omission(Gap.LINKING, reason))
+        if assembled.unmeasured:
+            verb = "refused" if complaints else "said nothing of"
+            omissions.append(Omission(Gap.FIGURES, f"ptxas {verb} {_listed(assembled.unmeasured)}"))
         sizes = block_sizes(ptx)
         severity = severity_of("ptxas-error", self.settings.rules)
         return Check(
@@ -92,6 +102,23 @@ class Examiner(NamedTuple):
             omissions=omissions,
             relocatable=[code] if options.is_relocatable else [],
         )
+
+
+def _with_allocas_counted(kernels: list[Usage], ptx: str) -> list[Usage]:
+    """Marks the kernels that take stack while they run, of which ptxas counts nothing."""
+    if "alloca." not in ptx:
+        return kernels
+    symbols = symbols_of(ptx)
+    return [
+        each._replace(is_stack_lower_bound=True)
+        if reached_from([each.kernel], symbols.references) & symbols.stack_allocators
+        else each
+        for each in kernels
+    ]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"`{names[0]}`" + (f" and {len(names) - 1} more" if names[1:] else "")
 
 
 def _examine_amd(artifact: Artifact) -> Check:
@@ -104,8 +131,8 @@ def weighed(omission: Omission, settings: FileSettings, directives: Directives) 
     """The omission with the severity that this source's settings and comments give it."""
     has_budget = any(limit is not None for limit in settings.budget)
     severity = severity_of(NOT_CHECKED, settings.rules)
-    # Without a budget, no check rests on the figures that linking would give.
-    if (omission.gap is Gap.LINKING and not has_budget) or directives.ignores(omission.diagnostic):
+    is_for_budgets = omission.gap in (Gap.FIGURES, Gap.LINKING)  # No other check rests on figures.
+    if (is_for_budgets and not has_budget) or directives.ignores(omission.diagnostic):
         severity = None
     elif (
         severity and omission.gap is not Gap.EVERYTHING and NOT_CHECKED not in dict(settings.rules)

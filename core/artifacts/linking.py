@@ -8,16 +8,14 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.artifacts.assembling import Assembled, Frame, assemble
 from ptxbuild.core.artifacts.cubins import CubinError, make_cubin
-from ptxbuild.core.artifacts.pieces import WORD, reached_from
-from ptxbuild.core.ptx.outline import Declaration, PtxOutline
+from ptxbuild.core.ptx.symbols import reached_from, symbols_of
 from ptxbuild.core.runtime.programs import run_program
 from ptxbuild.core.targets import nvptx
-from ptxbuild.core.targets.nvptx import DRIVER_FUNCTIONS
+from ptxbuild.core.targets.occupancy import MULTIPROCESSORS
 from ptxbuild.core.targets.usage import Usage
 from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
 from ptxbuild.core.tools.runner import Runner
@@ -26,7 +24,8 @@ _PROPERTIES = re.compile(
     r"Function properties for '(.*)':\n"
     r".*used (\d+) registers(?:, used (\d+) barriers)?, (\d+) stack, (\d+) bytes smem"
 )
-_RESERVED_SHARED = {90: 1024}  # By generation: the driver's share, where nvlink counts it in.
+_UNBOUNDED = re.compile(r"Stack size for entry function '(.*)' cannot be statically determined")
+_COUNTS_RESERVED_SHARED = 90  # The one generation for which nvlink adds the driver's share.
 
 
 class LinkedUsage(NamedTuple):
@@ -34,50 +33,30 @@ class LinkedUsage(NamedTuple):
     obstacle: str = ""  # Why some of them have only lower bounds.
 
 
+class _Linked(NamedTuple):
+    """What nvlink says of one kernel."""
+
+    registers: int
+    barriers: int
+    stack_bytes: int
+    shared_bytes: int
+    recurses: bool
+
+
 class _NotLinkedError(Exception):
     """Says why."""
-
-
-class _Symbols:
-    """What one module defines, and what each of its functions and variables names."""
-
-    def __init__(self, ptx: str) -> None:
-        outline = PtxOutline(ptx)
-        self.references: dict[str, set[str]] = {}
-        self.exported: set[str] = set()
-        self.weak: set[str] = set()
-        self.indirect_callers: set[str] = set()
-        external = set()
-        for name, declaration in outline.globals.items():
-            text = outline.code[slice(*declaration.span)]
-            if text.startswith(".extern"):
-                external |= set() if declaration.kind == ".shared" else {name}
-                continue
-            self.references[name] = outline.globals.keys() & set(WORD.findall(text))
-            self.exported |= {name} if text.startswith((".visible", ".weak")) else set()
-            self.weak |= {name} if text.startswith(".weak") else set()
-            self.indirect_callers |= {name} if ".callprototype" in text else set()
-        self.undefined = external.intersection(set[str]().union(*self.references.values()))
-        self.undefined -= set(DRIVER_FUNCTIONS)
-        self.left_to_linker = {n for n, each in outline.globals.items() if _is_linkers(each)}
-
-
-def _is_linkers(symbol: Declaration) -> bool:
-    return symbol.kind in (".func", ".shared") and symbol.name not in DRIVER_FUNCTIONS
-
-
-_symbols = lru_cache(maxsize=256)(_Symbols)
 
 
 def linked_usage(
     code: PtxCode, assembled: Assembled, others: Sequence[PtxCode], ptxas: Ptxas, runner: Runner
 ) -> LinkedUsage:
     """It is linked with those of `others` that it needs. Raises OSError, or ProgramStoppedError."""
-    own = _symbols(code.text)
+    own = symbols_of(code.text)
     incomplete = {
         each.kernel
         for each in assembled.kernels
-        if reached_from([each.kernel], own.references) & (own.left_to_linker | own.indirect_callers)
+        if reached_from([each.kernel], own.references)
+        & (own.counted_by_linker | own.indirect_callers)
     }
     if not incomplete:
         return LinkedUsage(assembled.kernels)
@@ -87,10 +66,11 @@ def linked_usage(
     except _NotLinkedError as error:
         modules, linked, obstacle = [code], {}, str(error)
 
-    symbols = [_symbols(each.text) for each in reversed(modules)]  # In a clash, its own count.
+    symbols = [symbols_of(each.text) for each in reversed(modules)]  # In a clash, its own count.
     references = {name: named for each in symbols for name, named in each.references.items()}
     indirect_callers = {name for each in symbols for name in each.indirect_callers}
-    frames = _frames([assembled, *(assemble(each, ptxas, runner) for each in modules[1:])])
+    allocators = {name for each in symbols for name in each.stack_allocators}
+    frames = _worst_frames([assembled, *(assemble(each, ptxas, runner) for each in modules[1:])])
 
     def complete(usage: Usage) -> Usage:
         reached = reached_from([usage.kernel], references)
@@ -104,12 +84,13 @@ def linked_usage(
         )
         if usage.kernel not in linked:
             return usage
-        registers, barriers, stack, shared = linked[usage.kernel]
+        registers, barriers, stack, shared, recurses = linked[usage.kernel]
         return usage._replace(
             registers=registers,
             barriers=barriers,
             stack_bytes=max(stack, usage.stack_bytes),
-            shared_bytes=max(shared - _RESERVED_SHARED.get(nvptx.generation(code.gpu), 0), 0),
+            shared_bytes=shared,
+            is_stack_lower_bound=recurses or bool(reached & allocators),
         )
 
     kernels = [complete(each) if each.kernel in incomplete else each for each in assembled.kernels]
@@ -120,7 +101,7 @@ def linked_usage(
     return LinkedUsage(kernels)
 
 
-def _frames(modules: list[Assembled]) -> dict[str, Frame]:
+def _worst_frames(modules: list[Assembled]) -> dict[str, Frame]:
     """ptxas may make numbered copies of a function, such as `f$1`. The worst counts for it."""
     frames: dict[str, Frame] = {}
     for name, frame in (pair for each in modules for pair in each.frames.items()):
@@ -131,26 +112,26 @@ def _frames(modules: list[Assembled]) -> dict[str, Frame]:
 
 def _with_needed(code: PtxCode, others: Sequence[PtxCode]) -> list[PtxCode]:
     """The module, those that define what it lacks, and so on."""
-    modules, defined = [code], set(_symbols(code.text).exported)
+    modules, defined = [code], set(symbols_of(code.text).exported)
     for module in modules:  # It grows as we go.
-        for name in sorted(_symbols(module.text).undefined):
+        for name in sorted(symbols_of(module.text).undefined):
             if name not in defined:
                 modules.append(_definer(name, others))
-                defined |= _symbols(modules[-1].text).exported
+                defined |= symbols_of(modules[-1].text).exported
     return modules
 
 
 def _definer(name: str, modules: Sequence[PtxCode]) -> PtxCode:
-    found = [each for each in modules if name in _symbols(each.text).exported]
-    strong = [each for each in found if name not in _symbols(each.text).weak]
+    found = [each for each in modules if name in symbols_of(each.text).exported]
+    strong = [each for each in found if name not in symbols_of(each.text).weak]
     if not found or len(strong) > 1:
         how_many = "more than one" if found else "none"
         raise _NotLinkedError(f"{how_many} of the relocatable sources at hand defines `{name}`")
     return (strong or found)[0]
 
 
-def _link(modules: list[PtxCode], ptxas: Ptxas, runner: Runner) -> dict[str, list[int]]:
-    """Each kernel's registers, barriers, stack and shared memory."""
+def _link(modules: list[PtxCode], ptxas: Ptxas, runner: Runner) -> dict[str, _Linked]:
+    """Runs nvlink, for each kernel's figures. Raises _NotLinkedError."""
     nvlink = os.path.join(os.path.dirname(ptxas.path), "nvlink" + os.path.splitext(ptxas.path)[1])
     if not os.path.isfile(nvlink):
         raise _NotLinkedError("there is no nvlink beside ptxas")
@@ -167,4 +148,13 @@ def _link(modules: list[PtxCode], ptxas: Ptxas, runner: Runner) -> dict[str, lis
     if status != 0:
         errors = re.findall(r"(?m)^nvlink (?:error|fatal) *: *(.*)", log)
         raise _NotLinkedError(f"nvlink: {errors[0] if errors else f'exit status {status}'}")
-    return {name: [int(n or 0) for n in figures] for name, *figures in _PROPERTIES.findall(log)}
+    generation, unbounded = nvptx.generation(modules[0].gpu), set(_UNBOUNDED.findall(log))
+    is_counted = generation == _COUNTS_RESERVED_SHARED
+    reserved = MULTIPROCESSORS[generation].shared_reserved if is_counted else 0
+    linked = {}
+    for name, *figures in _PROPERTIES.findall(log):
+        registers, barriers, stack, shared = (int(each or 0) for each in figures)
+        linked[name] = _Linked(
+            registers, barriers, stack, max(shared - reserved, 0), name in unbounded
+        )
+    return linked

@@ -15,11 +15,12 @@ class Gap(StrEnum):
     ASSEMBLY = "ptxas did not check {}"
     NEWER_VERSION = "ptxas did not check {} as written"
     INLINE_ASSEMBLY = "the inline assembly of {} was not checked"
+    FIGURES = "some kernels of {} have no figures"
     LINKING = "some figures of {} are only lower bounds"
 
     @property
     def leaves_no_figures(self) -> bool:
-        return self in (Gap.EVERYTHING, Gap.ASSEMBLY)
+        return self in (Gap.EVERYTHING, Gap.ASSEMBLY, Gap.FIGURES)
 
 
 class Omission(NamedTuple):

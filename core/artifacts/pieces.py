@@ -1,20 +1,18 @@
 """Divides PTX into a module for each kernel, so that an edit leaves the others as they were."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.ptx.numbering import Number, renumbered
 from ptxbuild.core.ptx.outline import PtxOutline
-from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING
+from ptxbuild.core.ptx.symbols import reached_from
+from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, WORD
 from ptxbuild.core.tools.ptxas import PtxCode
 
-Name = TypeVar("Name", str, str | None)
-
-WORD = re.compile(r"[\w$%]+")
 _LOCATION = re.compile(r"\t\.loc\t.*")  # An edit above moves it, and changes no figure.
 # ptxas must see all functions to tell where an indirect call leads, or to read debug tables.
 _INDIVISIBLE = (".callprototype", ".calltargets", ".debug_info")
@@ -43,7 +41,7 @@ class Piece(NamedTuple):
     @property
     def key(self) -> str:
         """The same for pieces that differ only in how labels are numbered."""
-        return digest(*(part.key for part in self.parts))
+        return digest(list(self.kernels), *(part.key for part in self.parts))
 
     @property
     def is_one_function(self) -> bool:
@@ -122,13 +120,3 @@ def _key_and_words(text: str) -> tuple[str, frozenset[str]]:
     order: dict[Number, int] = {}
     plain = renumbered(_LOCATION.sub("", text), lambda each: order.setdefault(each, len(order)))
     return digest(plain), frozenset(w for w in set(WORD.findall(text)) if w[0] != "%")
-
-
-def reached_from(roots: list[Name], references: Mapping[Name, set[str]]) -> set[Name]:
-    """The roots, what they name, and so on."""
-    reached, waiting = set(roots), list(roots)
-    while waiting:
-        found = references.get(waiting.pop(), set()) - reached
-        reached |= found
-        waiting += found
-    return reached

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from ptxbuild.core.artifacts.omissions import Omission
+from ptxbuild.core.artifacts.omissions import Gap, Omission
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, in_order
 from ptxbuild.core.targets.usage import Usage
 from ptxbuild.core.tools.ptxas import PtxasOptions, PtxCode
 
 
 class Headers(NamedTuple):
-    """The files that a source included."""
+    """The files that a source included, and those that gave its compiler options."""
 
     read: tuple[str, ...] = ()  # Absolute paths.
     own: tuple[str, ...] = ()  # Those of them that are not the system's or the toolkit's.
@@ -50,7 +50,9 @@ class Check(NamedTuple):
         return cls(
             in_order(diagnostic for each in several for diagnostic in each.diagnostics),
             kernels=[kernel for each in several for kernel in each.kernels],
-            omissions=list(dict.fromkeys(gap for each in several for gap in each.omissions)),
+            omissions=list(
+                dict.fromkeys(gap for each in several for gap in each._unexplained_omissions())
+            ),
             relocatable=[code for each in several for code in each.relocatable],
         )
 
@@ -67,6 +69,11 @@ class Check(NamedTuple):
                 for text, gpu, options in relocatable
             ],
         )
+
+    def _unexplained_omissions(self) -> list[Omission]:
+        """The omissions, but for missing figures where an error already explains them."""
+        has_error = any(each.severity is Severity.ERROR for each in self.diagnostics)
+        return [each for each in self.omissions if not (has_error and each.gap is Gap.FIGURES)]
 
     @property
     def is_lasting(self) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?>(?:[^"\\\n]|\\.)*)"?')
 NAME = r"[A-Za-z_$%][\w$]*+"
+WORD = re.compile(r"[\w$%]+")  # A quick way to all that may be a name.
 
 
 class Kind(Enum):

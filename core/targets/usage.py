@@ -18,6 +18,7 @@ class Usage(NamedTuple):
     barriers: int = 0
     occupancy: Occupancy | None = None
     is_lower_bound: bool = False  # It is relocatable, and linking may add to its figures.
+    is_stack_lower_bound: bool = False  # Recursion or `alloca` may take any amount more.
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Usage":
@@ -45,6 +46,7 @@ class Usage(NamedTuple):
         }
         parts = [f"{self.registers} registers"]
         parts += [f"{size:,} B {what}" for what, size in sizes.items() if size]
+        parts += ["no bound on the stack"] if self.is_stack_lower_bound else []
         parts += [f"{self.occupancy.fraction:.0%} occupancy"] if self.occupancy else []
         listed = ", ".join(parts)
         return f"at least {listed} before linking" if self.is_lower_bound else listed

@@ -17,10 +17,6 @@ from ptxbuild.core.tools.versions import banner, release
 
 _COMPLAINT = re.compile(r"(?m)^ptxas (?:.*, line (\d+); )?(?:error|fatal) *: *(.*)")
 _LINE_IN_MESSAGE = re.compile(r" on line (\d+)$")
-_UNRESOLVED = re.compile(
-    r"(?m)^[ \t]*+\.extern\s++\.(?:global|const|func\b"
-    rf"(?!\s*+(?:\([^()]*+\)\s*+)?(?:{'|'.join(nvptx.DRIVER_FUNCTIONS)})(?![\w$])))"
-)
 
 
 class PtxasOptions(NamedTuple):
@@ -58,8 +54,11 @@ class PtxCode(NamedTuple):
     options: PtxasOptions = PtxasOptions()
 
     def allowing_undefined_symbols(self) -> "PtxCode":
-        """Relocatable if it has any."""
-        has_any = ".extern" in self.text and _UNRESOLVED.search(self.text)
+        """The code, made relocatable if a linker must supply any of its symbols."""
+        from ptxbuild.core.ptx.outline import PtxOutline  # Not for a plain build.
+        from ptxbuild.core.ptx.symbols import external_symbols
+
+        has_any = ".extern" in self.text and external_symbols(PtxOutline(self.text))
         return self._replace(options=self.options.as_relocatable()) if has_any else self
 
 

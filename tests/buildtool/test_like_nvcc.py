@@ -37,6 +37,14 @@ SHARING = """\
 __shared__ float tile[100];
 extern "C" __global__ void sharing(float *x) { tile[threadIdx.x] = *x; __syncthreads(); *x = tile[9]; }
 """
+STACKS = """\
+#define FRAME(n) volatile int a[8]; a[n & 7] = n
+__device__ __noinline__ int deep(int n) { FRAME(n); return n < 2 ? n : deep(n - 1) + a[1]; }
+__device__ __noinline__ int leaf(int n) { FRAME(n); return a[1]; }
+extern "C" __global__ void recursing(int *p) { *p = deep(*p); }
+extern "C" __global__ void calling(int *p) { *p = leaf(*p); }
+extern "C" __global__ void allocating(int *p) { *p = ((volatile int *)alloca(*p))[p[1]]; }
+"""
 SAMPLES = "cuda-samples/Samples"
 FEW = ["candle/fill.cu", f"{SAMPLES}/0_Introduction/simpleTemplates/simpleTemplates.cu"]
 
@@ -146,6 +154,18 @@ def test_a_budget_counts_the_functions_of_other_files_or_says_that_it_cannot(pro
     assert "more than one" in project.run("stats").stderr
 
 
+@pytest.mark.parametrize("settings", ["", "cuda.relocatable = true"])
+def test_a_stack_without_a_bound_passes_no_budget_unsaid(project, settings):
+    project.write("k.cu", STACKS)
+    project.write("ptxbuild.toml", f"{settings}\nbudget.stack-bytes = 4096")
+    found = stats(project)
+    unbounded = {name for name, each in found.items() if each["is_stack_lower_bound"]}
+    assert unbounded == {"recursing", "allocating"}
+    assert found["recursing"]["occupancy"]
+    (hint,) = project.check()
+    assert re.search("may be broken unseen: .* no bound on the stack", hint["message"])
+
+
 def test_cubins_of_ir_link(project, nvcc):
     caller = "define ptx_kernel void @k() {\n  call void @f()\n  ret void\n}\n"
     project.write("app.ll", f"declare void @f()\n{caller}")
@@ -156,15 +176,22 @@ def test_cubins_of_ir_link(project, nvcc):
     assert found["registers"] <= linked_registers(project, nvcc, "sm_75")
 
 
-def corpus_files():
-    """`PTXBUILD_TEST_WHOLE_CORPUS=1` takes all, which needs `nvidia-cuda-profiler-api`."""
-    corpus = Path(__file__).resolve().parents[3] / "shared/corpus"
-    every = sorted(str(path.relative_to(corpus)) for path in corpus.rglob("*.cu"))
-    return every if os.environ.get("PTXBUILD_TEST_WHOLE_CORPUS") else FEW
-
-
-@pytest.mark.parametrize("path", corpus_files())
+@pytest.mark.parametrize("path", FEW)
 def test_real_sources(project, nvcc, shared, path):
+    assert_corpus_file_like_nvcc(project, nvcc, shared, path)
+
+
+if os.environ.get("PTXBUILD_TEST_WHOLE_CORPUS"):  # It needs `nvidia-cuda-profiler-api`.
+
+    def test_whole_corpus(project, nvcc, shared):
+        paths = sorted(str(p.relative_to(shared / "corpus")) for p in shared.glob("corpus/**/*.cu"))
+        assert set(FEW) < set(paths)
+        for path in paths:
+            assert_corpus_file_like_nvcc(project, nvcc, shared, path)
+            shutil.rmtree(project.root)
+
+
+def assert_corpus_file_like_nvcc(project, nvcc, shared, path):
     corpus, _, name = path.partition("/")
     shutil.copytree(
         shared / "corpus" / corpus, project.root, dirs_exist_ok=True, copy_function=shutil.copyfile

@@ -53,6 +53,7 @@ def test_json_and_table(project, ptxas):
             "block_size": 64,
             "limited_by": "shared memory",
             "is_lower_bound": False,
+            "is_stack_lower_bound": False,
         }
     assert stats(project, "--arch=sm_90", "--block-size=256")[0]["occupancy"] == 1
     _, path, row = project.run("stats", "--arch=sm_90").stdout.splitlines()
@@ -108,3 +109,15 @@ def test_a_kernel_that_starts_to_spill_fails_the_check(project, ptxas):
 def test_a_bad_budget_is_refused(project, line):
     project.write("ptxbuild.toml", f"[budget]\n{line}")
     assert project.run("check", status=2).stderr.startswith("ptxbuild.toml:2: ")
+
+
+@pytest.mark.parametrize(
+    ("rules", "comment"),
+    [("rules.ptxas-error = 'off'", ""), ("", "// ptxbuild: ignore[ptxas-error]")],
+)
+def test_a_refused_kernel_is_not_passed_over_in_silence(project, ptxas, rules, comment):
+    project.write("ptxbuild.toml", f"budget.registers = 64\n{rules}")
+    project.write("k.ptx", PTX_HEADER + ptx_kernel() + ptx_kernel("bad", f"nonsense; {comment}"))
+    (found,) = project.check()
+    assert found["message"].endswith("so no budget was enforced: ptxas refused `bad`")
+    assert "ptxas refused `bad`" in project.run("stats", status=1).stderr

@@ -5,7 +5,7 @@ import pytest
 
 from ptxbuild.core.artifacts import pieces
 from ptxbuild.core.artifacts.assembling import assemble
-from ptxbuild.core.tools.ptxas import Ptxas, PtxCode, find_ptxas
+from ptxbuild.core.tools.ptxas import Ptxas, PtxasOptions, PtxCode, find_ptxas
 from support.compiling import artifact, check_text
 from support.cuda import PTX_HEADER, ptx_kernel
 
@@ -92,3 +92,16 @@ def test_constant_memory_is_counted_as_ptxas_counts_it(ptxas, instruction, runne
         first, second = assemble(code._replace(gpu=gpu), assembler, runner).kernels
         assert first.constant_bytes == second.constant_bytes
         assert f" {first.constant_bytes} bytes cmem[3]" in log
+
+
+def test_kernels_named_like_numbered_labels_are_told_apart(ptxas, runner):
+    names = ["prototype_1", "prototype_2", "__local_depot1", "__local_depot2"]
+    code = PtxCode(PTX_HEADER + "".join(map(ptx_kernel, names)), "sm_80")
+    for _ in ("cold", "cached"):
+        assert [each.kernel for each in assemble(code, find_ptxas(), runner).kernels] == names
+
+
+def test_a_kernel_that_an_accepted_log_lacks_is_reported(ptxas, runner):
+    ptx = PTX_HEADER + ptx_kernel("a") + ptx_kernel("b")
+    found = assemble(PtxCode(ptx, "sm_80", PtxasOptions(("--entry=a",))), find_ptxas(), runner)
+    assert (found.complaints, found.unmeasured) == ([], ["b"])
