@@ -27,7 +27,7 @@ class Fields(dict[str, str]):
         return _ESCAPE.sub(_unescaped, scalar[1:-1]) if scalar.startswith('"') else scalar
 
     def number(self, key: str) -> int | None:
-        """None also where LLVM wrote an expression for the assembler to work out."""
+        """A field's number. None if it is missing, or an expression for the assembler."""
         return int(self[key]) if re.fullmatch(r"[0-9]{1,12}", self.get(key, "")) else None
 
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 from ptxbuild.core.artifacts import elf
 from ptxbuild.core.artifacts.pieces import Piece, divide, merged
 from ptxbuild.core.base.keys import Keys
-from ptxbuild.core.ptx.outline import PtxOutline
 from ptxbuild.core.targets.usage import Usage
 from ptxbuild.core.tools.ptxas import Complaint, Ptxas, PtxCode, read_complaints
 from ptxbuild.core.tools.runner import Runner
 
-_SMALL_KERNEL_LENGTH = 8 << 10
 _LARGEST_BATCH = 100
 _SECTION = "Compiling entry function '"
 _FRAME = re.compile(
@@ -31,6 +29,8 @@ class Frame(NamedTuple):
 
 
 class Assembled(NamedTuple):
+    """What ptxas says of a whole module."""
+
     complaints: list[Complaint]
     kernels: list[Usage]  # Without their occupancy.
     frames: dict[str, Frame]  # Only for relocatable code, where a function is compiled once.
@@ -43,12 +43,12 @@ class _Report(NamedTuple):
 
 
 def assemble(code: PtxCode, ptxas: Ptxas, runner: Runner) -> Assembled:
-    """Raises OSError, or ProgramStoppedError."""
-    pieces = divide(code, PtxOutline(code.text))
+    """Runs ptxas on the pieces that the cache lacks. Raises OSError, or ProgramStoppedError."""
+    pieces = divide(code)
     complaints: list[Complaint] = []
     kernels, unmeasured = [], []
     frames: dict[str, Frame] = {}
-    reports = _reports(pieces, code, ptxas, runner)
+    reports = _run_or_recall(pieces, code, ptxas, runner)
     constant_bytes = max(each.constant_bytes for each in reports)  # A refused piece tells none.
     for piece, (log, _) in zip(pieces, reports, strict=True):
         complaints += (
@@ -62,7 +62,9 @@ def assemble(code: PtxCode, ptxas: Ptxas, runner: Runner) -> Assembled:
     return Assembled(list(dict.fromkeys(complaints)), kernels, frames, unmeasured)
 
 
-def _reports(pieces: list[Piece], code: PtxCode, ptxas: Ptxas, runner: Runner) -> list[_Report]:
+def _run_or_recall(
+    pieces: list[Piece], code: PtxCode, ptxas: Ptxas, runner: Runner
+) -> list[_Report]:
     options = code.options.as_verbose()
 
     def key(content: str) -> str:
@@ -73,17 +75,14 @@ def _reports(pieces: list[Piece], code: PtxCode, ptxas: Ptxas, runner: Runner) -
         constants = elf.sections(cubin).get(_CONSTANTS, b"") if cubin else b""
         return cubin is not None, _Report(log, len(constants))
 
-    def run_alone(piece: Piece) -> _Report:
-        # A complaint may quote a label, so it holds only for exactly that text.
-        if stored := runner.cache.get(key(piece.text)):
-            return _Report(*stored)
-        is_accepted, report = run(piece)
-        runner.cache.put(key(piece.key if is_accepted else piece.text), report)
-        return report
-
     def run_batch(batch: list[Piece]) -> list[_Report]:
         if len(batch) == 1:
-            return [run_alone(batch[0])]
+            # A complaint may quote a label, so it holds only for exactly that text.
+            if stored := runner.cache.get(key(batch[0].text)):
+                return [_Report(*stored)]
+            is_accepted, report = run(batch[0])
+            runner.cache.put(key(batch[0].key if is_accepted else batch[0].text), report)
+            return [report]
         is_accepted, report = run(merged(batch))
         if not is_accepted:  # Only a piece's own run tells which complaints are its own.
             return run_batch(batch[: len(batch) // 2]) + run_batch(batch[len(batch) // 2 :])
@@ -104,21 +103,15 @@ def _reports(pieces: list[Piece], code: PtxCode, ptxas: Ptxas, runner: Runner) -
 
 
 def _batches(pieces: list[Piece], workers: int) -> list[list[Piece]]:
-    """Starting ptxas takes longer than a small kernel does, so several share a run."""
-    alone: list[list[Piece]] = []
-    small: list[Piece] = []
-    for piece in pieces:
-        own_length = sum(len(part.text) for part in piece.parts if part.function)
-        if piece.is_one_function and own_length < _SMALL_KERNEL_LENGTH:
-            small.append(piece)
-        else:
-            alone.append([piece])
+    """The pieces, grouped into runs. Starting ptxas takes longer than a small kernel does."""
+    small = [piece for piece in pieces if piece.can_share_a_run]
+    alone = [[piece] for piece in pieces if not piece.can_share_a_run]
     size = min(len(small) // workers + 1, _LARGEST_BATCH)
     return alone + [small[start : start + size] for start in range(0, len(small), size)]
 
 
 def _sections(log: str) -> dict[str, str]:
-    """By kernel. Its section goes on with the functions that it calls."""
+    """Each kernel's part of a log, which goes on with the functions that it calls."""
     sections = log.split(_SECTION)[1:]
     return {section.partition("'")[0]: _SECTION + section for section in sections}
 

@@ -14,7 +14,7 @@ class CubinError(Exception):
 
 
 def make_cubin(code: PtxCode, ptxas: Ptxas, runner: Runner) -> bytes:
-    """Raises CubinError, OSError or ProgramStoppedError."""
+    """The cubin, from a cache or from ptxas. Raises CubinError, OSError or ProgramStoppedError."""
     key = Keys.ARTIFACTS.of("cubin", ptxas.identity, *code)
     if stored := runner.cache.fetch(key, _is_base64):
         return base64.b64decode(stored[0])

@@ -8,7 +8,7 @@ _TOO_LARGE = 0xFFFF
 
 
 def sections(cubin: bytes) -> dict[str, bytes]:
-    """By name. One that takes no room in the file, such as shared memory, has no true contents."""
+    """Each section's bytes, by name. They mean nothing for one that takes no room in the file."""
     start, count, names_index = _TABLE.unpack_from(cubin)
     # What does not fit in 16 bits is kept in the first section's header.
     _, _, large_count, large_index = _SECTION.unpack_from(cubin, start)

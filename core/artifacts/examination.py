@@ -144,6 +144,7 @@ def weighed(omission: Omission, settings: FileSettings, directives: Directives) 
 def ptxas_errors(
     complaints: Sequence[Complaint], artifact: Artifact, severity: Severity
 ) -> list[Diagnostic]:
+    """ptxas's complaints as diagnostics in the source, one for each place."""
     complaints = complaints[:_MAX_COMPLAINTS]
     places = artifact.source_map().places([each.spot for each in complaints])
     messages: dict[Place, dict[str, None]] = {}

@@ -37,10 +37,9 @@ class AssemblyFormat(NamedTuple):
         if list(map(_opcode, ours)) == list(map(_opcode, located)):
             return {number: index for index, number in enumerate(numbers)}
         first, second = ([re.sub(r"\d+", "", line) for line in each] for each in (ours, located))
+        blocks = SequenceMatcher(None, first, second).get_matching_blocks()
         matches: dict[int, int | None] = dict.fromkeys(numbers)
-        for start, their_start, length in SequenceMatcher(
-            None, first, second
-        ).get_matching_blocks():
+        for start, their_start, length in blocks:
             matches |= {numbers[start + step]: their_start + step for step in range(length)}
         return matches
 

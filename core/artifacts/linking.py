@@ -8,6 +8,7 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ptxbuild.core.artifacts.assembling import Assembled, Frame, assemble
@@ -25,12 +26,6 @@ _PROPERTIES = re.compile(
     r".*used (\d+) registers(?:, used (\d+) barriers)?, (\d+) stack, (\d+) bytes smem"
 )
 _UNBOUNDED = re.compile(r"Stack size for entry function '(.*)' cannot be statically determined")
-_COUNTS_RESERVED_SHARED = 90  # The one generation for which nvlink adds the driver's share.
-
-
-class LinkedUsage(NamedTuple):
-    kernels: list[Usage]
-    obstacle: str = ""  # Why some of them have only lower bounds.
 
 
 class _Linked(NamedTuple):
@@ -44,22 +39,22 @@ class _Linked(NamedTuple):
 
 
 class _NotLinkedError(Exception):
-    """Says why."""
+    """The modules cannot be linked. The message says why."""
 
 
 def linked_usage(
     code: PtxCode, assembled: Assembled, others: Sequence[PtxCode], ptxas: Ptxas, runner: Runner
-) -> LinkedUsage:
-    """It is linked with those of `others` that it needs. Raises OSError, or ProgramStoppedError."""
+) -> tuple[list[Usage], str]:
+    """The kernels' figures after linking, and why some are only lower bounds, if any are.
+
+    It is linked with those of `others` that it needs. Raises OSError, or ProgramStoppedError.
+    """
     own = symbols_of(code.text)
-    incomplete = {
-        each.kernel
-        for each in assembled.kernels
-        if reached_from([each.kernel], own.references)
-        & (own.counted_by_linker | own.indirect_callers)
-    }
+    open_ends = own.counted_by_linker | own.indirect_callers
+    names = (each.kernel for each in assembled.kernels)
+    incomplete = {name for name in names if reached_from([name], own.references) & open_ends}
     if not incomplete:
-        return LinkedUsage(assembled.kernels)
+        return assembled.kernels, ""
     try:
         modules = _with_needed(code, [each for each in others if each.gpu == code.gpu])
         linked, obstacle = _link(modules, ptxas, runner), ""
@@ -89,20 +84,17 @@ def linked_usage(
             registers=registers,
             barriers=barriers,
             stack_bytes=max(stack, usage.stack_bytes),
-            shared_bytes=shared,
+            shared_bytes=max(shared - _reserved_in_figure(code.gpu), 0),
             is_stack_lower_bound=recurses or bool(reached & allocators),
         )
 
     kernels = [complete(each) if each.kernel in incomplete else each for each in assembled.kernels]
-    if any(each.is_lower_bound for each in kernels):
-        return LinkedUsage(
-            kernels, obstacle or "a call through a pointer may reach any linked file"
-        )
-    return LinkedUsage(kernels)
+    obstacle = obstacle or "a call through a pointer may reach any linked file"
+    return kernels, obstacle if any(each.is_lower_bound for each in kernels) else ""
 
 
 def _worst_frames(modules: list[Assembled]) -> dict[str, Frame]:
-    """ptxas may make numbered copies of a function, such as `f$1`. The worst counts for it."""
+    """Each function's frame, or the worst of the numbered copies that ptxas made, like `f$1`."""
     frames: dict[str, Frame] = {}
     for name, frame in (pair for each in modules for pair in each.frames.items()):
         for each in (name, re.sub(r"\$\d+$", "", name)):
@@ -140,21 +132,20 @@ def _link(modules: list[PtxCode], ptxas: Ptxas, runner: Runner) -> dict[str, _Li
     with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
         try:
             for name, module in zip(names, modules, strict=True):
-                with open(os.path.join(folder, name), "wb") as file:
-                    file.write(make_cubin(module, ptxas, runner))
+                Path(folder, name).write_bytes(make_cubin(module, ptxas, runner))
         except CubinError:
             raise _NotLinkedError("a source that it needs does not assemble") from None
         status, log = run_program(command, folder, runner.pool.limits.seconds, runner.pool)
     if status != 0:
         errors = re.findall(r"(?m)^nvlink (?:error|fatal) *: *(.*)", log)
         raise _NotLinkedError(f"nvlink: {errors[0] if errors else f'exit status {status}'}")
-    generation, unbounded = nvptx.generation(modules[0].gpu), set(_UNBOUNDED.findall(log))
-    is_counted = generation == _COUNTS_RESERVED_SHARED
-    reserved = MULTIPROCESSORS[generation].shared_reserved if is_counted else 0
-    linked = {}
-    for name, *figures in _PROPERTIES.findall(log):
-        registers, barriers, stack, shared = (int(each or 0) for each in figures)
-        linked[name] = _Linked(
-            registers, barriers, stack, max(shared - reserved, 0), name in unbounded
-        )
-    return linked
+    unbounded = set(_UNBOUNDED.findall(log))
+    return {
+        name: _Linked(int(used), int(barriers or 0), int(stack), int(shared), name in unbounded)
+        for name, used, barriers, stack, shared in _PROPERTIES.findall(log)
+    }
+
+
+def _reserved_in_figure(gpu: str) -> int:
+    """The driver's share of shared memory, which nvlink counts in for one generation only."""
+    return MULTIPROCESSORS[90].shared_reserved if nvptx.generation(gpu) == 90 else 0

@@ -24,6 +24,8 @@ class Gap(StrEnum):
 
 
 class Omission(NamedTuple):
+    """A gap in the check of one source, with its reason."""
+
     gap: Gap
     reason: str
     severity: Severity | None = Severity.HINT  # None if it is not to be reported.

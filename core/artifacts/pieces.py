@@ -18,10 +18,13 @@ _LOCATION = re.compile(r"\t\.loc\t.*")  # An edit above moves it, and changes no
 _INDIVISIBLE = (".callprototype", ".calltargets", ".debug_info")
 # A function's own constants count towards those of the whole module.
 _CONSTANT_IN_FUNCTION = re.compile(r"[\s;{]\.const\s")
+_SMALL_KERNEL_LENGTH = 8 << 10
 _MAX_REPEATED_LENGTH = 256 << 10  # What is outside the functions goes into every piece.
 
 
 class _Part(NamedTuple):
+    """One function of the module, or what stands between two."""
+
     function: str | None
     start: int
     line: int
@@ -31,6 +34,8 @@ class _Part(NamedTuple):
 
 
 class Piece(NamedTuple):
+    """A module of its own, made of some parts of a larger one."""
+
     kernels: Collection[str]  # Those that it is for. It may hold others that they launch.
     parts: list[_Part]
 
@@ -40,25 +45,26 @@ class Piece(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The same for pieces that differ only in how labels are numbered."""
+        """A digest that is the same for pieces that differ only in how labels are numbered."""
         return digest(list(self.kernels), *(part.key for part in self.parts))
 
     @property
-    def is_one_function(self) -> bool:
-        """Then other kernels in the same module cannot change what ptxas makes of it."""
-        bodies = (part for part in self.parts if part.function and "{" in part.text)
-        return [part.function for part in bodies] == list(self.kernels)
+    def can_share_a_run(self) -> bool:
+        """Whether it is small and calls nothing, so that other kernels cannot change its code."""
+        own = [part for part in self.parts if part.function]
+        is_small = sum(len(part.text) for part in own) < _SMALL_KERNEL_LENGTH
+        return is_small and [p.function for p in own if "{" in p.text] == list(self.kernels)
 
     def original_line(self, line: int) -> int:
-        """Both count from 0."""
+        """The line of the whole module behind a line of `text`. Both count from 0."""
         starts = accumulate((part.text.count("\n") + 1 for part in self.parts), initial=0)
         pairs = zip(self.parts, starts, strict=False)
         return [part.line + line - start for part, start in pairs if start <= max(line, 0)][-1]
 
 
-def divide(code: PtxCode, outline: PtxOutline) -> list[Piece]:
-    """Functions that no kernel reaches share one more piece."""
-    ptx = code.text
+def divide(code: PtxCode) -> list[Piece]:
+    """A piece for each kernel and one for what none reaches, or the whole where it must be."""
+    ptx, outline = code.text, PtxOutline(code.text)
     defined = [each.declaration for each in outline.functions if each.body_start is not None]
     kernels = list(dict.fromkeys(each.name for each in defined if each.kind == ".entry"))
     whole = [Piece(kernels, [_Part(None, 0, 0, ptx, digest(ptx), frozenset())])]

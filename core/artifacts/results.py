@@ -26,6 +26,8 @@ class Work(NamedTuple):
 
 
 class Build(NamedTuple):
+    """The outcome of building one source."""
+
     diagnostics: Sequence[Diagnostic] = ()
     is_for_gpu: bool = True
     artifacts: Mapping[str, str] = MappingProxyType({})  # By architecture, where it had no error.
@@ -39,6 +41,8 @@ class Build(NamedTuple):
 
 
 class Check(NamedTuple):
+    """The outcome of checking one source."""
+
     diagnostics: Sequence[Diagnostic] = ()
     is_for_gpu: bool = True
     kernels: Sequence[Usage] = ()

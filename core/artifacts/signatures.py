@@ -12,6 +12,7 @@ from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 _TYPE = re.compile(r"\.((?:[bsuf]|bf)(8|16|32|64|128)(x2)?|texref|surfref|samplerref)\b")
+_VECTOR = re.compile(r"\.v([248])\b")
 _ALIGN = re.compile(r"\.align\s+(\d{1,9})")
 _NAME = re.compile(r"(?<![\w$%.])([A-Za-z_$%][\w$]*+)((?>(?:\s*+\[\d{0,12}\])*))")
 _POINTER = re.compile(r"\.ptr\b\s*(?:\.(global|shared|const|local))?")
@@ -32,13 +33,6 @@ _SMALL_PARAMETER_BYTES = 4352  # Up to here, they fit in their usual place.
 Bounds = dict[str, int | list[int]]
 
 
-class Storage(NamedTuple):
-    name: str
-    type: str
-    size: int
-    align: int
-
-
 class Parameter(NamedTuple):
     name: str
     type: str
@@ -55,7 +49,7 @@ class Signature(NamedTuple):
 
 def signatures(artifact: str, arch: str) -> Iterator[Signature]:
     if vendor_of_arch(arch) is Vendor.AMD:
-        return _of_amd(artifact)
+        return _amd_signatures(artifact)
     return (
         Signature(name, _ptx_parameters(parameters, arch), _ptx_bounds(tuning))
         for name, parameters, tuning in _kernel_headers(artifact)
@@ -63,7 +57,7 @@ def signatures(artifact: str, arch: str) -> Iterator[Signature]:
 
 
 def block_sizes(ptx: str) -> dict[str, int]:
-    """Of the kernels whose launch bounds ask for one."""
+    """The threads in a block, for each kernel whose launch bounds give a number."""
     sizes = {}
     for name, _, tuning in _kernel_headers(ptx):
         bounds = _ptx_bounds(tuning)
@@ -81,17 +75,19 @@ def _kernel_headers(ptx: str) -> Iterator[tuple[str, str, str]]:
             yield name, parameters, tuning
 
 
-def _storage(declaration: str) -> Storage | None:
-    """Of one parameter of PTX."""
+def _parameter(declaration: str) -> tuple[Parameter, int] | None:
+    """One parameter of PTX, not yet given its offset, and its alignment."""
     type_, name = _TYPE.search(declaration), _NAME.search(declaration)
     if not type_ or not name:
         return None
-    vector = re.search(r"\.v([248])\b", declaration) if ".v" in declaration else None
+    vector, pointer = _VECTOR.search(declaration), _POINTER.search(declaration)
     size = int(type_[2] or 64) // 8 * (2 if type_[3] else 1) * (int(vector[1]) if vector else 1)
     # After `.ptr`, the alignment is that of what it points to.
     align = _ALIGN.search(declaration.partition(".ptr")[0])
     count = math.prod(map(int, re.findall(r"\d+", name[2])[:8])) if name[2] else 1
-    return Storage(name[1], type_[1] + name[2], size * count, (align and int(align[1])) or size)
+    space = pointer and (pointer[1] or "generic")
+    parameter = Parameter(name[1], type_[1] + name[2], size * count, 0, space)
+    return parameter, (align and int(align[1])) or size
 
 
 def _ptx_bounds(tuning: str) -> Bounds:
@@ -106,19 +102,17 @@ def _ptx_bounds(tuning: str) -> Bounds:
 
 
 def _ptx_parameters(text: str, arch: str) -> list[Parameter]:
-    declared = [(stored, each) for each in text.split(",") if (stored := _storage(each))]
+    declared = list(filter(None, map(_parameter, text.split(","))))
 
     def laid_out(start: int) -> Iterator[Parameter]:
         offset = 0
-        for stored, declaration in declared:
-            offset += -(start + offset) % stored.align
-            pointer = _POINTER.search(declaration)
-            space = pointer and (pointer[1] or "generic")
-            yield Parameter(stored.name, stored.type, stored.size, offset, space)
-            offset += stored.size
+        for parameter, align in declared:
+            offset += -(start + offset) % align
+            yield parameter._replace(offset=offset)
+            offset += parameter.size
 
     plain = list(laid_out(0))
-    if all(stored.align <= 16 for stored, _ in declared):  # Every start is a multiple of that.
+    if all(align <= 16 for _, align in declared):  # Every start is a multiple of that.
         return plain
     return list(laid_out(_parameter_start(arch, plain[-1].offset + plain[-1].size)))
 
@@ -134,7 +128,7 @@ def _parameter_start(arch: str, size: int) -> int:
     return 0x210 if generation == 90 else 0
 
 
-def _of_amd(assembly: str) -> Iterator[Signature]:
+def _amd_signatures(assembly: str) -> Iterator[Signature]:
     for kernel in kernel_metadata(assembly):
         parameters = [
             Parameter(

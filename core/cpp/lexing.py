@@ -1,4 +1,4 @@
-"""The little of C++ that we read ourselves: comments, strings and `#include`."""
+"""Finds comments, strings and the names of headers in C++."""
 
 import re
 from collections.abc import Iterator
@@ -66,7 +66,7 @@ def without_comments(text: str) -> str:
 
 
 def mentioned_headers(text: str) -> Iterator[tuple[str, bool]]:
-    """Each name, and whether it is in quotes. For speed, comments count too."""
+    """Each header's name, and whether it is in quotes. For speed, comments count too."""
     for include in re.finditer(_MENTION, _LINE_SPLICE.sub("", text)):
         yield include["quoted"] or include["angled"], bool(include["quoted"])
 
@@ -85,7 +85,7 @@ def asks_for_computed_header(text: str) -> bool:
 
 
 def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
-    """Each name, and where it stands with its quotes."""
+    """Each header that is named in quotes, and where it stands with those."""
     for lexeme in _LEXEME.finditer(text):
         if lexeme["quoted"]:
             yield lexeme["quoted"], Span(lexeme.end("include"), lexeme.end())

@@ -39,9 +39,8 @@ def functions(text: str) -> Iterator[FunctionText]:
             end = _skip(_REST_OF_HEADER, text, name.end(), limit)
             body_start = end if text.startswith("{", end, limit) else None
             end = min(end + 1, limit) if body_start is None else _body_end(text, end, limit)
-            yield FunctionText(
-                name[1], keyword[0], Span(*name.span(1)), Span(start, end), body_start
-            )
+            name_span = Span(*name.span(1))
+            yield FunctionText(name[1], keyword[0], name_span, Span(start, end), body_start)
 
 
 def bodies(text: str) -> Iterator[tuple[str, Span]]:
@@ -62,9 +61,8 @@ def _keywords(text: str) -> Iterator[re.Match[str]]:
     skipped = COMMENT_OR_STRING.finditer(text) if "/*" in text else ()
     comments = [each.span() for each in skipped if each[0].startswith("/*")]
     known_code = 0
-    for keyword in sorted(
-        (k for each in _KEYWORDS for k in each.finditer(text)), key=re.Match.start
-    ):
+    found = (keyword for pattern in _KEYWORDS for keyword in pattern.finditer(text))
+    for keyword in sorted(found, key=re.Match.start):
         start = keyword.start()
         before = bisect_right(comments, (start, start))
         comment_end = comments[before - 1][1] if before else 0

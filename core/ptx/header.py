@@ -22,14 +22,12 @@ class Header(NamedTuple):
 def read_header(ptx: str) -> Header:
     code = (token for token in tokenize(ptx) if token.kind is not Kind.COMMENT)
     stated = {first.text: second for first, second in pairwise(islice(code, _HEADER_TOKENS))}
-    version, target, size = (
-        stated.get(w, _NOTHING) for w in (".version", ".target", ".address_size")
-    )
+    version, target = stated.get(".version", _NOTHING), stated.get(".target", _NOTHING)
     arch = target.text.replace("compute_", "sm_")
     return Header(
         int(version.text.replace(".", "")) if re.fullmatch(r"\d{1,2}\.\d", version.text) else 0,
         Span(version.start, version.end),
         arch if arch.startswith("sm_") else "",
         Span(target.start, target.end),
-        size.text == "32",
+        stated.get(".address_size", _NOTHING).text == "32",
     )

@@ -42,7 +42,7 @@ _NUMBER = re.compile(
 
 
 def numbers(code: str) -> Iterator[Number]:
-    """Each distinct one, in order of first use."""
+    """Each distinct number in the code, in order of first use."""
     marks = dict.fromkeys(_NUMBER.findall(code))
     return iter({Number(_COUNTER_AFTER[mark], int(digits)): 0 for mark, digits in marks if mark})
 

@@ -18,6 +18,8 @@ _BRACE = re.compile("[{}]")
 _INITIALISER_MARK = re.compile(r"[{}();]|\.(?:global|const|shared|reg)\b")
 _DEEPEST_SCOPE = 64  # A name is sought in this many blocks around it.
 
+_Counted = tuple[Token, int | None]  # A name, with the 4 of `%r<4>`.
+
 
 class Declaration(NamedTuple):
     name: str
@@ -59,14 +61,13 @@ class Function:
         span = self.declaration.span
         found = list(_variables(self._code, span))
         for label in _LABEL.finditer(self._code, self.body_start or span.end, span.end):
-            found.append(
-                Declaration(label[1], "label", Span(*label.span(1)), Span(*label.span()), span)
-            )
+            name, statement = Span(*label.span(1)), Span(*label.span())
+            found.append(Declaration(label[1], "label", name, statement, span))
         found.sort(key=lambda each: each.name_span)
         return [each._replace(scope=self._scopes_around(each.name_span.start)[0]) for each in found]
 
     def local(self, name: str, offset: int) -> Declaration | None:
-        """The one in the innermost block around `offset`."""
+        """The declaration of a name in the innermost block around `offset` that has one."""
         named = self._by_stem.get(name.rstrip(digits), {})
         for scope in self._scopes_around(offset):
             for each in named.get(scope, ()):
@@ -76,14 +77,14 @@ class Function:
 
     @cached_property
     def _by_stem(self) -> dict[str, dict[Span, list[Declaration]]]:
-        """Without the final digits, so that `%r7` finds `%r<9>`. Then by scope."""
+        """The locals by name without final digits, so that `%r7` finds `%r<9>`, then by scope."""
         index: dict[str, dict[Span, list[Declaration]]] = {}
         for each in self.locals:
             index.setdefault(each.name.rstrip(digits), {}).setdefault(each.scope, []).append(each)
         return index
 
     @cached_property
-    def _braces(self) -> list[tuple[int, tuple[Span, ...]]]:
+    def _scope_changes(self) -> list[tuple[int, tuple[Span, ...]]]:
         """Each place where the scopes change, and those that hold from there, innermost first."""
         span = self.declaration.span
         by_start = {block.start: block for block in self.blocks}
@@ -99,11 +100,13 @@ class Function:
         return changes
 
     def _scopes_around(self, offset: int) -> tuple[Span, ...]:
-        index = bisect_right(self._braces, offset, key=lambda change: change[0])
-        return self._braces[index - 1][1]
+        index = bisect_right(self._scope_changes, offset, key=lambda change: change[0])
+        return self._scope_changes[index - 1][1]
 
 
 class PtxOutline:
+    """A module's functions and variables. `code` is its text without comments and strings."""
+
     def __init__(self, text: str) -> None:
         # Blanks in their place keep every offset, and no pattern need know of them.
         self.code = COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), text)
@@ -112,11 +115,8 @@ class PtxOutline:
             Function(self.code, Declaration(name, kind, name_span, span, whole), body_start)
             for name, kind, name_span, span, body_start in functions(self.code)
         ]
-        bounds = [
-            0,
-            *(edge for each in self.functions for edge in each.declaration.span),
-            len(text),
-        ]
+        edges = (edge for each in self.functions for edge in each.declaration.span)
+        bounds = [0, *edges, len(text)]
         self.variables = [
             variable._replace(scope=whole)
             for gap in zip(bounds[::2], bounds[1::2], strict=True)
@@ -133,7 +133,7 @@ class PtxOutline:
         return last if last and offset <= last.declaration.span.end else None
 
     def visible_at(self, offset: int) -> list[Declaration]:
-        """The function's own, from the innermost block outward."""
+        """The local declarations that hold at `offset`, from the innermost block outward."""
         function = self.function_at(offset)
         own = function.locals if function else ()
         inside = (each for each in own if each.scope.start <= offset <= each.scope.end)
@@ -153,22 +153,19 @@ def _variables(code: str, span: Span) -> Iterator[Declaration]:
         names, position = _declared_names(code, position, span.end)
         statement = Span(max(with_linkage(code, space.start()), span.start), position)
         for name, count in names:
-            yield Declaration(
-                name.text, space[0], Span(name.start, name.end), statement, span, count
-            )
+            name_span = Span(name.start, name.end)
+            yield Declaration(name.text, space[0], name_span, statement, span, count)
 
 
 def _follows_opcode(code: str, offset: int) -> bool:
-    """PTX allows `ld .global`."""
+    """Whether a state space is an instruction's modifier, as in `ld .global`."""
     words = code[max(offset - 80, 0) : offset].rpartition("\n")[2].split()
     return bool(words) and words[-1][0].isalpha() and words[-1][-1].isalnum()
 
 
-def _declared_names(
-    code: str, start: int, limit: int
-) -> tuple[list[tuple[Token, int | None]], int]:
-    """Each with its count, and where the declaration ends."""
-    names: list[tuple[Token, int | None]] = []
+def _declared_names(code: str, start: int, limit: int) -> tuple[list[_Counted], int]:
+    """The names that one declaration makes, and where it ends."""
+    names: list[_Counted] = []
     end, depth, wants_name = start, 0, True
     tokens = tokenize(code, start, limit)
     while token := next(tokens, None):
@@ -191,7 +188,7 @@ def _declared_names(
 
 
 def _initialiser_end(code: str, position: int, limit: int) -> int:
-    """It may run to megabytes, so it is not split into tokens."""
+    """Where an initial value ends. It may run to megabytes, so it is not split into tokens."""
     depth = 0
     for mark in _INITIALISER_MARK.finditer(code, position, limit):
         if depth == 0 and (comma := code.find(",", position, mark.start())) >= 0:

@@ -11,7 +11,7 @@ _NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
 class Statement(NamedTuple):
-    """`head` is the opcode with its modifiers, or the first directive. Guards are left out."""
+    """An instruction without its guard, or a directive. `head` is its opcode or first word."""
 
     head: Token
     rest: list[Token]
@@ -61,7 +61,7 @@ def _statement_end(text: str, tokens: list[Token], first: int) -> int:
 
 
 def _join_modifiers(head: Token, rest: list[Token]) -> Statement:
-    """PTX allows white space before a modifier, as in `ld .global .u32`."""
+    """The statement with its modifiers in its head, also those apart, as in `ld .global`."""
     if head.kind is not Kind.WORD:
         return Statement(head, rest)
     count = next((i for i, token in enumerate(rest) if token.kind is not Kind.DIRECTIVE), len(rest))

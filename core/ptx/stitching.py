@@ -51,6 +51,7 @@ class Skeleton(NamedTuple):
 
 
 def take_apart(ptx: str) -> Skeleton:
+    """A module's functions, each with its body as a template. Raises UnstitchableError."""
     listed = list(bodies(ptx))
     ending = ptx[listed[-1][1].end if listed else 0 :]
     files = dict(_FILE.findall(ending))
@@ -66,10 +67,8 @@ def take_apart(ptx: str) -> Skeleton:
         if not declarations or not is_whole or ASSEMBLY_BEGIN in preamble:
             raise UnstitchableError
         before, after = ptx[start : declarations.start(1)], ptx[declarations.end(1) : end]
-        template = "{1}".join(
-            part.replace("{", "{{").replace("}", "}}") for part in (before, after)
-        )
-        body = _abstract(template, counters, files)
+        escaped = (part.replace("{", "{{").replace("}", "}}") for part in (before, after))
+        body = _with_fields("{1}".join(escaped), counters, files)
         functions.append(Function(name, preamble, declarations[1], body))
         files_in_order |= dict.fromkeys(body.files)
         position = end
@@ -79,6 +78,7 @@ def take_apart(ptx: str) -> Skeleton:
 
 
 def stitch(skeleton: Skeleton, by_name: Mapping[str, Body]) -> str:
+    """The module's text, with the bodies that the skeleton lacks taken from `by_name`."""
     counters = [0] * _COUNTERS
     file_numbers: dict[str, int] = {}
     parts: list[str] = []
@@ -95,7 +95,7 @@ def stitch(skeleton: Skeleton, by_name: Mapping[str, Body]) -> str:
     return "".join(parts)
 
 
-def _abstract(template: str, counters: list[int], files: Mapping[str, str]) -> Body:
+def _with_fields(template: str, counters: list[int], files: Mapping[str, str]) -> Body:
     """A body with fields for its numbers. It advances `counters` past those."""
     used = list(numbers(template))
     fields = {each: 0 for each in used if each.counter is Counter.FUNCTION}

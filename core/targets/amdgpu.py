@@ -51,13 +51,13 @@ class Space(IntEnum):
 
 
 def lds_limit(arch: str) -> int:
-    """Bytes for one kernel."""
+    """The bytes of shared memory that one kernel may have."""
     kibibytes = {"gfx6": 32, "gfx950": 160, "gfx125": 320}
     return next((size for prefix, size in kibibytes.items() if arch.startswith(prefix)), 64) << 10
 
 
 def split_triple(triple: str) -> tuple[str, str | None]:
-    """LLVM 23 puts the GPU in the triple: `amdgpu9.42-amd-amdhsa`. Any other stays as it is."""
+    """A triple for LLVM 22, and the GPU if LLVM 23 put one in it: `amdgpu9.42-amd-amdhsa`."""
     match = re.fullmatch(r"amdgpu(\d*)(?:\.(\w+))?(-.*)?", triple)
     if match is None:
         return triple, None

@@ -76,7 +76,7 @@ def data_layout(triple: str, short_pointers: bool) -> str:
 
 
 def static_shared_limit(arch: str) -> int:
-    """Bytes for one kernel. Code for exactly one architecture may use all that it has."""
+    """The bytes of shared memory that a kernel may declare. An `a` target may use all it has."""
     if not arch.endswith("a"):
         return 48 << 10
     return (99 if generation(arch) >= 120 else 227) << 10

@@ -54,7 +54,7 @@ class Demand(NamedTuple):
 
 
 def best_occupancy(arch: str, demand: Demand, block_size: int | None) -> Occupancy | None:
-    """Without a block size, at the largest one that does best. None for a GPU that we lack."""
+    """The occupancy at a block size, or else at the largest best one. None for an unknown GPU."""
     if (unit := MULTIPROCESSORS.get(nvptx.generation(arch))) is None:
         return None
     if block_size:

@@ -26,7 +26,7 @@ class Usage(NamedTuple):
         return usage._replace(occupancy=usage.occupancy and Occupancy(*usage.occupancy))
 
     def with_occupancy(self, block_size: int | None) -> "Usage":
-        """On an NVIDIA GPU. Without a block size, at the best one."""
+        """The usage with its occupancy on an NVIDIA GPU, at that block size or the best one."""
         if self.is_lower_bound:
             return self
         demand = Demand(self.registers, self.shared_bytes, self.barriers)

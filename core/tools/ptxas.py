@@ -1,8 +1,8 @@
 """NVIDIA's assembler, as a second opinion on PTX."""
 
-import os
 import re
 import tempfile
+from pathlib import Path
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
@@ -34,13 +34,10 @@ class PtxasOptions(NamedTuple):
         return self._has("--entry", "-e")
 
     def as_relocatable(self) -> "PtxasOptions":
-        return self if self.is_relocatable else self.followed_by("--compile-only")
+        return self if self.is_relocatable else PtxasOptions((*self.arguments, "--compile-only"))
 
     def as_verbose(self) -> "PtxasOptions":
-        return self if self._has("--verbose", "-v") else self.followed_by("--verbose")
-
-    def followed_by(self, *arguments: str) -> "PtxasOptions":
-        return PtxasOptions((*self.arguments, *arguments))
+        return self if self._has("--verbose", "-v") else PtxasOptions((*self.arguments, "-v"))
 
     def _has(self, *names: str) -> bool:
         return any(each.partition("=")[0] in names for each in self.arguments)
@@ -63,7 +60,7 @@ class PtxCode(NamedTuple):
 
 
 class UnsupportedTargetError(Exception):
-    """Says why ptxas cannot take it."""
+    """ptxas cannot assemble for a target. The message says why."""
 
 
 class Complaint(NamedTuple):
@@ -97,11 +94,10 @@ class Ptxas(NamedTuple):
         ptx, gpu, options = code
         command = [self.path, f"-arch={gpu}", *options.arguments, "input.ptx", "-o", "output"]
         with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
-            with open(os.path.join(folder, "input.ptx"), "wb") as file:
-                file.write(source.encode(ptx))
+            Path(folder, "input.ptx").write_bytes(source.encode(ptx))
             status, log = run_program(command, folder, pool.limits.seconds_for(len(ptx)), pool)
             if status == 0:
-                return source.read_bytes(os.path.join(folder, "output")), log
+                return Path(folder, "output").read_bytes(), log
         if not read_complaints(log) or "Memory allocation failure" in log:
             raise ProgramStoppedError(f"ptxas ended with status {status}: {log.strip()[-200:]}")
         return None, log
@@ -117,7 +113,7 @@ def read_complaints(log: str) -> list[Complaint]:
 
 
 def find_ptxas() -> Ptxas | None:
-    """None if there is no such program, or it does not run."""
+    """The ptxas that this environment leads to. None if there is none, or it does not run."""
     if (path := toolkit.find_ptxas()) is None:
         return None
     try:

@@ -15,7 +15,7 @@ class _ReplacedError(Exception):
 
 
 def any_changed_since(paths: Iterable[str], time_ns: int) -> bool:
-    """Covers each folder and link on the way, and for a missing file, that it was never there."""
+    """Whether a file changed, came or went, or a folder or link on the way to it did."""
 
     @cache
     def resolve(path: str) -> str | None:

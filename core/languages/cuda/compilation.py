@@ -40,7 +40,7 @@ _WITH_LINE_INFO = CudaSettings.parse({"line-info": True})
 
 
 class CudaCompilation(Compilation):
-    """Nothing about C++ is quick to know, so all its diagnostics come from running nvcc."""
+    """A CUDA source. Nothing about C++ is quick to know, so all diagnostics come from nvcc."""
 
     def __init__(self, source: Source, frontend: Frontend, translator: Translator) -> None:
         settings, text = source.settings, source.text
@@ -49,16 +49,20 @@ class CudaCompilation(Compilation):
         archs = _choose_archs(settings, directives)[: 1 if settings.first_arch_only else None]
         targets = [Target(nvptx.DEFAULT_TRIPLE, arch) for arch in archs]
         super().__init__(source, frontend, directives, targets)
-        self._files = SourceFiles(
-            os.path.relpath(source.path, settings.root), text, translator.roots
-        )
-        self._runs = _Runs(translator)
-        self._options_files = translator.nvcc.options_files
+        path = os.path.relpath(source.path, settings.root)
+        self._files = SourceFiles(path, text, translator.roots)
+        self._translator = translator
+        self._runs: dict[Job, Translation | Diagnostic] = {}
+        self._locks: dict[Job, threading.Lock] = {}
         self._source_maps: dict[Target, CudaSourceMap] = {}
 
     def recall(self) -> Build | None:
         """The build, if this machine's cache has all of it."""
-        return self.build() if all(self._runs.recall(self._job(t)) for t in self.targets) else None
+        for job in map(self._job, self.targets):
+            if (translation := self._translator.recall(job)) is None:
+                return None
+            self._runs[job] = translation
+        return self.build()
 
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
         first = self.targets[0]
@@ -67,17 +71,18 @@ class CudaCompilation(Compilation):
 
     @property
     def work(self) -> Work:
-        is_fresh = any(each.is_fresh for each in self._runs.finished)
+        is_fresh = any(each.is_fresh for each in self._finished())
         return Work(whole_with="nvcc") if is_fresh else Work()
 
     @property
     def headers(self) -> Headers:
-        searches = tuple(each.search for each in self._runs.finished)
+        searches = tuple(each.search for each in self._finished())
         read, own, names = _headers(searches, self.source.settings.cuda.include, self._files.roots)
-        return Headers(read + self._options_files, own + self._options_files, names)
+        options_files = self._translator.nvcc.options_files
+        return Headers(read + options_files, own + options_files, names)
 
     def _generate(self, target: Target) -> Artifact:
-        translation = self._runs.result(self._job(target))
+        translation = self._run(self._job(target))
         if translation.ptx is None:
             errors = (each for each in translation.messages if each.is_error)
             raise SourceError(*map(self._files.diagnostic, errors))
@@ -93,21 +98,19 @@ class CudaCompilation(Compilation):
         if (severity := severity_of("nvcc-warning", self.source.settings.rules)) is None:
             return errors
         try:
-            messages = self._runs.result(self._job(target)).messages
+            messages = self._run(self._job(target)).messages
         except SourceError:
             return errors
         warnings = (self._files.diagnostic(each) for each in messages if not each.is_error)
-        return [
-            *self.directives.unignored(w._replace(severity=severity) for w in warnings),
-            *errors,
-        ]
+        shown = self.directives.unignored(each._replace(severity=severity) for each in warnings)
+        return [*shown, *errors]
 
     def _prepare_source_map(self, target: Target) -> str:
         """Nearly the same PTX, with `.loc` and portable `.file` directives. Empty after errors."""
         job = self._job(target)
         try:
             with_lines = job._replace(settings=_WITH_LINE_INFO.over(job.settings))
-            return self._runs.result(with_lines).ptx or ""
+            return self._run(with_lines).ptx or ""
         except SourceError:
             return ""
 
@@ -115,7 +118,7 @@ class CudaCompilation(Compilation):
         from ptxbuild.core.languages.cuda.source_map import CudaSourceMap  # Not for a plain build.
 
         if target not in self._source_maps:
-            ptx = self._runs.result(self._job(target)).ptx or ""
+            ptx = self._run(self._job(target)).ptx or ""
             with_lines = self._prepare_source_map(target)
             self._source_maps[target] = CudaSourceMap(ptx, with_lines, self._files)
         return self._source_maps[target]
@@ -123,35 +126,20 @@ class CudaCompilation(Compilation):
     def _job(self, target: Target) -> Job:
         return Job(self._files.path, self._files.lines.text, target.arch, self.source.settings.cuda)
 
-
-class _Runs:
-    """The runs of nvcc on one text. Threads that want the same result share a run."""
-
-    def __init__(self, translator: Translator) -> None:
-        self._translator = translator
-        self._results: dict[Job, Translation | Diagnostic] = {}
-        self._locks: dict[Job, threading.Lock] = {}
-
-    @property
-    def finished(self) -> list[Translation]:
-        return [each for each in list(self._results.values()) if isinstance(each, Translation)]
-
-    def recall(self, job: Job) -> bool:
-        if translation := self._translator.recall(job):
-            self._results[job] = translation
-        return translation is not None
-
-    def result(self, job: Job) -> Translation:
-        """Raises SourceError if nvcc was stopped."""
+    def _run(self, job: Job) -> Translation:
+        """nvcc's result, from one run that threads share. Raises SourceError if it was stopped."""
         with self._locks.setdefault(job, threading.Lock()):
             try:
-                result = self._results.get(job) or self._translator.translate(job)
+                result = self._runs.get(job) or self._translator.translate(job)
             except (ProgramStoppedError, OSError) as error:
                 result = interrupted(error)
-            self._results[job] = result
+            self._runs[job] = result
         if isinstance(result, Diagnostic):
             raise SourceError(result)
         return result
+
+    def _finished(self) -> list[Translation]:
+        return [each for each in list(self._runs.values()) if isinstance(each, Translation)]
 
 
 def _choose_archs(settings: FileSettings, directives: Directives) -> list[str]:

@@ -1,10 +1,12 @@
 """The source and the headers that nvcc's messages and line information name."""
 
 import os
+import re
 
-from ptxbuild.core.base.diagnostics import Diagnostic, Place, Severity
-from ptxbuild.core.base.source import Lines
-from ptxbuild.core.tools.nvcc.messages import Message, lines_of_file, span_of_line
+from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Place, Severity
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.source import Lines, decode, read_bytes
+from ptxbuild.core.tools.nvcc.messages import Message
 from ptxbuild.core.tools.nvcc.paths import Roots
 
 
@@ -21,7 +23,10 @@ class SourceFiles:
         if portable in ("", self.path):
             return "", self.lines
         path = os.path.normpath(self.roots.absolute(portable))
-        return path, lines_of_file(path)
+        try:
+            return path, Lines(decode(read_bytes(path)))
+        except (OSError, ValueError):
+            return path, Lines("")
 
     def place(self, portable: str, line: int, word: str = "") -> Place:
         path, lines = self.open(portable)
@@ -32,3 +37,12 @@ class SourceFiles:
         if message.is_error:
             return Diagnostic("nvcc-error", message.text, span, path=path)
         return Diagnostic("nvcc-warning", message.text, span, Severity.WARNING, path=path)
+
+
+def span_of_line(lines: Lines, number: int, word: str = "") -> Span:
+    """The word if the line has it once, else the line's text. `number` counts from 1."""
+    if not 0 < number <= len(lines.starts):
+        return WHOLE_FILE
+    line, start = lines[number - 1], lines.starts[number - 1]
+    found = list(re.finditer(rf"(?<!\w){re.escape(word)}(?!\w)", line)) if word else []
+    return Span(*found[0].span()).shifted(start) if len(found) == 1 else lines.span_of(number - 1)

@@ -16,7 +16,7 @@ from ptxbuild.core.tools.runner import Runner
 
 
 class CudaFrontend(Frontend):
-    """It takes each header to be as it was when first seen."""
+    """Reads CUDA sources. It takes each header to be as it was when first seen."""
 
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)

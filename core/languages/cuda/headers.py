@@ -11,18 +11,19 @@ from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import digest, settled_stamp
 from ptxbuild.core.cpp.lexing import asks_for_computed_header, headers_for_macros, mentioned_headers
 from ptxbuild.core.languages.cuda.changes import any_changed_since
+from ptxbuild.core.tools.nvcc.nvcc import Preprocessed
 from ptxbuild.core.tools.nvcc.paths import Roots, is_installed
 
 _UNREADABLE = "unreadable"
 
 
 class Search(NamedTuple):
-    """A new file under one of `names` in one of `folders`, or at one of `beside`, may be read."""
+    """The headers that were read, and where a new file could change that. Paths are portable."""
 
-    read: tuple[str, ...]
-    folders: tuple[str, ...]
-    names: tuple[str, ...]
-    beside: tuple[str, ...]  # Where a name in quotes is sought first: beside the file with it.
+    read: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()  # Where a name in quotes is sought first: beside the file with it.
 
     def packed(self) -> str:
         return "\0\0".join("\0".join(paths) for paths in self)
@@ -40,7 +41,7 @@ def unpack_search(packed: str) -> Search | None:
 
 
 class HeaderFiles:
-    """Looks at each file once. Make a new one to see later changes."""
+    """The files on disk, each looked at once. Make a new one to see later changes."""
 
     def __init__(self, roots: Roots) -> None:
         self._roots = roots
@@ -49,7 +50,7 @@ class HeaderFiles:
         self._findings = cache(self._look_in_folders)
 
     def _fingerprint(self, search: Search) -> str:
-        """Changes whenever the same search could give the compiler other text."""
+        """A value that changes whenever the same search could give the compiler other text."""
         return digest(
             search.packed(),
             " ".join(map(self._digest, search.read)),
@@ -57,6 +58,14 @@ class HeaderFiles:
             " ".join(map(self._look_at, search.beside)),
             self._ages_of_copies(search.read),
         )
+
+    def fingerprint_as_read(self, search: Search, started_ns: int) -> str | None:
+        """The fingerprint as it was for a preprocessor that started then. None if in doubt."""
+        if _UNREADABLE in map(self._digest, search.read):
+            return None
+        fingerprint = self.fingerprint(search)
+        paths = map(self._roots.absolute, [*search.read, *search.places()])
+        return None if any_changed_since(paths, started_ns) else fingerprint
 
     def with_copies(self, search: Search) -> Search:
         """Counts as read the headers that `#pragma once` may have passed over as copies."""
@@ -73,12 +82,11 @@ class HeaderFiles:
         }
         return search._replace(read=tuple(sorted({*search.read, *copies})))
 
-    def is_readable(self, portable: str) -> bool:
-        return self._digest(portable) != _UNREADABLE
-
     def _read_digest(self, portable: str) -> str:
-        data = _contents(self._roots.absolute(portable))
-        return _UNREADABLE if data is None else digest(data)
+        try:
+            return digest(source.read_bytes(self._roots.absolute(portable)))
+        except OSError:
+            return _UNREADABLE
 
     def _look_in_folders(self, folders: tuple[str, ...], name: str) -> str:
         places = [name] if name.startswith("/") else (folder + name for folder in folders)
@@ -96,19 +104,24 @@ class HeaderFiles:
         counts = Counter(map(self._digest, own))
         first: dict[tuple[str, int | None], int] = {}
         return [
-            first.setdefault((self._digest(path), _second(self._roots.absolute(path))), index)
+            first.setdefault(
+                (self._digest(path), _modified_second(self._roots.absolute(path))), index
+            )
             for index, path in enumerate(own)
             if counts[self._digest(path)] > 1
         ]
 
 
 def trace_search(
-    path: str, text: str, read: Sequence[str], folders: Sequence[str], roots: Roots
-) -> Search:
-    """`path` and `text` are the source's. The text has the defines too. Paths are portable."""
+    path: str, text: str, read: Preprocessed, roots: Roots
+) -> tuple[Search, str | None]:
+    """The search that a run of the preprocessor made, and its fingerprint unless in doubt.
+
+    `path` and `text` are the source's. The text has the defines and options too.
+    """
+    headers, folders = read.headers, read.folders
     mentions = {path: list(mentioned_headers(text))}
-    for header in read:
-        mentions[header] = _mentions_in(roots.absolute(header))
+    mentions |= {header: _mentions_in(roots.absolute(header)) for header in headers}
     names = {name for found in mentions.values() for name, _ in found}
     beside = {
         os.path.join(os.path.dirname(file), name)
@@ -118,15 +131,18 @@ def trace_search(
     }
     # A macro named the rest, in some file that we cannot tell.
     explained = beside | {os.path.join(folder, name) for folder in folders for name in names}
-    unexplained = set(read) - explained
+    unexplained = set(headers) - explained
     computed = set(_names_below(unexplained, [*folders, os.path.dirname(path)]))
     # A macro may also have asked `__has_include` about a file that is not there.
-    own = _own_texts(text, read, roots)
+    own = [text, *(_text(roots.absolute(each)) for each in headers if not is_installed(each))]
     computed.update(name for each in own for name in headers_for_macros(each))
     homes = {os.path.dirname(file) for file in mentions if not is_installed(file)}
     beside |= {os.path.join(home, name) for home in homes for name in computed}
-    search = Search(*(tuple(sorted(each)) for each in (read, folders, names | computed, beside)))
-    return HeaderFiles(roots).with_copies(search)
+    files, fields = HeaderFiles(roots), (headers, folders, names | computed, beside)
+    search = files.with_copies(Search(*(tuple(sorted(each)) for each in fields)))
+    if any(map(asks_for_computed_header, own)):
+        return search, None
+    return search, files.fingerprint_as_read(search, read.started_ns)
 
 
 def places_sought(path: str, text: str, folders: Sequence[str]) -> list[str]:
@@ -150,23 +166,6 @@ def places_sought(path: str, text: str, folders: Sequence[str]) -> list[str]:
     return list(places)
 
 
-def fingerprint_as_read(search: Search, text: str, started_ns: int, roots: Roots) -> str | None:
-    """What the files' fingerprint was for a preprocessor that started then. None if in doubt."""
-    files = HeaderFiles(roots)
-    if not all(map(files.is_readable, search.read)):
-        return None
-    if any(map(asks_for_computed_header, _own_texts(text, search.read, roots))):
-        return None
-    fingerprint = files.fingerprint(search)
-    paths = map(roots.absolute, [*search.read, *search.places()])
-    return None if any_changed_since(paths, started_ns) else fingerprint
-
-
-def _own_texts(text: str, read: Iterable[str], roots: Roots) -> list[str]:
-    own = (roots.absolute(path) for path in read if not is_installed(path))
-    return [text, *(source.decode(_contents(path) or b"") for path in own)]
-
-
 def _names_below(paths: Iterable[str], folders: Sequence[str]) -> Iterable[str]:
     prefixes = [os.path.join(folder, "") for folder in folders]
     below = (
@@ -181,18 +180,18 @@ def _mentions_in(path: str) -> list[tuple[str, bool]]:
 
 @lru_cache(maxsize=4096)
 def _read_mentions(path: str, _version: object) -> list[tuple[str, bool]]:
-    return list(mentioned_headers(source.decode(_contents(path) or b"")))
+    return list(mentioned_headers(_text(path)))
 
 
-def _second(path: str) -> int | None:
+def _modified_second(path: str) -> int | None:
     try:
         return os.stat(path).st_mtime_ns // 1_000_000_000
     except OSError:
         return None
 
 
-def _contents(path: str) -> bytes | None:
+def _text(path: str) -> str:
     try:
-        return source.read_bytes(path)
+        return source.decode(source.read_bytes(path))
     except OSError:
-        return None
+        return ""

@@ -10,12 +10,12 @@ from ptxbuild.core.base.diagnostics import Place, Spot
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.cpp.lexing import assembly_strings
-from ptxbuild.core.languages.cuda.files import SourceFiles
+from ptxbuild.core.languages.cuda.files import SourceFiles, span_of_line
 from ptxbuild.core.ptx.locations import Origin, SourceLine, located, named_files
-from ptxbuild.core.tools.nvcc.messages import span_of_line
 from ptxbuild.core.tools.nvcc.paths import is_in_project
 
 _OPCODE = re.compile(r"[\s{]*(?:@\S+\s+)?([\w.:]+)")
+_LINE = re.compile(r"\S.*")
 _REACH_LINES = 8  # `asm volatile(` and the operands often have lines to themselves.
 
 
@@ -36,14 +36,14 @@ class CudaSourceMap:
         self._files = files
         self._ptx = ptx.split("\n")
         self._origins: dict[int, Origin] = {}  # By the line of the PTX, from 0.
-        self._headers: dict[str, Origin] = {}  # Of each function.
+        self._function_origins: dict[str, Origin] = {}
         self._bodies: dict[str, range] = {}
         paths = named_files(ptx_with_lines)
         copies = {name: list(located(lines, paths)) for name, _, lines in _bodies(ptx_with_lines)}
         for name, first, lines in _bodies(ptx):
             copy = copies.get(name, [])
             self._bodies[name] = range(first, first + len(lines))
-            self._headers[name] = next((origin for _, origin in copy if origin), ())
+            self._function_origins[name] = next((origin for _, origin in copy if origin), ())
             code = [each for each in copy if PTX.is_code(each[0])]
             for number, match in PTX.align(lines, [text for text, _ in code]).items():
                 if match is not None:
@@ -55,8 +55,8 @@ class CudaSourceMap:
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
         for line, names in spots:
             if line is None:
-                name = next((each for each in names if each in self._headers), "")
-                yield self._files.place(*_in_project(self._headers.get(name, ())), name)
+                name = next((each for each in names if each in self._function_origins), "")
+                yield self._files.place(*_in_project(self._function_origins.get(name, ())), name)
                 continue
             portable, number = _in_project(self._origin_near(line))
             path, lines = self._files.open(portable)
@@ -65,7 +65,7 @@ class CudaSourceMap:
 
     @cached_property
     def functions(self) -> dict[str, CudaFunction]:
-        """Those that the source itself defines."""
+        """The functions that the source itself defines."""
         source, ptx, functions = self._files.lines, self._ptx, {}
         shown_for: dict[int, str] = {}  # A template's line shows the code of its first instance.
         for name, body in self._bodies.items():
@@ -76,8 +76,8 @@ class CudaSourceMap:
                 if line is not None and shown_for.setdefault(line, name) == name:
                     listed = by_line_start.setdefault(source.starts[line], [])
                     listed.append(ptx[number].lstrip("\t{"))
-            if (header := self._own_line(self._headers[name])) is not None:
-                span = span_of_line(source, header + 1, name)
+            if (start := self._own_line(self._function_origins[name])) is not None:
+                span = span_of_line(source, start + 1, name)
                 count = sum(";" in ptx[number] for number in code)
                 functions[name] = CudaFunction(name, span, count, by_line_start)
         return functions
@@ -91,7 +91,7 @@ class CudaSourceMap:
         return next((number for number in numbers if number < len(self._files.lines.starts)), None)
 
     def _origin_near(self, line: int) -> Origin:
-        """ptxas may notice a missing semicolon only on a line of no origin."""
+        """The origin of a line or one just above: ptxas may notice a missing semicolon late."""
         origins = (self._origins.get(each) for each in range(line, max(line - 4, -1), -1))
         return next(filter(None, origins), ())
 
@@ -109,7 +109,7 @@ def _in_project(origin: Origin) -> SourceLine:
 
 
 def _in_assembly(lines: Lines, number: int, instruction: str, names: Sequence[str]) -> Span | None:
-    """nvcc gives some line of the `asm` statement. This finds the one string that is meant."""
+    """The line of inline assembly behind an instruction. nvcc gives only some line near it."""
 
     def distance(strings: list[Span]) -> int:
         first, last = (lines.position(at)[0] + 1 for at in (strings[0].start, strings[-1].end))
@@ -118,12 +118,8 @@ def _in_assembly(lines: Lines, number: int, instruction: str, names: Sequence[st
     strings = min(assembly_strings(lines.text), key=distance, default=None)
     if not strings or distance(strings) > _REACH_LINES:
         return None
-    parts = [part for string in strings for part in _lines_within(string, lines.text)]
+    parts = [Span(*part.span()) for each in strings for part in _LINE.finditer(lines.text, *each)]
     opcode = _OPCODE.match(instruction)
     clues = [*names, *([opcode[1]] if opcode else [])]
     scores = [sum(clue in lines.text[slice(*part)] for clue in clues) for part in parts]
     return parts[scores.index(max(scores))] if any(scores) else None
-
-
-def _lines_within(string: Span, text: str) -> Iterator[Span]:
-    return (Span(*line.span()) for line in re.compile(r"\S.*").finditer(text, *string))

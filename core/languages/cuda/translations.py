@@ -11,13 +11,7 @@ from typing import NamedTuple, TypeVar
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.cpp.lexing import without_comments
-from ptxbuild.core.languages.cuda.headers import (
-    HeaderFiles,
-    Search,
-    fingerprint_as_read,
-    trace_search,
-    unpack_search,
-)
+from ptxbuild.core.languages.cuda.headers import HeaderFiles, Search, trace_search, unpack_search
 from ptxbuild.core.tools.nvcc.messages import Message
 from ptxbuild.core.tools.nvcc.nvcc import Job, Nvcc
 from ptxbuild.core.tools.nvcc.paths import Roots
@@ -25,17 +19,16 @@ from ptxbuild.core.tools.ptxas import Complaint
 from ptxbuild.core.tools.runner import Runner
 
 _REMEMBERED_SEARCHES = 8
-_NO_SEARCH = Search((), (), (), ())
 
 _Get = Callable[[str], Sequence[str] | None]
 
 
 class Translation(NamedTuple):
-    """Its paths are portable."""
+    """What came of a job. Its paths are portable."""
 
     ptx: str | None
     messages: Sequence[Message]
-    search: Search = _NO_SEARCH
+    search: Search = Search()
     is_fresh: bool = False
     complaints: Sequence[Complaint] = ()
 
@@ -58,8 +51,9 @@ _Stored = TypeVar("_Stored", _Result, _Shortcut)
 
 
 class Translator:
+    """Turns one project's jobs into PTX. It looks at each header once, so it serves one build."""
+
     def __init__(self, nvcc: Nvcc, root: str, runner: Runner) -> None:
-        """It sees each header as it is when first needed, so make a new one for each build."""
         self.roots = Roots(root, nvcc.toolkit)
         self.nvcc = nvcc
         self._pool = runner.pool
@@ -67,11 +61,11 @@ class Translator:
         self._files = HeaderFiles(self.roots)
 
     def recall(self, job: Job) -> Translation | None:
-        """From this machine's cache."""
+        """The result, if this machine's cache has it."""
         return self._by_shortcut(job, self._cache.get, self._cache.get)
 
     def translate(self, job: Job) -> Translation:
-        """Raises OSError, or ProgramStoppedError."""
+        """The result, from a cache or from nvcc. Raises OSError, or ProgramStoppedError."""
         return self.recall(job) or self._download(job) or self._by_preprocessing(job)
 
     def _by_shortcut(self, job: Job, get: _Get, get_searches: _Get) -> Translation | None:
@@ -93,8 +87,7 @@ class Translator:
         if read.text is None:
             return Translation(None, read.messages, is_fresh=True)
         text = f"{self.nvcc.options}\n{job.settings.defines_header}{job.text}"
-        search = trace_search(job.path, text, read.headers, read.folders, self.roots)
-        fingerprint = fingerprint_as_read(search, text, read.started_ns, self.roots)
+        search, fingerprint = trace_search(job.path, text, read, self.roots)
         name = digest("preprocessed", self.nvcc.identity, job.flags, job.path, read.text)
         result = _unpacked(_Result, self._cache.fetch(Keys.NVCC.of(name)))
         is_fresh = result is None

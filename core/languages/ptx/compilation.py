@@ -27,7 +27,7 @@ class PtxCompilation(Compilation):
     """PTX, for the GPU that it names unless the command line or its comment asks for newer ones."""
 
     def __init__(self, source: Source, frontend: Frontend) -> None:
-        self._text = text = source.text
+        text = source.text
         refuse_nul_bytes(text)
         directives, own = read_directives(text, "//"), _stated_target(text)
         asked = source.settings.command_line.over(directives.options).arch or ()
@@ -42,12 +42,12 @@ class PtxCompilation(Compilation):
         return joined._replace(omissions=[e._replace(gap=Gap.EVERYTHING) for e in joined.omissions])
 
     def _generate(self, target: Target) -> Artifact:
-        text = self._text
+        text = self.source.text
         return Artifact(text, target, lambda: _PtxSourceMap(text))
 
 
 def _stated_target(ptx: str) -> Target:
-    """Raises SourceError for an unknown GPU. What is left unsaid is for ptxas to complain of."""
+    """The target in the header. Raises SourceError for an unknown GPU; ptxas checks the rest."""
     header = read_header(ptx)
     try:
         arch = parse_arch(header.arch) if header.arch else nvptx.DEFAULT_ARCH

@@ -36,10 +36,12 @@ _NO_RUNTIME_HEADER = "-D__CUDA_RUNTIME_H__"  # With `-x cu` in its variables, it
 
 
 class NvccUnavailableError(Exception):
-    """Says what to install."""
+    """nvcc or its host compiler cannot run. The message says what to install."""
 
 
 class Job(NamedTuple):
+    """One source to compile for one architecture."""
+
     path: str  # From the project root.
     text: str
     arch: str
@@ -61,7 +63,7 @@ class Preprocessed(NamedTuple):
 
 
 class Compiled(NamedTuple):
-    """Its paths are portable, those in the PTX too."""
+    """What nvcc made of a preprocessed text. Its paths are portable, those in the PTX too."""
 
     ptx: str | None
     messages: list[Message]
@@ -69,6 +71,8 @@ class Compiled(NamedTuple):
 
 
 class Nvcc(NamedTuple):
+    """An nvcc that runs. Its `identity` covers all outside a job that can change the output."""
+
     path: str
     identity: str
     takes_seed: bool
@@ -80,21 +84,21 @@ class Nvcc(NamedTuple):
         return os.path.dirname(os.path.dirname(self.path))
 
     def preprocess(self, job: Job, roots: Roots, pool: Pool) -> Preprocessed:
-        """Raises OSError, or ProgramStoppedError."""
+        """Expands a job's headers and macros. Raises OSError, or ProgramStoppedError."""
         with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
             started_ns = os.stat(folder).st_ctime_ns
             stage = Stage(folder, job.path, roots)
             arguments = ["--preprocess", *stage.fill(job.text, job.settings)]
             status, log = self._run(job, arguments, folder, pool)
-            messages = list(read_messages(log, stage.portable))
+            messages = read_messages(log, status, stage.portable)
             if status != 0:
-                return Preprocessed(None, _with_an_error(messages, status, log), [], [], started_ns)
+                return Preprocessed(None, messages, [], [], started_ns)
             text = with_markers_renamed(Path(folder, _OUTPUT).read_bytes(), stage.portable)
             headers, folders = stage.headers_read(), stage.folders_searched(log)
-            return Preprocessed(text, _warnings(messages), headers, folders, started_ns)
+            return Preprocessed(text, messages, headers, folders, started_ns)
 
     def compile(self, job: Job, preprocessed: bytes, pool: Pool) -> Compiled:
-        """Reads none of the project's files. Raises OSError, or ProgramStoppedError."""
+        """Makes PTX, reading none of the project's files. Raises as `preprocess` does."""
         with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
             prefix, output = os.path.join(os.path.realpath(folder), ""), Path(folder, _OUTPUT)
 
@@ -103,37 +107,26 @@ class Nvcc(NamedTuple):
 
             Path(folder, _PREPROCESSED).write_bytes(preprocessed)
             status, log = self._run(job, ["--ptx", _NO_RUNTIME_HEADER, _PREPROCESSED], folder, pool)
-            messages = list(read_messages(log, portable))
             complaints = read_complaints(log) if status != 0 and output.exists() else []
             if status != 0 and not complaints:
-                return Compiled(None, _with_an_error(messages, status, log), [])
+                return Compiled(None, read_messages(log, status, portable), [])
             ptx = with_files_renamed(source.decode(source.read_bytes(str(output))), portable)
-            return Compiled(ptx, _warnings(messages), complaints)
+            return Compiled(ptx, read_messages(log, 0, portable), complaints)
 
     def _run(self, job: Job, arguments: list[str], folder: str, pool: Pool) -> tuple[int, str]:
         command = [self.path, "-o", _OUTPUT, *job.flags, *self._naming_flags(job.path), *arguments]
         return run_program(command, folder, pool.limits.seconds * _PATIENCE, pool)
 
     def _naming_flags(self, path: str) -> list[str]:
-        """Left alone, nvcc names file-local symbols after the absolute path and its process id."""
+        """Options that keep the absolute path and the process id out of file-local names."""
         label = digest(path)[:7]
         seed = [f"--frandom-seed={int(label, 16)}"] if self.takes_seed else []
         names = f"--orig_src_path_name,{label},--orig_src_file_name,{plain_name(path)}"
         return ["-Xcicc", names, *seed]
 
 
-def _warnings(messages: list[Message]) -> list[Message]:
-    return [each for each in messages if not each.is_error]
-
-
-def _with_an_error(messages: list[Message], status: int, log: str) -> list[Message]:
-    if any(each.is_error for each in messages):
-        return messages
-    return [*messages, Message(True, log.strip().rpartition("\n")[2] or f"exit status {status}")]
-
-
 def inspect_nvcc() -> Nvcc:
-    """Raises NvccUnavailableError."""
+    """The nvcc that this environment leads to. Raises NvccUnavailableError."""
     if (found := toolkit.find_nvcc()) is None:
         raise NvccUnavailableError(f"nvcc was not found; {toolkit.INSTALL_ADVICE}")
     path = os.path.realpath(found)
@@ -154,11 +147,11 @@ def inspect_nvcc() -> Nvcc:
     except OSError as error:
         raise NvccUnavailableError(f"nvcc or its C++ compiler does not run: {error}") from None
     takes_seed = release(version) >= _FIRST_RELEASE_WITH_SEED
-    identity = digest(version, host_version, _back_end(path), variables, options)
+    identity = digest(version, host_version, _back_end_identity(path), variables, options)
     return Nvcc(path, identity, takes_seed, options, tuple(options_files))
 
 
-def _back_end(nvcc: str) -> list[object]:
+def _back_end_identity(nvcc: str) -> list[object]:
     """What tells one back end from another. cicc gives no version, and is too large to hash."""
     folder = Path(nvcc).parents[1] / "nvvm"
     with suppress(OSError):

@@ -50,7 +50,7 @@ def is_installed(portable: str) -> bool:
 
 
 def with_markers_renamed(preprocessed: bytes, rename: Callable[[str], str]) -> bytes:
-    """Line markers name files for `.file`, for messages and for `std::source_location`."""
+    """Renames the files in line markers, which `.file`, messages and `source_location` use."""
 
     @cache
     def renamed(path: bytes) -> bytes:

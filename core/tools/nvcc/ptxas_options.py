@@ -20,29 +20,23 @@ _GPU = re.compile(r"(?<!\S)-arch=\S+")
 
 
 def ptxas_options(nvcc: Nvcc, arch: str, flags: Sequence[str], runner: Runner) -> PtxasOptions:
-    """Raises SourceError."""
+    """The options, with those that nvcc takes from the environment. Raises SourceError."""
     key = Keys.NVCC.of("ptxas options", nvcc.identity, arch, flags)
-    if (options := runner.cache.get(key)) is None:
-        runner.cache.put(key, options := _dry_run(nvcc.path, arch, flags, runner.pool))
     try:
+        if (options := runner.cache.get(key)) is None:
+            runner.cache.put(key, options := _dry_run(nvcc.path, arch, flags, runner.pool))
         return PtxasOptions(tuple(shlex.split(expand_options_files(options)[0])))
+    except (ProgramStoppedError, OSError) as error:
+        raise SourceError(interrupted(error)) from None
     except ValueError as error:
-        raise _cannot_tell(error) from None
+        message = f"cannot tell which options nvcc gives ptxas: {error}"
+        raise SourceError(Diagnostic("nvcc-error", message)) from None
 
 
 def _dry_run(nvcc: str, arch: str, flags: Sequence[str], pool: Pool) -> str:
-    """ptxas's arguments, with those that nvcc takes from the environment."""
     command = [nvcc, "--dryrun", "--cubin", f"--gpu-architecture={arch}", *flags, "input.cu"]
-    try:
-        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
-            status, log = run_program(command, folder, pool.limits.seconds, pool)
-    except (ProgramStoppedError, OSError) as error:
-        raise SourceError(interrupted(error)) from None
+    with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+        status, log = run_program(command, folder, pool.limits.seconds, pool)
     if status != 0 or not (found := _PTXAS_COMMAND.search(log)):
-        raise _cannot_tell(log.strip().rpartition("\n")[2])
+        raise ValueError(log.strip().rpartition("\n")[2])
     return _GPU.sub("", found[1], count=1)
-
-
-def _cannot_tell(reason: object) -> SourceError:
-    message = f"cannot tell which options nvcc gives ptxas: {reason}"
-    return SourceError(Diagnostic("nvcc-error", message))

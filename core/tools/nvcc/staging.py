@@ -32,7 +32,7 @@ def plain_name(path: str) -> str:
 
 
 class Stage:
-    """`path` leads from the project root to the source."""
+    """The scratch folder for one source. `path` leads from the project root to that."""
 
     def __init__(self, folder: str, path: str, roots: Roots) -> None:
         self.folder = os.path.realpath(folder)
@@ -42,7 +42,7 @@ class Stage:
         self._name = plain_name(path)
 
     def fill(self, text: str, settings: CudaSettings) -> list[str]:
-        """Returns the arguments that make nvcc use it."""
+        """Writes the source and its settings, and gives the arguments that make nvcc use them."""
         home = self._roots.absolute(self._home)
         if has_computed_include(text):  # Such a name cannot be routed, so it must be found as is.
             home = _mirror(home, self.folder, without=self._name)
@@ -72,7 +72,7 @@ class Stage:
         return sorted(set(paths) - {_DEFINES})
 
     def folders_searched(self, log: str) -> list[str]:
-        """Also those that are passed over for now, since they are missing or repeat another."""
+        """The include folders, also those passed over for now as missing or repeated."""
         listed = [line[1:] for found in _SEARCH_LIST.findall(log) for line in found.split("\n")]
         ignored = re.findall(r'(?m)^ignoring (?:nonexistent|duplicate) directory "(.*)"$', log)
         ignored += re.findall(r"(?m)warning: (.*): not a directory$", log)
@@ -80,7 +80,7 @@ class Stage:
         return sorted({self.portable(os.path.join(each, "")) or "./" for each in folders})
 
     def _routes(self, text: str) -> Iterator[Edit]:
-        """A name in quotes is first sought beside the source, which has moved."""
+        """Edits that send each name in quotes to the source's real folder, or past it."""
         for name, span in quoted_includes(text):
             if not os.path.isabs(name):
                 is_beside = os.path.isfile(self._roots.absolute(self._home + name))
