@@ -81,6 +81,9 @@ class Builder:
         self._outputs_by_folder.pop(folder, None)
         if tasks or has_record(folder):
             with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
+                outputs.claim()
+                for root in {task.project.root for task in tasks}:
+                    outputs.ownership.register(root)
                 if scope is Scope.WHOLE:
                     status.removed(outputs.remove_orphans([task.path for task in tasks]))
                 self._run_tasks(tasks, outputs, status, scope)

@@ -36,18 +36,22 @@ class OutputFolder:
 
     def __enter__(self) -> Self:
         self._record = Record(self.path, self._on_wait)
-        self._ownership = Ownership(self._record, self.path, self._roots)
-        self._route_to = self._ownership.route_to
+        self.ownership = Ownership(self._record, self.path, self._roots)
+        self._route_to = self.ownership.route_to
         self._by_source: dict[str, list[Artifact]] = {}
-        for artifact in self._record.artifacts.values():
-            if not self._ownership.is_others_copy(artifact):
-                self._by_source.setdefault(artifact.source, []).append(artifact)
         with suppress(FileNotFoundError):  # A build was killed while it wrote.
             os.remove(self._inside + _PARTIAL_NAME)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._record.close()
+
+    def claim(self) -> None:
+        """Finds the artifacts of our projects, also of one that was renamed. It comes first."""
+        self.ownership.follow_moves()
+        for artifact in self.artifacts.values():
+            if not self.ownership.is_others_copy(artifact):
+                self._by_source.setdefault(artifact.source, []).append(artifact)
 
     @property
     def artifacts(self) -> Mapping[str, Artifact]:
@@ -83,11 +87,12 @@ class OutputFolder:
     ) -> bool:
         """Returns whether any file changed. Paths lead from here. A manifest has no source."""
         route = self._route_to(source) if source else ""
-        for path in contents if source else ():
-            if rival := self._ownership.rival_source(path, source):
+        for path, data in contents.items() if source else ():
+            if rival := self.ownership.rival_source(path, source, data):
                 message = (
                     f"this was built from {shown_path(rival)}, of another project;"
-                    " use another --out-dir, or run `ptxbuild clean` there"
+                    " use another --out-dir, run `ptxbuild clean` there, or delete this file"
+                    " if that project is gone"
                 )
                 raise OSError(errno.EEXIST, message, self._inside + path)
         has_changed = False
@@ -110,15 +115,11 @@ class OutputFolder:
         """Removes the artifacts of sources that are gone. Those in `present` are not."""
         doubtful = self._by_source.keys() - {"", *map(self._route_to, present)}
         artifacts = (artifact for route in doubtful for artifact in self._by_source[route])
-        return self.remove(list(filter(self._ownership.is_orphan, artifacts)))
-
-    @property
-    def is_new_to_us(self) -> bool:
-        return self._ownership.is_newcomer
+        return self.remove(list(filter(self.ownership.is_orphan, artifacts)))
 
     def remove_ours(self, sources: list[str]) -> list[str]:
         """Removes the artifacts of our projects, and any earlier ones of these sources."""
-        routes, ownership = set(map(self._route_to, sources)), self._ownership
+        routes, ownership = set(map(self._route_to, sources)), self.ownership
         made = (a for artifacts in self._by_source.values() for a in artifacts if a.source)
         return self.remove(
             [

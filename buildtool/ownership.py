@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 
 from ptxbuild.buildtool.record import Artifact, Record
+from ptxbuild.core.base.fingerprints import digest, folder_identity, has_changed_since
 
 _PARENT = "__"  # Stands for `..` in the path of an artifact.
 
@@ -23,22 +25,37 @@ class Ownership:
     def __init__(self, record: Record, folder: str, roots: Collection[str]) -> None:
         """`roots` are those of the projects that this command works for."""
         self._record = record
+        self._named_folder = folder
         self._folder = os.path.realpath(folder)
         self._routes: dict[str, str] = {}
         real_roots = set(map(os.path.realpath, roots))
         listed = map(self._path_of, record.projects)
-        known_roots = {root for root in listed if os.path.realpath(root) in real_roots}
-        self._roots = {*roots, *known_roots}
-        self.is_newcomer = not known_roots  # None of our projects has used the folder before.
+        self._roots = {*roots, *(root for root in listed if os.path.realpath(root) in real_roots)}
+
+    @property
+    def is_newcomer(self) -> bool:
+        """Whether none of our projects has built into the folder before."""
+        is_listed = not self._roots.isdisjoint(map(self._path_of, self._record.projects))
+        return not is_listed and not any(map(self._made_by, self._roots))
+
+    def register(self, root: str) -> None:
+        """Lists a project that builds here, so that it is known after a rename."""
+        self._record.put_project(_relative(root, self._folder), folder_identity(root))
+
+    def follow_moves(self) -> None:
+        """Gives our projects the artifacts that they made under an earlier path."""
         # Before it listed projects, a record's routes began at the folder as it was named.
-        earlier = record.projects or {_relative(root, folder): _inode(root) for root in roots}
-        for root in roots:
-            for route, inode in list(earlier.items()):
-                old_root = self._path_of(route)
-                if old_root not in self._roots and _inode(old_root) != inode:
-                    self._adopt_if_moved(route, inode, root)
-        for root in roots:
-            record.put_project(_relative(root, self._folder), _inode(root))
+        for root in () if self._record.projects else self._roots:
+            old_root = self._path_of(_relative(root, self._named_folder))
+            if old_root != root and not any(map(self._has_source, self._made_by(old_root))):
+                self._move(old_root, root)
+        by_identity = {folder_identity(root): root for root in self._roots}
+        for route, identity in list(self._record.projects.items()):
+            old_root = self._path_of(route)
+            if identity in by_identity and self._was_renamed(old_root, by_identity[identity]):
+                self._move(old_root, by_identity[identity])
+                self._record.remove_project(route)
+                self.register(by_identity[identity])
 
     def route_to(self, source: str) -> str:
         folder, _, name = source.rpartition(os.sep)
@@ -54,40 +71,61 @@ class Ownership:
         return f"{os.sep}{_PARENT}{os.sep}" in artifact.path and not self.is_ours(artifact)
 
     def is_orphan(self, artifact: Artifact) -> bool:
-        """Whether its source is gone, and no other project may just have moved away with it."""
-        if os.path.exists(self._path_of(artifact.source)):
+        """Whether its source is gone from our projects."""
+        if self._has_source(artifact):
             return False
         inside_ours = tuple(os.path.join(root, "") for root in self._roots)
-        others = (r for r in map(self._path_of, self._record.projects) if r not in self._roots)
-        return self.is_ours(artifact) or not any(
-            self._is_made_by(root, artifact) for root in others if not root.startswith(inside_ours)
-        )
+        return self._path_of(artifact.source).startswith(inside_ours) or self.is_ours(artifact)
 
-    def rival_source(self, path: str, source: str) -> str | None:
-        """The source in another project from which the artifact at `path` was made, if any."""
+    def rival_source(self, path: str, source: str, data: bytes) -> str | None:
+        """The source of another project that would lose its artifact if we wrote `data` there."""
         artifact = self._record.artifacts.get(path)
         if artifact is None or artifact.source == self.route_to(source):
             return None
         other = self._path_of(artifact.source)
-        # Within one project, two sources with one stem lie in one folder.
-        folders = {os.path.realpath(os.path.dirname(each)) for each in (source, other)}
-        return other if len(folders) > 1 and os.path.exists(other) else None
+        if self._has_source(artifact):
+            # Within one project, two sources with one stem lie in one folder.
+            folders = {os.path.realpath(os.path.dirname(each)) for each in (source, other)}
+            return other if len(folders) > 1 else None
+        is_lost = artifact.digest != digest(data) and os.path.lexists(self._path_of(path))
+        return other if is_lost and not self._is_abandoned(artifact) else None
 
-    def _adopt_if_moved(self, old_route: str, inode: str | None, root: str) -> None:
-        """A renamed folder keeps its inode. One that went to another disk keeps its sources."""
-        old_root = self._path_of(old_route)
-        old = {
-            artifact: self._path_of(artifact.source)
-            for artifact in self._record.artifacts.values()
-            if artifact.source and self._is_made_by(old_root, artifact)
-        }
-        if os.path.exists(old_root) and any(map(os.path.exists, old.values())):
-            return
-        new = {a: os.path.normpath(os.path.join(root, _relative(old[a], old_root))) for a in old}
-        if not old or inode == _inode(root) or any(map(os.path.exists, new.values())):
-            for artifact, source in new.items():
-                self._record.put(artifact._replace(source=self.route_to(source)))
-            self._record.remove_project(old_route)
+    def _is_abandoned(self, artifact: Artifact) -> bool:
+        """Whether its missing source was deleted, and has not just moved away with its project."""
+        projects = ((self._path_of(route), known) for route, known in self._record.projects.items())
+        in_place = (root for root, known in projects if folder_identity(root) == known)
+        return self.is_orphan(artifact) or any(self._is_made_by(r, artifact) for r in in_place)
+
+    def _was_renamed(self, old_root: str, root: str) -> bool:
+        """Whether `root`, which has the inode that `old_root` had, is that very folder.
+
+        A new folder can get the inode of a deleted one, but holds nothing from before its builds.
+        """
+        if old_root in self._roots:
+            return False
+        contents = [os.path.join(root, name) for name in os.listdir(root)]
+        last_build = 0
+        for artifact in self._made_by(old_root):
+            contents.append(self._source_after_move(artifact, old_root, root))
+            with suppress(OSError, ValueError):
+                last_build = max(last_build, os.lstat(self._path_of(artifact.path)).st_ctime_ns)
+        return not all(has_changed_since(path, last_build) for path in contents)
+
+    def _move(self, old_root: str, root: str) -> None:
+        for artifact in self._made_by(old_root):
+            source = self._source_after_move(artifact, old_root, root)
+            self._record.put(artifact._replace(source=self.route_to(source)))
+
+    def _source_after_move(self, artifact: Artifact, old_root: str, root: str) -> str:
+        below = _relative(self._path_of(artifact.source), old_root)
+        return os.path.normpath(os.path.join(root, below))
+
+    def _has_source(self, artifact: Artifact) -> bool:
+        return os.path.exists(self._path_of(artifact.source))
+
+    def _made_by(self, root: str) -> list[Artifact]:
+        artifacts = self._record.artifacts.values()
+        return [each for each in artifacts if each.source and self._is_made_by(root, each)]
 
     def _is_made_by(self, root: str, artifact: Artifact) -> bool:
         stem = os.path.splitext(artifact.path.partition(os.sep)[2])[0]
@@ -102,10 +140,3 @@ def _relative(path: str, start: str) -> str:
         return os.path.relpath(path, start)
     except ValueError:  # It is on another drive.
         return path
-
-
-def _inode(path: str) -> str | None:
-    try:
-        return str(os.stat(path).st_ino)
-    except (OSError, ValueError):
-        return None

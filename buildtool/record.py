@@ -55,10 +55,10 @@ class Record:
         with self._errors_as_os_errors():
             self._database.execute("DELETE FROM artifacts WHERE path = ?", [os.fsencode(path)])
 
-    def put_project(self, root: str, inode: str | None) -> None:
-        if self.projects.get(root) != inode:
-            self.projects[root] = inode
-            row = os.fsencode(root), inode
+    def put_project(self, root: str, identity: str) -> None:
+        if self.projects.get(root) != identity:
+            self.projects[root] = identity
+            row = os.fsencode(root), identity
             with self._errors_as_os_errors():
                 self._database.execute("REPLACE INTO projects VALUES (?, ?)", row)
 
@@ -136,8 +136,8 @@ class Record:
         listed = (Artifact(os.fsdecode(row[0]), os.fsdecode(row[1]), *row[2:]) for row in rows)
         self.artifacts = {artifact.path: artifact for artifact in listed}
         rows = self._database.execute("SELECT CAST(root AS BLOB), inode FROM projects")
-        # The inode of each project's root, by its path from the output folder.
-        self.projects: dict[str, str | None] = {os.fsdecode(root): inode for root, inode in rows}
+        # The identity of each project's root, by its path from the output folder.
+        self.projects: dict[str, str] = {os.fsdecode(root): identity for root, identity in rows}
 
     @contextmanager
     def _errors_as_os_errors(self) -> Iterator[None]:

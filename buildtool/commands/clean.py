@@ -18,6 +18,7 @@ def run(arguments: Namespace) -> int:
     for folder, sources in by_out_folder(scan(request), request).items():
         if has_record(folder):
             with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
+                outputs.claim()
                 removed += len(_clean(outputs, sources))
                 left += sum(bool(artifact.source) for artifact in outputs.artifacts.values())
                 for error in update_manifests(outputs):
@@ -31,6 +32,6 @@ def _clean(outputs: OutputFolder, sources: Sources) -> list[str]:
     """Removes our projects' artifacts. Run from outside any project, it removes all."""
     paths = [path for group in sources.values() for path in group]
     is_in_project = paths or any(project.settings_path for project in sources)
-    if outputs.is_new_to_us and not is_in_project:
+    if outputs.ownership.is_newcomer and not is_in_project:
         return outputs.remove_all()
     return outputs.remove_ours(paths)

@@ -24,6 +24,15 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
+def folder_identity(path: str) -> str:
+    """What tells a folder from others, whatever its name or contents. Empty if it is missing."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_dev} {status.st_ino}"
+
+
 def settled_stamp(path: str) -> str | None:
     """A stamp that any later change will alter, or None if the file cannot promise that yet.
 
@@ -44,6 +53,6 @@ def has_changed_since(path: str, time_ns: int) -> bool:
     """True also for a missing file, or one whose clock is too coarse. Links are not followed."""
     try:
         changed = os.lstat(path).st_ctime_ns
-    except OSError:
+    except (OSError, ValueError):
         return True
     return changed + (0 if changed % 1_000_000_000 else _COARSE_TICK_NS) >= time_ns

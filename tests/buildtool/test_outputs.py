@@ -201,6 +201,7 @@ def test_projects_that_share_an_output_folder(project, is_linked):
     project.build(option, cwd="b")
     assert project.stores(2)
     (project.root / "empty").mkdir()
+    project.build("--out-dir=../build/ptx", cwd="empty")
     project.run("clean", "--out-dir=../build/ptx", cwd="empty")
     assert project.artifacts() == []
 
@@ -220,13 +221,13 @@ def to_another_disk(old, new):
     shutil.rmtree(old)
 
 
-@pytest.mark.parametrize("move", [os.rename, to_another_disk])
-def test_a_moved_project_keeps_its_outputs(project, move):
+def test_a_renamed_project_keeps_its_outputs(project):
     two_projects(project)
     project.write("a/gone.ll", kernel())
     for name in "ab":
         project.build("--out-dir=../out", cwd=name)
-    move(project.root / "a", project.root / "moved")
+    os.rename(project.root / "a", project.root / "moved")
+    project.write("moved/a.ll", kernel(2))
     project.build("--out-dir=../out", cwd="b")
     project.run("clean", "--out-dir=../out", cwd="b")
     assert project.artifacts("out") == ["sm_75/a.ptx", "sm_75/gone.ptx"]
@@ -235,6 +236,33 @@ def test_a_moved_project_keeps_its_outputs(project, move):
     assert project.artifacts("out") == ["sm_75/a.ptx"]
     project.run("clean", "--out-dir=../out", cwd="moved")
     assert not (project.root / "out").exists()
+
+
+@pytest.mark.parametrize("move", [os.rename, to_another_disk])
+def test_a_like_name_does_not_make_a_moved_project_ours(project, move):
+    option = "--out-dir=../build/ptx"
+    for name in ("a/k.ll", "a/x.ll"):
+        project.write(name, kernel(1))
+    project.build(option, cwd="a")
+    move(project.root / "a", project.root / "moved")
+    project.write("b/k.ll", kernel(2))  # Its folder may well get the inode that was freed.
+    assert "left 2 of other projects" in project.run("clean", option, cwd="b").stdout
+    assert "of another project" in project.build(option, cwd="b", status=1).stderr
+    assert project.stores(1)
+    assert project.stores(1, "x")
+    project.build(option, cwd="moved")
+    assert project.run("clean", option, cwd="moved").stdout == "Removed 2 artifacts\n"
+
+
+@pytest.mark.parametrize("deleted", [["a/k.ll"], ["a", "build/ptx/sm_75/k.ptx"]])
+def test_a_path_that_another_project_gave_up_is_free(project, deleted):
+    project.write("a/k.ll", kernel(1))
+    project.write("b/k.ll", kernel(2))
+    project.build("--out-dir=../build/ptx", cwd="a")
+    for path in (project.root / name for name in deleted):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    project.build("--out-dir=../build/ptx", cwd="b")
+    assert project.stores(2)
 
 
 @pytest.mark.parametrize("is_linked", [False, True])
