@@ -100,7 +100,9 @@ class Builder:
     ) -> None:
         stale = []
         for task in _without_clashes(tasks, status):
-            if task.made_from and outputs.is_current(task.path, task.made_from):
+            archs = outputs.current_archs(task.path, task.made_from) if task.made_from else []
+            status.archs[task.path] = archs
+            if archs:
                 status.current += 1
                 self.failing.discard(task.path)
             elif task.made_from and self._failures.get(task.path) == task.made_from:
@@ -148,7 +150,7 @@ class Builder:
         if outcome.is_for_gpu:
             status.source_built(task.path, outcome, is_news, time.monotonic() - result.started)
         else:
-            status.source_skipped()
+            status.source_skipped(task.path)
         if not by_request and scope is not Scope.RESTORE:
             status.removed(outputs.remove_unwanted(task.path, contents))
 

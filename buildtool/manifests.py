@@ -12,8 +12,8 @@ from ptxbuild.core.base.keys import Keys
 def update_manifests(outputs: OutputFolder) -> Iterator[OSError]:
     """What a manifest was made from is recorded, so a build that was killed leaves no stale one."""
     by_arch: dict[str, list[Artifact]] = {}
-    for path, artifact in sorted(outputs.artifacts.items()):
-        listed = by_arch.setdefault(path.partition(os.sep)[0], [])
+    for _, artifact in sorted(outputs.artifacts.items()):
+        listed = by_arch.setdefault(artifact.arch, [])
         if artifact.source:
             listed.append(artifact)
     for arch, artifacts in by_arch.items():

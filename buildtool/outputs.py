@@ -70,10 +70,12 @@ class OutputFolder:
             return data if artifact.digest in (digest(data), None) else None
         return None
 
-    def is_current(self, source: str, made_from: str) -> bool:
+    def current_archs(self, source: str, made_from: str) -> list[str]:
+        """The architectures of the source's artifacts if all are up to date, or else none."""
         artifacts = self._by_source.get(self._route_to(source), ())
         made = [artifact for artifact in artifacts if artifact.made_from == made_from]
-        return bool(made) and sum(map(self.is_intact, made)) == made[0].siblings
+        is_current = made and sum(map(self.is_intact, made)) == made[0].siblings
+        return [artifact.arch for artifact in made] if is_current else []
 
     def existing(self, source: str) -> list[str]:
         """The artifacts that earlier builds made of the source."""

@@ -31,6 +31,10 @@ class Artifact(NamedTuple):
     digest: str | None = None
     by_request: bool = False  # Its architecture came from the command line.
 
+    @property
+    def arch(self) -> str:
+        return self.path.partition(os.sep)[0]
+
 
 class Record:
     def __init__(self, folder: str, on_wait: Callable[[], None]) -> None:

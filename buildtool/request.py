@@ -2,12 +2,11 @@
 
 import os
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ptxbuild.buildtool.exits import UsageError
-from ptxbuild.buildtool.terminal import counted, warn
+from ptxbuild.buildtool.terminal import counted, shown_path, warn
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.options import OPTION_PARSERS, Options
 from ptxbuild.core.config.project import FileSettings, Project
@@ -37,18 +36,20 @@ class Request(NamedTuple):
         include = tuple(os.path.relpath(folder, project.root) for folder in self.cuda.include)
         return settings._replace(cuda=self.cuda._replace(include=include).over(settings.cuda))
 
-    def question_archs(self, paths: Collection[str]) -> None:
-        """Objects where `--arch` has only GPUs that some of the sources cannot be built for."""
-        if not (archs := self.options.arch):
-            return
-        vendors = set(map(vendor_of_arch, archs))
-        languages = Counter(each for each in map(source_language, paths) if each.is_built)
-        for language, count in languages.items():
-            if vendors.isdisjoint(language.vendors):
-                reason = f"{language.name} is for {' and '.join(language.vendors)} GPUs"
-                if count == len(paths) and not self.force_exclude:  # A hook sees only one commit.
-                    raise UsageError(f"{reason}, so it cannot be built for {archs[0]}")
-                warn(f"{reason}, so --arch {archs[0]} does not apply to {counted(count, 'source')}")
+    def question_archs(self, outcomes: Mapping[str, Collection[str]]) -> None:
+        """Objects where `--arch` applied to a source in no way, and refuses if it did to none.
+
+        `outcomes` has the architectures that each source got, and none where errors hide them.
+        """
+        asked = self.options.arch or ()
+        missed = [path for path, got in outcomes.items() if got and set(got).isdisjoint(asked)]
+        if asked and missed:
+            files = counted(len(missed), "source") if len(missed) > 1 else shown_path(missed[0])
+            vendor = vendor_of_arch(next(iter(outcomes[missed[0]])))
+            message = f"{files} cannot be built for {', '.join(asked)}, only for {vendor} GPUs"
+            if len(missed) == len(outcomes) and not self.force_exclude:  # A hook sees one commit.
+                raise UsageError(message)
+            warn(f"{message}, so --arch was passed over there")
 
     def out_folder(self, project: Project) -> str:
         return self.out_dir or project.out_folder

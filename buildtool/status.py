@@ -27,6 +27,7 @@ _BAR_WIDTH = 24
 class Status:
     def __init__(self) -> None:
         self.built = self.current = self.failed = self.skipped = self.removals = 0
+        self.archs: dict[str, list[str]] = {}  # What each source for a GPU got, if it built.
         self._started = time.monotonic()
         self._has_folder_errors = False
         self._expected = self._done = 0
@@ -45,6 +46,7 @@ class Status:
 
     def source_built(self, path: str, outcome: "Build", is_news: bool, seconds: float) -> None:
         self._done += 1
+        self.archs[path] = list(outcome.artifacts)
         if not is_news and not any(outcome.work):
             self.current += 1
             self._say("")
@@ -73,9 +75,10 @@ class Status:
         keeping = f"keeping the last good {', '.join(map(shown_path, kept))}" if kept else ""
         self._line("failed", "red", path, keeping and f"({keeping})")
 
-    def source_skipped(self) -> None:
+    def source_skipped(self, path: str) -> None:
         self._done += 1
         self.skipped += 1
+        del self.archs[path]
 
     def file_error(self, path: str, message: str) -> None:
         self._done += 1

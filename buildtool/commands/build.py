@@ -3,15 +3,15 @@ from argparse import Namespace
 from ptxbuild.buildtool.builder import Builder
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.request import read_request
-from ptxbuild.buildtool.scan import all_paths, scan
+from ptxbuild.buildtool.scan import scan
 from ptxbuild.buildtool.status import Status
 
 
 def run(arguments: Namespace) -> int:
     request = read_request(arguments)
     status = Status()
-    request.question_archs(all_paths(sources := scan(request)))
     with Builder(request) as builder:
-        builder.build(sources, status)
+        builder.build(scan(request), status)
+    request.question_archs(status.archs)
     status.summarize()
     return Exit.FAILURE if status.has_errors else Exit.SUCCESS

@@ -21,7 +21,6 @@ from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 def run(arguments: Namespace) -> int:
     request = read_request(arguments)
-    request.question_archs(request.paths)
     (path,) = request.paths
     output = None if arguments.output == "-" else arguments.output
     _check_usage(path, output, arguments.depfile, request.options.arch or ())
@@ -35,6 +34,7 @@ def run(arguments: Namespace) -> int:
     if outcome.failed:
         return Exit.FAILURE
 
+    request.question_archs({path: outcome.artifacts})
     ((arch, text),) = outcome.artifacts.items()
     if request.cubins and arch not in outcome.cubins:
         raise UsageError(f"--cubin is for NVIDIA GPUs, and this file is for {arch}")

@@ -61,8 +61,8 @@ class _Watch:
         with self._changes:
             self._builder.batch.workspace.warm_up(1)
             status = Status()
-            self._request.question_archs(all_paths(sources := self._rescan()))
-            self._build(sources, status, Scope.WHOLE)
+            self._build(self._rescan(), status, Scope.WHOLE)
+            self._request.question_archs(status.archs)
             status.summarize()
             write(_WATCHING, sys.stdout)
             self._follow_up_on(status)

@@ -186,3 +186,16 @@ def test_cache_and_doctor(project, cache_folder, monkeypatch):
     findings = project.run("doctor").stdout
     for finding in ("LLVM       22.", "libdevice  not found", str(cache_folder)):
         assert finding in findings
+
+
+def test_an_architecture_that_no_source_takes_is_refused(project):
+    project.write("k.ll", kernel())
+    project.write("host.ll", HOST)
+    for command in ("compile k.ll -o k.s", "build", "build", "watch", "check --no-ptxas"):
+        refusal = project.run(*command.split(), "--arch=gfx90a", status=2).stderr
+        assert "k.ll cannot be built for gfx90a, only for NVIDIA GPUs" in refusal
+    assert not (project.root / "k.s").exists()
+    assert "warning: k.ll" in project.build("--arch=gfx90a", "--force-exclude", "k.ll").stderr
+    project.write("amd.ll", AMD_KERNEL)
+    assert "warning: k.ll" in project.build("--arch=gfx90a").stderr
+    assert project.build("--arch=gfx90a,sm_80").stderr == ""
