@@ -13,7 +13,7 @@ from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources
 from ptxbuild.core.artifacts.results import Headers
 from ptxbuild.core.base import source
-from ptxbuild.core.base.fingerprints import settled_stamp, stamp
+from ptxbuild.core.base.fingerprints import folder_identity, settled_stamp, stamp
 from ptxbuild.core.config.project import Project
 from ptxbuild.core.registry import source_language
 from ptxbuild.core.workspace import Workspace
@@ -28,13 +28,17 @@ class InputStamps:
     def __init__(self, request: Request, workspace: Workspace) -> None:
         self._request = request
         self._workspace = workspace
+        self._scanned: _Stamps = {}
         self._shared: _Stamps = {}
         self._by_source: dict[str, _Stamps] = {}
 
-    def start_over(self, *shared_paths: Iterable[str]) -> None:
-        """Stamps the files and folders that matter to all sources, and forgets the sources."""
-        self._shared = {path: _stamp_of(path) for paths in shared_paths for path in paths}
-        self._by_source = {}
+    def before_scan(self, shared_paths: Iterable[str]) -> None:
+        """Stamps the files and folders that matter to all sources, before a scan reads them."""
+        self._scanned = {path: _stamp_of(path) for path in shared_paths}
+
+    def start_over(self) -> None:
+        """Forgets the sources, for a whole build of what the last scan found."""
+        self._shared, self._by_source = self._scanned, {}
 
     def stamp_sources(self, sources: Sources, headers: Mapping[str, Headers]) -> None:
         stamp_of = cache(_stamp_of)
@@ -84,4 +88,4 @@ def _stamp_of(path: str) -> str:
         status = os.stat(path)
     except (OSError, ValueError):
         return _MISSING
-    return f"{status.st_dev} {status.st_ino}" if stat.S_ISDIR(status.st_mode) else stamp(status)
+    return folder_identity(path) if stat.S_ISDIR(status.st_mode) else stamp(status)

@@ -53,6 +53,7 @@ class _Watch:
         self._scan_error: str | None = None  # Why the last scan failed, if it did.
         self._sources: dict[str, list[tuple[Project, str]]] = {}
         self._shared_inputs: set[str] = set()  # Libraries and settings.
+        self._stamped: set[str] = set()  # What matters to all sources, by the build's names.
         self._out_folders: tuple[str, ...] = ()
         self._folders: dict[str, bool] = {}
         self._is_follow_up_due = True
@@ -111,7 +112,7 @@ class _Watch:
     def _build(self, sources: Sources, status: Status, scope: Scope) -> None:
         if scope is Scope.WHOLE:
             self._found, self._scan_error = all_paths(sources), None
-            self._stamps.start_over(self._project_files(sources), self._trees(sources))
+            self._stamps.start_over()
         self._stamps.stamp_sources(sources, self._builder.headers)
         self._builder.build(sources, status, scope)
         self._stamps.add_headers(self._builder.headers)
@@ -180,13 +181,14 @@ class _Watch:
         return edited
 
     def _rescan(self) -> Sources:
-        """Scans again once a new folder is watched, or changes in between would be lost."""
+        """Scans again until all is watched and stamped beforehand, or a change could be lost."""
         while True:
+            self._stamps.before_scan(self._stamped)
             sources = scan(self._request)
-            known = self._folders
+            known = self._folders, self._stamped
             self._learn(sources)
             self._changes.watch(self._folders)
-            if self._folders == known:
+            if (self._folders, self._stamped) == known:
                 break
         being_saved = {
             path for real in self._changes.unfinished for _, path in self._sources.get(real, ())
@@ -208,6 +210,7 @@ class _Watch:
                 self._sources.setdefault(real, []).append((project, path))
         shared = (path for project in sources for path in project.settings_and_libraries)
         self._shared_inputs = set(map(os.path.realpath, shared))
+        self._stamped = {*self._project_files(sources), *self._trees(sources)}
         out_folders = (self._request.out_folder(project) for project in sources)
         self._out_folders = tuple(os.path.join(os.path.realpath(each), "") for each in out_folders)
 

@@ -236,6 +236,21 @@ def test_changes_that_raise_no_event(project, tmp_path, request, kind):
         expect(5)
 
 
+def test_settings_that_change_during_a_scan(project, tmp_path, monkeypatch):
+    project.write("k.ll", kernel())
+    (tmp_path / "other name").hardlink_to(project.write("ptxbuild.toml", ""))
+    # A scan runs git after it has read the settings. This one changes them, without an event.
+    (project.root / ".git").mkdir()
+    git = tmp_path / "git"
+    git.write_text(f'#!/bin/sh\ncd "{tmp_path}" && cp next "other name" && rm next\n')
+    git.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with project.watching():
+        (tmp_path / "next").write_text('arch = "sm_80"')
+        project.write(".gitignore", "build")
+        wait_until(lambda: project.stores(1, arch="sm_80"))
+
+
 def test_a_broken_link_is_followed_once_it_is_mended(project, tmp_path):
     project.write("ptxbuild.toml", 'link = ["../l.ll"]')
     project.write("k.ll", LIBRARY_USER)
