@@ -5,6 +5,7 @@ import errno
 import os
 import stat
 import sys
+from contextlib import suppress
 
 from ptxbuild.buildtool.files import overwrite_file, replace_file
 from ptxbuild.buildtool.terminal import is_interactive, printable, shown_path, styled, write
@@ -30,15 +31,14 @@ def rewrite_source(path: str, old: bytes, new: bytes) -> None:
 
 def _is_replaceable(path: str) -> bool:
     """Whether a new file in its place would lose no other name, owner or extended attribute."""
-    if sys.platform != "linux":  # Python lists extended attributes nowhere else.
-        return False
     status = os.stat(path)
     owners = {(each.st_uid, each.st_gid) for each in (status, os.stat(os.path.dirname(path)))}
-    try:
-        attributes = os.listxattr(path)
-    except OSError:  # The file system has none.
-        attributes = []
-    return status.st_nlink == 1 and owners == {(os.geteuid(), os.getegid())} and not attributes
+    is_ours = sys.platform == "win32" or owners == {(os.geteuid(), os.getegid())}
+    attributes = []
+    if hasattr(os, "listxattr"):  # Only on Linux.
+        with suppress(OSError):  # The file system has none.
+            attributes = os.listxattr(path)
+    return status.st_nlink == 1 and is_ours and not attributes
 
 
 def show_diff(path: str, old: bytes, new: bytes) -> None:

@@ -42,3 +42,11 @@ def test_a_full_disk_leaves_a_linked_file_as_it_was(project):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert path.read_text() == "old"
     assert sorted(os.listdir(project.root)) == ["k.ll", "twin.ll"]
+
+
+def test_it_is_atomic_where_python_lists_no_attributes(project, monkeypatch):
+    monkeypatch.delattr(os, "listxattr", raising=False)
+    path = project.write("k.ll", "old")
+    with path.open() as reader:
+        rewrite_source(str(path), b"old", b"new")
+        assert (reader.read(), path.read_text()) == ("old", "new")
