@@ -1,8 +1,12 @@
 """The shared cache, on a real nginx and on servers that fail."""
 
+import base64
+import os
 import shutil
 import socket
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -31,6 +35,37 @@ http {
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+@pytest.fixture(autouse=True)
+def no_outside_proxy(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+
+
+class Proxy(BaseHTTPRequestHandler):
+    """Notes each request and answers it itself: a miss, a redirect for an upload, no tunnel."""
+
+    def answer(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append((self.command, self.path, self.headers))
+        self.send_response({"GET": 404, "PUT": 307, "CONNECT": 407}[self.command])
+        self.send_header("Location", f"{self.path}/elsewhere")
+        self.end_headers()
+
+    do_GET = do_PUT = do_CONNECT = answer  # noqa: N815
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    """The requests that reach a proxy, which the environment names."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as listener:
+        listener.requests = []
+        threading.Thread(target=listener.serve_forever, args=[0.01]).start()
+        for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+            monkeypatch.setenv(name, f"http://me:s3cret%21@127.0.0.1:{listener.server_port}")
+        yield listener.requests
+        listener.shutdown()
 
 
 @pytest.fixture
@@ -164,6 +199,36 @@ def test_a_silent_server_is_waited_for_once(project, monkeypatch):
         with pytest.raises(BlockingIOError):
             silent.accept()
     assert project.stores(1, "k1")
+
+
+def test_a_proxy_is_used_unless_the_host_is_exempt(
+    project, server, proxy, new_checkout, monkeypatch
+):
+    project.write("k.ll", kernel())
+    assert "refused an upload with status 307" in project.build().stderr
+    assert [method for method, _, _ in proxy] == ["GET", "PUT"]
+    for _, url, headers in proxy:
+        assert url.startswith(os.environ["PTXBUILD_SHARED_CACHE"])
+        assert base64.b64decode(headers["Proxy-Authorization"].split()[1]) == b"me:s3cret!"
+    assert not entries(server)
+    monkeypatch.setenv("NO_PROXY", "localhost,127.0.0.1")
+    assert new_checkout().build().stderr == ""
+    assert (len(proxy), len(entries(server))) == (2, 1)
+
+
+def test_a_proxy_that_fails_shows_no_secret(project, proxy, monkeypatch):
+    project.write("k.ll", kernel())
+    monkeypatch.setenv("PTXBUILD_SHARED_CACHE", f"https://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("PTXBUILD_SHARED_CACHE_TOKEN", TOKEN)
+    monkeypatch.setenv("PTXBUILD_SHARED_CACHE_TIMEOUT", "30")
+    said = project.build().stderr
+    assert "its proxy failed" in said
+    ((method, _, headers),) = proxy
+    assert (method, headers["Authorization"]) == ("CONNECT", None)
+    monkeypatch.setenv("HTTPS_PROXY", "socks5://me:s3cret@127.0.0.1:1")
+    said += project.run("compile", "k.ll", status=2).stderr
+    assert "HTTPS_PROXY must be" in said
+    assert "s3cret" not in said
 
 
 def test_a_project_cannot_name_a_server(project):
