@@ -133,6 +133,10 @@ class Builder:
             contents[cubin_path(task.artifact_path(arch))] = cubin
         if outcome.headers.read:
             self.headers[task.path] = outcome.headers
+        elif outcome.headers.own:  # The preprocessor gave up, so it told of only a few.
+            known = self.headers.get(task.path, outcome.headers)
+            own = tuple({*known.own, *outcome.headers.own})
+            self.headers[task.path] = known._replace(own=own)
         by_request = self._request.options.arch is not None
         has_failed = outcome.failed and outcome.is_for_gpu
         made_from = None if has_failed else task.made_from
