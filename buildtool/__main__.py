@@ -1,3 +1,5 @@
+"""`python -m ptxbuild.buildtool`."""
+
 import sys
 
 from ptxbuild.buildtool.cli import main

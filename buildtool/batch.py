@@ -29,6 +29,8 @@ T = TypeVar("T", Build, Check)
 
 
 class Result(NamedTuple, Generic[T]):
+    """What came of a task, and the version of its source that was read."""
+
     task: Task
     source: Source
     outcome: T
@@ -43,10 +45,10 @@ class Batch:
         if request.cubins and self._assembler is None:
             raise UsageError(f"--cubin needs ptxas, and none was found; {INSTALL_ADVICE}")
         self.workspace = Workspace.open(request.limits, request.jobs)
-        self._threads = ThreadPoolExecutor(self._room_for(0))
+        self.threads = ThreadPoolExecutor(self._room_for(0))
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.threads.shutdown(wait=False, cancel_futures=True)
         self.end_round()
         self.workspace.close()
 
@@ -72,11 +74,6 @@ class Batch:
         recall = partial(self.workspace.recall_check, ptxas=ptxas)
         return self._process(tasks, Check, recall, partial(self.workspace.check, ptxas=ptxas))
 
-    def in_parallel(
-        self, work: Callable[[Result[T]], Result[T]], results: Sequence[Result[T]]
-    ) -> Iterator[Result[T]]:
-        return self._threads.map(work, results)
-
     def _process(
         self,
         tasks: Sequence[Task],
@@ -92,8 +89,9 @@ class Batch:
             try:
                 source = Source(task.path, read_bytes(task.path), task.inputs)
             except OSError as error:
-                source, message = Source(task.path, b"", task.inputs), "cannot read this file"
-                outcome = failure([Diagnostic("unreadable-file", f"{message}: {error.strerror}")])
+                source = Source(task.path, b"", task.inputs)
+                message = f"cannot read this file: {error.strerror}"
+                outcome = failure([Diagnostic("unreadable-file", message)])
             if outcome := outcome or recall(source):
                 yield Result(task, source, outcome, started)
                 continue
@@ -118,7 +116,7 @@ class Batch:
         running: set[Future[Result[T]]] = set()
         while waiting or running:
             while waiting and len(running) < self._room_for(len(waiting[-1][1].content)):
-                running.add(self._threads.submit(timed, *waiting.pop()))
+                running.add(self.threads.submit(timed, *waiting.pop()))
             done, running = wait(running, _WAVE_SECONDS)
             yield from (future.result() for future in done)
 

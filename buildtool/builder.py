@@ -1,10 +1,9 @@
 """Brings output folders up to date."""
 
 import os
-import time
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from ptxbuild.buildtool.manifests import update_manifests
 from ptxbuild.buildtool.outputs import OutputFolder, cubin_path
@@ -30,6 +29,8 @@ class Scope(Enum):
 
 
 class Builder:
+    """Builds the sources of a request, once or again and again."""
+
     def __init__(self, request: Request) -> None:
         self._request = request
         self._batch: Batch | None = None
@@ -38,10 +39,7 @@ class Builder:
         self.headers: dict[str, Headers] = {}  # Of each source that has any, when it last compiled.
         self._outputs_by_folder: dict[str, list[str]] = {}  # As our last turn left them.
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._batch:
             self._batch.close()
 
@@ -68,32 +66,30 @@ class Builder:
     def has_lost_outputs(self) -> bool:
         """Whether a file that the last build left is gone, and no other build is replacing it."""
         for folder, paths in self._outputs_by_folder.items():
-            if paths and not has_record(folder):
+            if not has_record(folder):
                 return True
-            if paths:
-                with OutputFolder(folder, (), on_wait=lambda: None):
-                    if _present(folder, paths) != paths:
-                        return True
+            with OutputFolder(folder, (), on_wait=lambda: None):
+                if _present(folder, paths) != paths:
+                    return True
         return False
 
     def _build_folder(self, folder: str, sources: Sources, status: Status, scope: Scope) -> None:
-        tasks = [task for each in sources.items() for task in plan(*each, self._request)]
+        tasks = list(plan(sources, self._request))
         self._outputs_by_folder.pop(folder, None)
-        if tasks or has_record(folder):
-            with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
-                outputs.claim()
-                for root in {task.project.root for task in tasks}:
-                    outputs.ownership.register(root)
-                if scope is Scope.WHOLE:
-                    status.removed(outputs.remove_orphans([task.path for task in tasks]))
-                self._run_tasks(tasks, outputs, status, scope)
-                for error in update_manifests(outputs):
-                    status.folder_error(error)
-                self._outputs_by_folder[folder] = list(outputs.artifacts)
-                if scope is Scope.RESTORE:  # What is still missing is not ours to bring back.
-                    self._outputs_by_folder[folder] = _present(
-                        folder, self._outputs_by_folder[folder]
-                    )
+        if not tasks and not has_record(folder):
+            return
+        with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
+            outputs.claim()
+            for root in {task.project.root for task in tasks}:
+                outputs.ownership.register(root)
+            if scope is Scope.WHOLE:
+                status.removed(outputs.remove_orphans([task.path for task in tasks]))
+            self._run_tasks(tasks, outputs, status, scope)
+            update_manifests(outputs, status.folder_error)
+            paths = list(outputs.artifacts)
+            # What is still missing after a restore is not ours to bring back.
+            if paths := _present(folder, paths) if scope is Scope.RESTORE else paths:
+                self._outputs_by_folder[folder] = paths
 
     def _run_tasks(
         self, tasks: list[Task], outputs: OutputFolder, status: Status, scope: Scope
@@ -117,9 +113,7 @@ class Builder:
                 try:
                     self._store(result, outputs, status, scope)
                 except OSError as error:
-                    status.file_error(
-                        error.filename or result.task.path, error.strerror or str(error)
-                    )
+                    status.source_error(result.task.path, error)
 
     def _store(
         self, result: "Result[Build]", outputs: OutputFolder, status: Status, scope: Scope
@@ -143,16 +137,14 @@ class Builder:
         has_changed = outputs.store(task.path, contents, made_from, by_request)
         if has_failed:
             self._failures[task.path] = task.made_from or ""
-            kept = [
-                path for path in outputs.existing(task.path) if not path.endswith(tuple(contents))
-            ]
-            status.source_failed(task.path, result.source.data, outcome.diagnostics, kept)
+            kept = outputs.existing(task.path, other_than=contents)
+            status.source_failed(result, kept)
             return
         self.failing.discard(task.path)
         # That an error has gone is news, even if the artifact is the one from before it.
         is_news = self._failures.pop(task.path, None) is not None or has_changed
         if outcome.is_for_gpu:
-            status.source_built(task.path, outcome, is_news, time.monotonic() - result.started)
+            status.source_built(result, is_news)
         else:
             status.source_skipped(task.path)
         if not by_request and scope is not Scope.RESTORE:
@@ -176,6 +168,5 @@ def _without_clashes(tasks: list[Task], status: Status) -> Iterator[Task]:
         if not others:
             yield first
         for other in others:
-            status.file_error(
-                other.path, f"this and {shown_path(first.path)} would share an output"
-            )
+            message = f"this and {shown_path(first.path)} would share an output"
+            status.source_error(other.path, OSError(message))

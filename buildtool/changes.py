@@ -43,8 +43,9 @@ if sys.platform == "linux":
 
 
 class Changes(events.FileSystemEventHandler):
-    """`matters` is asked about each event and each of its paths.
+    """The changes in some folders.
 
+    `matters` is asked about each event and each of its paths.
     `look` is called now and then, for the paths that have changed without an event.
     """
 
@@ -77,7 +78,7 @@ class Changes(events.FileSystemEventHandler):
         self._events.put(event)
 
     def watch(self, folders: Mapping[str, bool]) -> None:
-        """Each folder comes with whether to watch the folders below it too."""
+        """Watches just these folders. Each comes with whether to watch those below it too."""
         self._folders = folders
         wanted = set()
         for folder, is_recursive in folders.items():
@@ -197,7 +198,6 @@ class Changes(events.FileSystemEventHandler):
 
 
 def _is_empty(path: str) -> bool:
-    try:
+    with suppress(OSError):
         return os.path.isfile(path) and os.path.getsize(path) == 0
-    except OSError:
-        return False
+    return False

@@ -4,13 +4,15 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from ptxbuild.buildtool.exits import Exit, UsageError
-from ptxbuild.buildtool.terminal import complain, shown_path
+from ptxbuild.buildtool.terminal import complain_of
 from ptxbuild.core.config.options import InvalidOptionError
 from ptxbuild.core.config.settings import SettingsError
+
+Parser = argparse.ArgumentParser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,50 +25,45 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         gc.freeze()  # Collecting as Python exits would only make the user wait.
         return status
-    except (UsageError, InvalidOptionError) as error:
-        complain(str(error))
-        return Exit.USAGE
-    except SettingsError as error:
-        complain(error.message, f"{shown_path(error.path)}:{error.line}")
+    except (UsageError, InvalidOptionError, SettingsError) as error:
+        complain_of(error)
         return Exit.USAGE
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
-            complain(error.strerror or str(error), shown_path(error.filename or "ptxbuild"))
+            complain_of(error)
         # Python flushes once more as it exits, and would fail aloud.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.FAILURE
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+    def __call__(self, parser: Parser, *_: object) -> None:
         from importlib.metadata import version
 
         print("ptxbuild", version("ptxbuild"))
         parser.exit()
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="ptxbuild", description="Builds GPU kernels, compiling only what changed."
-    )
+def _parser() -> Parser:
+    parser = Parser(prog="ptxbuild", description="Builds GPU kernels, compiling only what changed.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    target, paths, out_dir = _target_options(), _paths(), _out_dir()
 
-    def command(
-        name: str, summary: str, *parents: argparse.ArgumentParser
-    ) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, parents=parents)
+    def command(name: str, summary: str, *shared: Callable[[Parser], None]) -> Parser:
+        parser = commands.add_parser(name, help=summary, description=summary)
+        for add_options in shared:
+            add_options(parser)
+        return parser
 
-    build = command("build", "build the sources that changed", paths, target, out_dir)
-    watch = command("watch", "build, then rebuild on every change", paths, target, out_dir)
+    build = command("build", "build the sources that changed", _paths, _target, _out_dir)
+    watch = command("watch", "build, then rebuild on every change", _paths, _target, _out_dir)
     watch.add_argument("--exec", metavar="CMD", help="run this after each successful rebuild")
     for each in (build, watch):
         each.add_argument("--cubin", action="store_true", help="also write a cubin for each PTX")
 
-    one_file = command("compile", "compile one file, for other build systems", target)
+    one_file = command("compile", "compile one file, for other build systems", _target)
     one_file.add_argument("file", metavar="FILE")
     one_file.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
     one_file.add_argument(
@@ -74,14 +71,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     one_file.add_argument("--cubin", action="store_true", help="write a cubin instead of PTX")
 
-    check = command("check", "report mistakes, without writing artifacts", paths, target)
+    check = command("check", "report mistakes, without writing artifacts", _paths, _target)
     check.add_argument("--fix", action="store_true", help="apply the fixes that keep the meaning")
     check.add_argument("--diff", action="store_true", help="show those fixes instead")
     check.add_argument("--no-ptxas", action="store_true", help="do not ask ptxas")
     formats = ("full", "concise", "json", "github", "sarif")
     check.add_argument("--output-format", choices=formats, default="full")
 
-    stats = command("stats", "show each kernel's registers, memory and occupancy", paths, target)
+    stats = command("stats", "show each kernel's registers, memory and occupancy", _paths, _target)
     stats.add_argument("--output-format", choices=("table", "json"), default="table")
     stats.add_argument(
         "--block-size", type=_count, metavar="N", help="threads in a block, for the occupancy"
@@ -90,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
     explain = command("explain", "explain a rule, intrinsic, PTX instruction or register")
     explain.add_argument("name", metavar="NAME")
 
-    command("clean", "remove the outputs that ptxbuild wrote", out_dir)
+    command("clean", "remove the outputs that ptxbuild wrote", _out_dir)
 
     cache = command("cache", "show, prune or clear the cache")
     cache.add_argument("action", nargs="?", choices=("show", "prune", "clear"), default="show")
@@ -101,25 +98,18 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _paths() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(add_help=False)
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="default: the project's sources")
-    parser.add_argument(
-        "--force-exclude",
-        action="store_true",
-        help="apply `sources` and `exclude` to named files too",
-    )
-    return parser
+def _paths(parser: Parser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="default: the project's sources")
+    summary = "apply `sources` and `exclude` to named files too"
+    add("--force-exclude", action="store_true", help=summary)
 
 
-def _out_dir() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(add_help=False)
+def _out_dir(parser: Parser) -> None:
     parser.add_argument("--out-dir", metavar="DIR", help="default: build/ptx in the project")
-    return parser
 
 
-def _target_options() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(add_help=False)
+def _target(parser: Parser) -> None:
     add = parser.add_argument
     add("--arch", action="append", help="such as sm_80 or gfx90a; may be repeated")
     add("--triple", help="such as nvptx64-nvidia-cuda")
@@ -129,7 +119,6 @@ def _target_options() -> argparse.ArgumentParser:
     add("-I", dest="include", action="append", metavar="DIR", help="search for CUDA headers there")
     add("-D", dest="define", action="append", metavar="NAME[=VALUE]", help="define a CUDA macro")
     add("-j", "--jobs", type=_count, metavar="N", help="worker processes; default: one per core")
-    return parser
 
 
 def _count(text: str) -> int:

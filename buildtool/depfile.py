@@ -32,7 +32,7 @@ def depfile_text(depfile: str, output: str, source: str, others: Iterable[str]) 
 
 
 def _without_parent_steps(path: str) -> str:
-    """Ninja and CMake drop `..` without asking whether it follows a link."""
+    """The path with `..` resolved. Ninja and CMake drop it even where it follows a link."""
     parts = PurePath(path).parts
     if os.pardir not in parts:
         return path
@@ -64,7 +64,7 @@ def _link_to(path: str, depfile: str) -> str:
 
 
 def _links_folder(depfile: str) -> str:
-    """Beside the depfile if that has a plain path, or else in the current folder or the cache's."""
+    """The folder for links: beside the depfile if that is plain, or else here or in the cache."""
     beside = os.path.join(os.path.dirname(depfile), _LINKS_FOLDER)
     spare = os.path.abspath(default_folder()) if os.path.isabs(depfile) else ""
     for folder in (beside, os.path.join(spare, _LINKS_FOLDER)):
@@ -76,7 +76,7 @@ def _links_folder(depfile: str) -> str:
 
 
 def _target_spellings(output: str) -> list[str]:
-    """Make's, then CMake's if that differs. Ninja does not look at it under `deps = gcc`."""
+    """The output as Make spells it, then as CMake does. Ninja ignores it under `deps = gcc`."""
     if re.search(r"[\n\r\t]", output):
         raise UsageError(f"a depfile cannot name `{output}`, which has a tab or a line break")
     plain = _escaped(output)

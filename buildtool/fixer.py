@@ -42,7 +42,7 @@ def _is_replaceable(path: str) -> bool:
 
 
 def show_diff(path: str, old: bytes, new: bytes) -> None:
-    """A pipe gets a patch that applies, byte for byte."""
+    """Prints the change. A pipe gets a patch that applies, byte for byte."""
     name = printable(shown_path(path)).encode()
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     for line in difflib.diff_bytes(difflib.unified_diff, before, after, b"a/" + name, b"b/" + name):
@@ -50,7 +50,5 @@ def show_diff(path: str, old: bytes, new: bytes) -> None:
             text = source.decode(line).rstrip("\n").expandtabs(4)
             write(styled(text, _COLOURS.get(text[:1], "dim"), sys.stdout) + "\n", sys.stdout)
         else:
-            is_ended = line.endswith((b"\n", b"\r"))
-            sys.stdout.buffer.write(
-                line if is_ended else line + b"\n\\ No newline at end of file\n"
-            )
+            ending = b"" if line.endswith((b"\n", b"\r")) else b"\n\\ No newline at end of file\n"
+            sys.stdout.buffer.write(line + ending)

@@ -1,19 +1,18 @@
 """The command that `watch --exec` runs after a rebuild."""
 
-import os
-import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 
 from ptxbuild.buildtool.terminal import printable, write
+from ptxbuild.core.runtime.programs import end_group
 
 _GRACE_SECONDS = 2
 
 
 class FollowUp:
-    """It runs beside the watcher, so that one that never ends holds up no rebuild."""
+    """A shell command. It runs beside the watcher, so an endless one holds up no rebuild."""
 
     def __init__(self, command: str | None) -> None:
         self._command = command
@@ -32,19 +31,11 @@ class FollowUp:
         """Ends the last run and all that it started."""
         process, self._process = self._process, None
         if process and process.returncode is None:
-            _signal(process, insists=False)
+            end_group(process, is_gentle=True)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_GRACE_SECONDS)
-            _signal(process, insists=True)
+            end_group(process)
 
-    def _report(self, process: "subprocess.Popen[bytes]") -> None:
+    def _report(self, process: subprocess.Popen[bytes]) -> None:
         if (status := process.wait()) and process is self._process:
             write(f"The command ended with status {status}\n", sys.stderr)
-
-
-def _signal(process: "subprocess.Popen[bytes]", insists: bool) -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL if insists else signal.SIGTERM)

@@ -100,7 +100,7 @@ def _sarif_result(located: Located) -> dict[str, object]:
 
 
 def _sarif_text(text: str) -> str:
-    """A single brace would start a placeholder (SARIF 3.11.5)."""
+    """The text with its braces doubled. A single one would start a placeholder (SARIF 3.11.5)."""
     return text.replace("{", "{{").replace("}", "}}")
 
 

@@ -8,7 +8,7 @@ from ptxbuild.core.registry import includers_of, language_of, source_language
 
 
 class HeaderWatch:
-    """It goes by a file's name alone, which takes in a new header that shadows another."""
+    """The headers of each source by name alone, which takes in a new one that shadows another."""
 
     def __init__(self, builder: Builder) -> None:
         self.folders: set[str] = set()  # Those that hold the project's headers, by real paths.
@@ -16,7 +16,7 @@ class HeaderWatch:
         self._learned: dict[str, tuple[Headers, set[str]]] = {}
 
     def learn(self) -> bool:
-        """Call it after each build. Returns whether `folders` has grown."""
+        """Takes in the last build's headers. Returns whether `folders` has grown."""
         known = len(self.folders)
         for source, headers in self._builder.headers.items():
             if source not in self._learned or self._learned[source][0] is not headers:

@@ -23,7 +23,7 @@ _MISSING = ""
 
 
 class InputStamps:
-    """Stamps are taken before a build, so that a change during it shows afterwards."""
+    """The inputs' stamps, taken before a build so that a change during it shows afterwards."""
 
     def __init__(self, request: Request, workspace: Workspace) -> None:
         self._request = request
@@ -52,7 +52,7 @@ class InputStamps:
                 self._by_source[path] = stamps
 
     def add_headers(self, headers: Mapping[str, Headers]) -> None:
-        """Those that only the compiler could find count as changed, once."""
+        """Adds the headers that only the compiler could find. They count as changed, once."""
         for path in headers.keys() & self._by_source.keys():
             for header in headers[path].own:
                 self._by_source[path].setdefault(header, None)
@@ -64,7 +64,7 @@ class InputStamps:
         return {user for user, stamps in self._by_source.items() if path in stamps}
 
     def changed(self) -> set[str]:
-        """A file that is being written this very moment is left for the next call."""
+        """The paths that differ from their stamps. One that is being written is left for later."""
         stamp_of = cache(_stamp_of)
         return {
             path
@@ -83,7 +83,7 @@ class InputStamps:
 
 
 def _stamp_of(path: str) -> str:
-    """For a folder it tells only which one is there, not what that holds."""
+    """A path's stamp. For a folder it tells only which one is there, not what that holds."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):

@@ -21,8 +21,7 @@ def check_request(
     request: Request, ptxas: Ptxas | None, batch: Batch, status: Status
 ) -> list[Checked]:
     """Checks each source in turn. Relocatable ones of one project are linked with each other."""
-    tasks = [task for each in scan(request).items() for task in plan(*each, request)]
-    tasks = batch.feasible(tasks, status)
+    tasks = batch.feasible(list(plan(scan(request), request)), status)
     by_path = {result.task.path: result for result in batch.check_all(tasks, ptxas)}
     if request.options.arch:
         for_gpu = (each for each in by_path.values() if each.outcome.is_for_gpu)
@@ -41,7 +40,7 @@ def check_request(
         return result._replace(outcome=batch.workspace.check(result.source, ptxas, others))
 
     unlinked = [r for r in relocatable if any(o.gap is Gap.LINKING for o in r.outcome.omissions)]
-    by_path |= {each.task.path: each for each in batch.in_parallel(link, unlinked)}
+    by_path |= {each.task.path: each for each in batch.threads.map(link, unlinked)}
     return [by_path[task.path] for task in tasks]
 
 
@@ -59,7 +58,7 @@ def _archs(result: Checked, batch: Batch) -> list[str]:
 
 
 def mention_omissions(omissions: Iterable[tuple[Task, Omission]]) -> None:
-    """One line for all the files that have the same one."""
+    """Tells what was not checked, in one line for all the files with the same omission."""
     paths: dict[Omission, list[str]] = {}
     for task, omission in omissions:
         paths.setdefault(omission._replace(severity=None), []).append(task.path)

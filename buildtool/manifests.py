@@ -1,7 +1,7 @@
 """Keeps each architecture's manifest true to the artifacts beside it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from ptxbuild.buildtool.outputs import MANIFEST_NAME, OutputFolder, is_code
 from ptxbuild.buildtool.record import Artifact
@@ -9,8 +9,8 @@ from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
 
 
-def update_manifests(outputs: OutputFolder) -> Iterator[OSError]:
-    """What a manifest was made from is recorded, so a build that was killed leaves no stale one."""
+def update_manifests(outputs: OutputFolder, on_error: Callable[[OSError], None]) -> None:
+    """Rewrites those that are stale. Each records what it was made from, to outlast a kill."""
     by_arch: dict[str, list[Artifact]] = {}
     for _, artifact in sorted(outputs.artifacts.items()):
         listed = by_arch.setdefault(artifact.arch, [])
@@ -20,14 +20,14 @@ def update_manifests(outputs: OutputFolder) -> Iterator[OSError]:
         try:
             _update(arch, artifacts, outputs)
         except OSError as error:
-            yield error
+            on_error(error)
 
 
 def _update(arch: str, artifacts: list[Artifact], outputs: OutputFolder) -> None:
     path = os.path.join(arch, MANIFEST_NAME)
     old = outputs.artifacts.get(path)
     # The stamp tells when an artifact that was missing, and so left out, has come back.
-    contents = "\0".join([f"{a.path} {a.source[-3:]} {a.digest} {a.stamp}" for a in artifacts])
+    contents = "\0".join([f"{a.path} {a.source} {a.digest} {a.stamp}" for a in artifacts])
     made_from = f"{Keys.ARTIFACTS.of()} {digest(contents)}"
     if old and old.made_from == made_from and outputs.is_intact(old):
         return

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -12,11 +12,18 @@ from ptxbuild.buildtool.record import Artifact, Record
 from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core.base import source as sources
 from ptxbuild.core.base.fingerprints import digest, stamp
+from ptxbuild.core.base.paths import is_really_within
 
 MANIFEST_NAME = "manifest.json"
 OUTPUT_SUFFIXES = (".ptx", ".s", ".cubin", os.sep + MANIFEST_NAME)
 
 _PARTIAL_NAME = ".ptxbuild.partial"
+_NOT_OURS = "ptxbuild did not write this file, so it will not replace it; move it away"
+_LEADS_OUTSIDE = "this links to a place outside the output folder"
+_OTHER_PROJECTS = (
+    "this was built from {}, of another project; use another --out-dir,"
+    " run `ptxbuild clean` there, or delete this file if that project is gone"
+)
 
 
 def cubin_path(artifact: str) -> str:
@@ -24,21 +31,19 @@ def cubin_path(artifact: str) -> str:
 
 
 class OutputFolder:
-    """Entering it waits for any other build of the same folder."""
+    """A folder of artifacts, locked while open. Opening it waits for any other build of it."""
 
     def __init__(self, path: str, roots: Collection[str], on_wait: Callable[[], None]) -> None:
         """`roots` are those of the projects to work for. Others' artifacts are left alone."""
-        self.path = path
-        self._roots = roots
         self._inside = os.path.join(path, "")
-        self._on_wait = on_wait
+        self._record = Record(path, on_wait)
+        self.artifacts: Mapping[str, Artifact] = self._record.artifacts
+        self.ownership = Ownership(self._record, path, roots)
+        self._route_to = self.ownership.route_to
+        self._by_source: dict[str, list[Artifact]] = {}
         self._safe_folders: set[str] = set()
 
     def __enter__(self) -> Self:
-        self._record = Record(self.path, self._on_wait)
-        self.ownership = Ownership(self._record, self.path, self._roots)
-        self._route_to = self.ownership.route_to
-        self._by_source: dict[str, list[Artifact]] = {}
         with suppress(FileNotFoundError):  # A build was killed while it wrote.
             os.remove(self._inside + _PARTIAL_NAME)
         return self
@@ -53,10 +58,6 @@ class OutputFolder:
             if not self.ownership.is_others_copy(artifact):
                 self._by_source.setdefault(artifact.source, []).append(artifact)
 
-    @property
-    def artifacts(self) -> Mapping[str, Artifact]:
-        return self._record.artifacts
-
     def is_intact(self, artifact: Artifact) -> bool:
         try:
             return stamp(os.lstat(self._inside + artifact.path)) == artifact.stamp
@@ -64,7 +65,7 @@ class OutputFolder:
             return False
 
     def read(self, artifact: Artifact) -> bytes | None:
-        """None unless the file is as we wrote it."""
+        """An artifact's contents, or None unless the file is as we wrote it."""
         with suppress(OSError, ValueError):
             data = sources.read_bytes(self._inside + artifact.path)
             return data if artifact.digest in (digest(data), None) else None
@@ -72,30 +73,23 @@ class OutputFolder:
 
     def current_archs(self, source: str, made_from: str) -> list[str]:
         """The architectures of the source's artifacts if all are up to date, or else none."""
-        artifacts = self._by_source.get(self._route_to(source), ())
-        made = [artifact for artifact in artifacts if artifact.made_from == made_from]
+        made = [artifact for artifact in self._made_of(source) if artifact.made_from == made_from]
         is_current = made and sum(map(self.is_intact, made)) == made[0].siblings
         return [artifact.arch for artifact in made] if is_current else []
 
-    def existing(self, source: str) -> list[str]:
-        """The artifacts that earlier builds made of the source."""
-        paths = (
-            self._inside + each.path for each in self._by_source.get(self._route_to(source), ())
-        )
-        return list(filter(os.path.exists, paths))
+    def existing(self, source: str, other_than: Container[str]) -> list[str]:
+        """The full paths of the artifacts that earlier builds made of the source."""
+        paths = (each.path for each in self._made_of(source) if each.path not in other_than)
+        return list(filter(os.path.exists, (self._inside + path for path in paths)))
 
     def store(
         self, source: str, contents: Mapping[str, bytes], made_from: str | None, by_request: bool
     ) -> bool:
-        """Returns whether any file changed. Paths lead from here. A manifest has no source."""
+        """Writes files, by paths from here, and tells if any changed. A manifest has no source."""
         route = self._route_to(source) if source else ""
         for path, data in contents.items() if source else ():
             if rival := self.ownership.rival_source(path, source, data):
-                message = (
-                    f"this was built from {shown_path(rival)}, of another project;"
-                    " use another --out-dir, run `ptxbuild clean` there, or delete this file"
-                    " if that project is gone"
-                )
+                message = _OTHER_PROJECTS.format(shown_path(rival))
                 raise OSError(errno.EEXIST, message, self._inside + path)
         has_changed = False
         for path, data in contents.items():
@@ -108,7 +102,7 @@ class OutputFolder:
 
     def remove_unwanted(self, source: str, wanted: Container[str]) -> list[str]:
         """Removes what the project itself once asked of the source, and no longer does."""
-        earlier = self._by_source.get(self._route_to(source), ())
+        earlier = self._made_of(source)
         kept = {a.path for a in earlier if a.path in wanted or (a.by_request and is_code(a.path))}
         kept |= set(map(cubin_path, kept))  # One lasts as long as its PTX stays the same.
         return self.remove([artifact for artifact in earlier if artifact.path not in kept])
@@ -117,25 +111,18 @@ class OutputFolder:
         """Removes the artifacts of sources that are gone. Those in `present` are not."""
         doubtful = self._by_source.keys() - {"", *map(self._route_to, present)}
         artifacts = (artifact for route in doubtful for artifact in self._by_source[route])
-        return self.remove(list(filter(self.ownership.is_orphan, artifacts)))
+        return self.remove(filter(self.ownership.is_orphan, artifacts))
 
     def remove_ours(self, sources: list[str]) -> list[str]:
         """Removes the artifacts of our projects, and any earlier ones of these sources."""
         routes, ownership = set(map(self._route_to, sources)), self.ownership
         made = (a for artifacts in self._by_source.values() for a in artifacts if a.source)
         return self.remove(
-            [
-                a
-                for a in made
-                if a.source in routes or ownership.is_ours(a) or ownership.is_orphan(a)
-            ]
+            a for a in made if a.source in routes or ownership.is_ours(a) or ownership.is_orphan(a)
         )
 
-    def remove_all(self) -> list[str]:
-        """Removes every project's artifacts."""
-        return self.remove([artifact for artifact in self.artifacts.values() if artifact.source])
-
-    def remove(self, artifacts: list[Artifact]) -> list[str]:
+    def remove(self, artifacts: Iterable[Artifact]) -> list[str]:
+        """Forgets the artifacts, deletes those that are as we wrote them, and lists the latter."""
         removed = []
         for artifact in artifacts:
             if self._record.artifacts.get(artifact.path) != artifact:
@@ -148,6 +135,9 @@ class OutputFolder:
             self._record.remove(artifact.path)
         return removed
 
+    def _made_of(self, source: str) -> Sequence[Artifact]:
+        return self._by_source.get(self._route_to(source), ())
+
     def _write(self, path: str, route: str, data: bytes) -> bool:
         full_path = self._inside + path
         self._make_folder(os.path.dirname(full_path))
@@ -155,10 +145,7 @@ class OutputFolder:
             if _holds(full_path, data):
                 return False
             if path not in self._record.artifacts:
-                message = (
-                    "ptxbuild did not write this file, so it will not replace it; move it away"
-                )
-                raise OSError(errno.EEXIST, message, full_path)
+                raise OSError(errno.EEXIST, _NOT_OURS, full_path)
         if path.endswith(".ptx") and (cubin := self._record.artifacts.get(cubin_path(path))):
             self.remove([cubin])  # First, so that it is never seen beside newer PTX.
             self._make_folder(os.path.dirname(full_path))
@@ -175,26 +162,16 @@ class OutputFolder:
 
     def _make_folder(self, folder: str) -> None:
         if folder not in self._safe_folders:
-            if not self._contains(folder):
-                raise OSError(
-                    errno.EXDEV, "this links to a place outside the output folder", folder
-                )
+            if not is_really_within(folder, self._inside):
+                raise OSError(errno.EXDEV, _LEADS_OUTSIDE, folder)
             os.makedirs(folder, exist_ok=True)
             self._safe_folders.add(folder)
 
-    def _contains(self, folder: str) -> bool:
-        real_top = os.path.join(os.path.realpath(self.path), "")
-        return os.path.join(os.path.realpath(folder), "").startswith(real_top)
-
     def _is_removable(self, path: str, artifact: Artifact) -> bool:
-        """A record can come with a checkout, so it is not trusted. An edited file is not ours."""
-        if (
-            "\0" in path
-            or not path.endswith(OUTPUT_SUFFIXES)
-            or not self._contains(os.path.dirname(path))
-        ):
-            return False
-        return self.read(artifact) is not None
+        """Whether it is our own unedited output. A record may come with a checkout, and lie."""
+        is_output = "\0" not in path and path.endswith(OUTPUT_SUFFIXES)
+        is_inside = is_output and is_really_within(os.path.dirname(path), self._inside)
+        return is_inside and self.read(artifact) is not None
 
     def _remove_empty_folders(self, folder: str) -> None:
         self._safe_folders.clear()

@@ -17,8 +17,9 @@ def artifact_stem(relative_source: str) -> str:
 
 
 class Ownership:
-    """An artifact belongs to the project whose root gives its source that artifact's path.
+    """Tells our projects' artifacts from those of others.
 
+    An artifact belongs to the project whose root gives its source that artifact's path.
     The record holds routes: paths from the real output folder, which outlast a move of both.
     """
 

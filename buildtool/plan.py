@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from ptxbuild.buildtool.ownership import artifact_stem
 from ptxbuild.buildtool.request import Request
+from ptxbuild.buildtool.scan import Sources
 from ptxbuild.core.base.fingerprints import settled_stamp
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.inputs import Inputs, gather_inputs
-from ptxbuild.core.config.project import FileSettings, Project
+from ptxbuild.core.config.project import Project
 from ptxbuild.core.registry import Language, source_language
 from ptxbuild.core.targets.target import artifact_suffix
 
@@ -32,19 +34,19 @@ class Task(NamedTuple):
         return f"{arch}{os.sep}{self.stem}{artifact_suffix(arch)}"
 
 
-def plan(project: Project, paths: list[str], request: Request) -> Iterator[Task]:
+def plan(sources: Sources, request: Request) -> Iterator[Task]:
     """A task for each source that exists."""
-    gathered: dict[FileSettings, Inputs] = {}
-    inputs = None
     tools = Keys.IR_FILES.of(request.cubins and settled_stamp(toolkit.find_ptxas() or os.devnull))
-    for path in paths:
-        stamp = settled_stamp(path)
-        if stamp is None and not os.path.exists(path):
-            continue
-        if inputs is None or project.has_overrides:
-            settings = request.settings_for(path, project)
-            inputs = gathered[settings] = gathered.get(settings) or gather_inputs(settings)
-        # The last part changes when the root does, and with it the artifacts' paths.
-        made_from = stamp and f"{stamp} {inputs.digest} {tools} {len(path) - len(project.root)}"
-        language = source_language(path)
-        yield Task(path, language, project, inputs, None if language.has_headers else made_from)
+    gather = cache(gather_inputs)
+    for project, paths in sources.items():
+        inputs = None
+        for path in paths:
+            stamp = settled_stamp(path)
+            if stamp is None and not os.path.exists(path):
+                continue
+            if inputs is None or project.has_overrides:
+                inputs = gather(request.settings_for(path, project))
+            # The last part changes when the root does, and with it the artifacts' paths.
+            made_from = stamp and f"{stamp} {inputs.digest} {tools} {len(path) - len(project.root)}"
+            language = source_language(path)
+            yield Task(path, language, project, inputs, None if language.has_headers else made_from)

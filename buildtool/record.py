@@ -21,7 +21,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class Artifact(NamedTuple):
-    """Paths lead from the output folder. With only those two, it is ours but may be unwritten."""
+    """A file that we wrote, or with only its paths, began to. They lead from the record."""
 
     path: str
     source: str
@@ -37,6 +37,8 @@ class Artifact(NamedTuple):
 
 
 class Record:
+    """The artifacts and projects of one output folder. Changes last once they are committed."""
+
     def __init__(self, folder: str, on_wait: Callable[[], None]) -> None:
         self.path = os.path.join(folder, RECORD_NAME)
         if os.path.islink(self.path):
@@ -51,32 +53,27 @@ class Record:
     def put(self, artifact: Artifact) -> None:
         self.artifacts[artifact.path] = artifact
         row = (os.fsencode(artifact.path), os.fsencode(artifact.source), *artifact[2:])
-        with self._errors_as_os_errors():
-            self._database.execute("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self._change("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
 
     def remove(self, path: str) -> None:
         del self.artifacts[path]
-        with self._errors_as_os_errors():
-            self._database.execute("DELETE FROM artifacts WHERE path = ?", [os.fsencode(path)])
+        self._change("DELETE FROM artifacts WHERE path = ?", os.fsencode(path))
 
     def put_project(self, root: str, identity: str) -> None:
         if self.projects.get(root) != identity:
             self.projects[root] = identity
-            row = os.fsencode(root), identity
-            with self._errors_as_os_errors():
-                self._database.execute("REPLACE INTO projects VALUES (?, ?)", row)
+            self._change("REPLACE INTO projects VALUES (?, ?)", os.fsencode(root), identity)
 
     def remove_project(self, root: str) -> None:
-        self.projects.pop(root, None)
-        with self._errors_as_os_errors():
-            self._database.execute("DELETE FROM projects WHERE root = ?", [os.fsencode(root)])
+        del self.projects[root]
+        self._change("DELETE FROM projects WHERE root = ?", os.fsencode(root))
 
     def commit(self) -> None:
         with self._errors_as_os_errors():
             self._database.commit()
 
     def close(self) -> None:
-        """An empty record goes, and its folder with it unless that holds other files."""
+        """Commits and unlocks. An empty record goes, and its folder too if that is empty."""
         with self._open_files:
             self.commit()
             if not self.artifacts:
@@ -88,8 +85,12 @@ class Record:
                     os.remove(self.path)
                     os.rmdir(os.path.dirname(self.path))
 
+    def _change(self, statement: str, *values: object) -> None:
+        with self._errors_as_os_errors():
+            self._database.execute(statement, values)
+
     def _try_to_open(self) -> bool:
-        """False if another build holds the record, or has just removed it."""
+        """Locks and loads the record, unless another build holds it or has just removed it."""
         # What fails to lock is closed, or two that wait would each keep the other out.
         with ExitStack() as files, self._errors_as_os_errors():
             descriptor = self._create()

@@ -1,20 +1,22 @@
 """Diagnostics as people read them: the place, the cause, and the source line."""
 
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, TextIO
 
-from ptxbuild.buildtool.terminal import printable, shown_path, styled
-from ptxbuild.core.base import source
+from ptxbuild.buildtool.terminal import printable, shown_path, styled, write
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Severity
+from ptxbuild.core.base.source import Lines, decode, read_bytes
+from ptxbuild.core.config.inputs import Source
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.HINT: "cyan"}
 _CONTEXT_BEFORE, _LINE_WIDTH = 60, 160
 
 
 class Located(NamedTuple):
-    """Lines and columns count from 1."""
+    """A diagnostic with its place as people count it. Lines and columns count from 1."""
 
     diagnostic: Diagnostic
     path: str
@@ -25,24 +27,24 @@ class Located(NamedTuple):
     source_line: str
 
 
-def locate(path: str, data: bytes, diagnostics: Iterable[Diagnostic]) -> Iterator[Located]:
-    files = {"": source.Lines(source.decode(data))}
+def locate(source: Source, diagnostics: Iterable[Diagnostic]) -> Iterator[Located]:
+    lines_of = cache(lambda path: Lines(_text_of(path) if path else source.text))
     for diagnostic in diagnostics:
-        if diagnostic.path not in files:
-            files[diagnostic.path] = source.Lines("")
-            with suppress(OSError):
-                files[diagnostic.path] = source.Lines(
-                    source.decode(source.read_bytes(diagnostic.path))
-                )
-        lines = files[diagnostic.path]
+        lines = lines_of(diagnostic.path)
         (line, column), (end_line, end_column) = map(lines.position, diagnostic.span)
         shown = "" if diagnostic.span == WHOLE_FILE or "\0" in lines[line] else lines[line]
-        where = shown_path(diagnostic.path or path)
+        where = shown_path(diagnostic.path or source.path)
         yield Located(diagnostic, where, line + 1, column + 1, end_line + 1, end_column + 1, shown)
 
 
+def print_diagnostics(source: Source, diagnostics: Iterable[Diagnostic]) -> None:
+    """Shows them on standard error, each with its line."""
+    found = locate(source, diagnostics)
+    write("".join(annotated(each, sys.stderr) for each in found), sys.stderr)
+
+
 def headline(located: Located, stream: TextIO) -> str:
-    """In the form that editors know from C compilers."""
+    """A diagnostic in one line, in the form that editors know from C compilers."""
     diagnostic = located.diagnostic
     place = styled(f"{located.path}:{located.line}:{located.column}", "bold", stream)
     severity = styled(diagnostic.severity, _COLOURS[diagnostic.severity], stream)
@@ -60,6 +62,13 @@ def annotated(located: Located, stream: TextIO) -> str:
         lines += f"{gutter}{before}{marked}{after}\n", f"{margin}| {' ' * _width(before)}{carets}\n"
     lines += (f"{margin}= fix: {printable(fix.title)}\n" for fix in located.diagnostic.fixes)
     return "".join(lines)
+
+
+def _text_of(path: str) -> str:
+    try:
+        return decode(read_bytes(path))
+    except OSError:
+        return ""
 
 
 def _excerpt(located: Located) -> list[str]:

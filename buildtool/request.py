@@ -21,6 +21,8 @@ _COMMANDS_THAT_ONLY_READ = ("check", "stats")
 
 
 class Request(NamedTuple):
+    """The sources that a command is to work on, and how."""
+
     paths: tuple[str, ...]  # Absolute.
     options: Options
     limits: Limits

@@ -2,11 +2,11 @@
 
 import sys
 import time
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ptxbuild.buildtool.terminal import (
     complain,
+    complain_of,
     counted,
     is_interactive,
     printable,
@@ -16,8 +16,8 @@ from ptxbuild.buildtool.terminal import (
 )
 
 if TYPE_CHECKING:
+    from ptxbuild.buildtool.batch import Result
     from ptxbuild.core.artifacts.results import Build
-    from ptxbuild.core.base.diagnostics import Diagnostic
 
 _ERASE_LINE = "\r\x1b[K"
 _NAMES_SHOWN = 3
@@ -25,6 +25,8 @@ _BAR_WIDTH = 24
 
 
 class Status:
+    """The tally of one build, which it reports as it goes."""
+
     def __init__(self) -> None:
         self.built = self.current = self.failed = self.skipped = self.removals = 0
         self.archs: dict[str, list[str]] = {}  # What each source for a GPU got, if it built.
@@ -44,7 +46,8 @@ class Status:
     def waiting(self) -> None:
         write("Waiting for another build of the same output folder\n", sys.stderr)
 
-    def source_built(self, path: str, outcome: "Build", is_news: bool, seconds: float) -> None:
+    def source_built(self, result: "Result[Build]", is_news: bool) -> None:
+        path, outcome = result.task.path, result.outcome
         self._done += 1
         self.archs[path] = list(outcome.artifacts)
         if not is_news and not any(outcome.work):
@@ -57,40 +60,35 @@ class Status:
         work = f"compiled {', '.join(names[:_NAMES_SHOWN])}{more}" if names else "from the cache"
         if outcome.work.whole_with:
             work = f"compiled with {outcome.work.whole_with}"
-        details = f"[{', '.join(outcome.artifacts)}] {work} in {_duration(seconds)}"
+        details = f"[{', '.join(outcome.artifacts)}] {work} in {_time_since(result.started)}"
         self._line("built", "green", path, details)
 
-    def source_failed(
-        self, path: str, data: bytes, diagnostics: Sequence["Diagnostic"], kept: list[str]
-    ) -> None:
-        from ptxbuild.buildtool.report import annotated, locate
+    def source_failed(self, result: "Result[Build]", kept: list[str]) -> None:
+        from ptxbuild.buildtool.report import print_diagnostics
 
         self._done += 1
         self.failed += 1
-        self._erase_progress()
-        write(
-            "".join(annotated(each, sys.stderr) for each in locate(path, data, diagnostics)),
-            sys.stderr,
-        )
+        self.erase_progress()
+        print_diagnostics(result.source, result.outcome.diagnostics)
         keeping = f"keeping the last good {', '.join(map(shown_path, kept))}" if kept else ""
-        self._line("failed", "red", path, keeping and f"({keeping})")
+        self._line("failed", "red", result.task.path, keeping and f"({keeping})")
 
     def source_skipped(self, path: str) -> None:
         self._done += 1
         self.skipped += 1
         del self.archs[path]
 
-    def file_error(self, path: str, message: str) -> None:
+    def source_error(self, path: str, error: OSError) -> None:
         self._done += 1
         self.failed += 1
-        self._erase_progress()
-        complain(message, shown_path(path))
+        self.erase_progress()
+        complain_of(error, path)
 
     def folder_error(self, error: OSError) -> None:
-        """It fails the build, but no one source."""
+        """Reports an error that fails the build, but no one source."""
         self._has_folder_errors = True
-        self._erase_progress()
-        complain(error.strerror or str(error), shown_path(error.filename or "ptxbuild"))
+        self.erase_progress()
+        complain_of(error)
 
     def sources_left_out(self, count: int, language: str, reason: str) -> None:
         self.failed += count
@@ -109,22 +107,18 @@ class Status:
             "skipped (not for a GPU)": self.skipped,
         }
         parts = [f"{count:,} {what}" for what, count in counts.items() if count]
-        total = counted(sum(counts.values()), "source")
-        elapsed = _duration(time.monotonic() - self._started)
-        self.finish()
-        write(
-            f"{total}: {', '.join(parts)} in {elapsed}\n" if parts else "No sources found\n",
-            sys.stdout,
-        )
+        total, elapsed = counted(sum(counts.values()), "source"), _time_since(self._started)
+        summary = f"{total}: {', '.join(parts)} in {elapsed}" if parts else "No sources found"
+        self.erase_progress()
+        write(f"{summary}\n", sys.stdout)
 
-    def finish(self) -> None:
-        self._erase_progress()
+    def erase_progress(self) -> None:
+        if self._shows_progress:
+            write(_ERASE_LINE, sys.stdout)
 
     def _line(self, verb: str, style: str, path: str, details: str = "") -> None:
-        words = [styled(verb, style, sys.stdout), printable(shown_path(path))]
-        self._say(
-            " ".join([*words, styled(details, "dim", sys.stdout)] if details else words) + "\n"
-        )
+        ending = details and f" {styled(details, 'dim', sys.stdout)}"
+        self._say(f"{styled(verb, style, sys.stdout)} {printable(shown_path(path))}{ending}\n")
 
     def _say(self, text: str) -> None:
         if self._shows_progress:
@@ -134,10 +128,7 @@ class Status:
         if text:
             write(text, sys.stdout)
 
-    def _erase_progress(self) -> None:
-        if self._shows_progress:
-            write(_ERASE_LINE, sys.stdout)
 
-
-def _duration(seconds: float) -> str:
+def _time_since(start: float) -> str:
+    seconds = time.monotonic() - start
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"

@@ -5,6 +5,8 @@ import sys
 from functools import cache
 from typing import TextIO
 
+from ptxbuild.core.config.settings import SettingsError
+
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 
 
@@ -16,11 +18,11 @@ def printable(text: str) -> str:
 
 def styled(text: str, style: str, stream: TextIO) -> str:
     text = printable(text)
-    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if takes_styles(stream) else text
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if _takes_styles(stream) else text
 
 
 @cache
-def takes_styles(stream: TextIO) -> bool:
+def _takes_styles(stream: TextIO) -> bool:
     return is_interactive(stream) and not os.environ.get("NO_COLOR")
 
 
@@ -35,8 +37,18 @@ def write(text: str, stream: TextIO) -> None:
 
 
 def complain(message: str, where: str = "ptxbuild") -> None:
-    error = styled("error", "red", sys.stderr)
-    write(f"{styled(where, 'bold', sys.stderr)}: {error}: {printable(message)}\n", sys.stderr)
+    error, place = styled("error", "red", sys.stderr), styled(shown_path(where), "bold", sys.stderr)
+    write(f"{place}: {error}: {printable(message)}\n", sys.stderr)
+
+
+def complain_of(error: Exception, path: str = "ptxbuild") -> None:
+    """Reports an error against its own file, or else against `path`."""
+    if isinstance(error, SettingsError):
+        complain(error.message, f"{error.path}:{error.line}")
+    elif isinstance(error, OSError):
+        complain(error.strerror or str(error), error.filename or path)
+    else:
+        complain(str(error), path)
 
 
 def warn(message: str) -> None:
@@ -44,7 +56,7 @@ def warn(message: str) -> None:
 
 
 def shown_path(path: str) -> str:
-    """From the current folder, if it lies below that."""
+    """A path as users see it: from the current folder, if it lies below that."""
     try:
         return path.removeprefix(os.path.join(os.getcwd(), ""))
     except OSError:  # The current folder has been removed.

@@ -1,4 +1,7 @@
+"""`ptxbuild build`: builds the sources that changed."""
+
 from argparse import Namespace
+from contextlib import closing
 
 from ptxbuild.buildtool.builder import Builder
 from ptxbuild.buildtool.exits import Exit
@@ -10,7 +13,7 @@ from ptxbuild.buildtool.status import Status
 def run(arguments: Namespace) -> int:
     request = read_request(arguments)
     status = Status()
-    with Builder(request) as builder:
+    with closing(Builder(request)) as builder:
         builder.build(scan(request), status)
     request.question_archs(status.archs)
     status.summarize()

@@ -1,3 +1,5 @@
+"""`ptxbuild cache`: shows, prunes or clears the local cache."""
+
 import sys
 from argparse import Namespace
 from contextlib import closing

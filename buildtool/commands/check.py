@@ -1,3 +1,5 @@
+"""`ptxbuild check`: reports mistakes in the sources, and mends some."""
+
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -33,7 +35,7 @@ def run(arguments: Namespace) -> int:
     results = [again.get(each.task.path, each) for each in results]
     checked = [each for each in results if each.outcome.is_for_gpu]
     if skips_ptxas:
-        checked = [_without_ptxas(each) if each.outcome.omissions else each for each in checked]
+        checked = list(map(_without_ptxas, checked))
     is_for_people = arguments.output_format in FOR_PEOPLE
     # Every user of a broken library reports it.
     found = list(dict.fromkeys(each for r in checked for each in _located(r, is_for_people)))
@@ -77,7 +79,7 @@ def _located(result: Checked, is_for_people: bool) -> Iterable[Located]:
         if each.severity and not (is_for_people and each.severity is Severity.HINT)
     ]
     diagnostics = [*omitted, *result.outcome.diagnostics]
-    return locate(result.task.path, result.source.data, diagnostics) if diagnostics else ()
+    return locate(result.source, diagnostics) if diagnostics else ()
 
 
 def _is_fixable(diagnostic: Diagnostic) -> bool:
@@ -108,7 +110,7 @@ def _fix(results: list[Checked], batch: Batch) -> Iterator[Checked]:
         try:
             rewrite_source(result.task.path, result.source.data, data)
         except OSError as error:
-            complain(error.strerror or str(error), shown_path(result.task.path))
+            complain(error.strerror or str(error), result.task.path)
         else:
             yield result
 
@@ -116,11 +118,7 @@ def _fix(results: list[Checked], batch: Batch) -> Iterator[Checked]:
 def _verdict(found: list[Diagnostic], results: list[Checked]) -> list[str]:
     """The start of the summary. Only files that were checked in full can have no problems."""
     gaps = [
-        {
-            each.gap
-            for each in result.outcome.omissions
-            if each.gap is not Gap.LINKING or each.severity
-        }
+        {o.gap for o in result.outcome.omissions if o.gap is not Gap.LINKING or o.severity}
         for result in results
     ]
     unchecked = sum(Gap.EVERYTHING in each for each in gaps)

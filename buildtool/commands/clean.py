@@ -1,3 +1,5 @@
+"""`ptxbuild clean`: removes the artifacts that we wrote."""
+
 import sys
 from argparse import Namespace
 
@@ -5,7 +7,7 @@ from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.manifests import update_manifests
 from ptxbuild.buildtool.outputs import OutputFolder
 from ptxbuild.buildtool.request import read_request
-from ptxbuild.buildtool.scan import Sources, by_out_folder, scan
+from ptxbuild.buildtool.scan import Sources, all_paths, by_out_folder, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import counted, write
 from ptxbuild.core.config.finding import has_record
@@ -21,8 +23,7 @@ def run(arguments: Namespace) -> int:
                 outputs.claim()
                 removed += len(_clean(outputs, sources))
                 left += sum(bool(artifact.source) for artifact in outputs.artifacts.values())
-                for error in update_manifests(outputs):
-                    status.folder_error(error)
+                update_manifests(outputs, status.folder_error)
     others = f", and left {left:,} of other projects" if left else ""
     write(f"Removed {counted(removed, 'artifact')}{others}\n", sys.stdout)
     return Exit.FAILURE if status.has_errors else Exit.SUCCESS
@@ -30,8 +31,8 @@ def run(arguments: Namespace) -> int:
 
 def _clean(outputs: OutputFolder, sources: Sources) -> list[str]:
     """Removes our projects' artifacts. Run from outside any project, it removes all."""
-    paths = [path for group in sources.values() for path in group]
+    paths = all_paths(sources)
     is_in_project = paths or any(project.settings_path for project in sources)
     if outputs.ownership.is_newcomer and not is_in_project:
-        return outputs.remove_all()
+        return outputs.remove([each for each in outputs.artifacts.values() if each.source])
     return outputs.remove_ours(paths)

@@ -1,3 +1,5 @@
+"""`ptxbuild cmake`: prints the path of the CMake module."""
+
 import os
 import sys
 from argparse import Namespace

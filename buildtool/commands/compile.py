@@ -1,3 +1,5 @@
+"""`ptxbuild compile`: compiles one file, for another build system."""
+
 import os
 import sys
 from argparse import Namespace
@@ -8,9 +10,9 @@ from ptxbuild.buildtool.depfile import depfile_text
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.files import replace_file
 from ptxbuild.buildtool.plan import Task
-from ptxbuild.buildtool.report import annotated, locate
+from ptxbuild.buildtool.report import print_diagnostics
 from ptxbuild.buildtool.request import read_request
-from ptxbuild.buildtool.terminal import shown_path, write
+from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.base import source
 from ptxbuild.core.config.inputs import gather_inputs
@@ -29,8 +31,7 @@ def run(arguments: Namespace) -> int:
     task = Task(path, source_language(path), project, gather_inputs(settings), None)
     with closing(Batch(request)) as batch:
         ((_, read, outcome, _),) = batch.build_all([task])
-    for located in locate(path, read.data, outcome.diagnostics):
-        write(annotated(located, sys.stderr), sys.stderr)
+    print_diagnostics(read, outcome.diagnostics)
     if outcome.failed:
         return Exit.FAILURE
 
@@ -79,12 +80,9 @@ def _check_usage(
 
 def _refuse_to_overwrite(written: str, inputs: list[str]) -> None:
     real_path = os.path.realpath(written)
-    if os.path.isfile(real_path):
-        for each in filter(os.path.exists, inputs):
-            if os.path.samefile(real_path, each):
-                raise UsageError(
-                    f"writing `{written}` would destroy the input `{shown_path(each)}`"
-                )
+    for each in filter(os.path.exists, inputs) if os.path.isfile(real_path) else ():
+        if os.path.samefile(real_path, each):
+            raise UsageError(f"writing `{written}` would destroy the input `{shown_path(each)}`")
 
 
 def _write(path: str, data: bytes) -> None:

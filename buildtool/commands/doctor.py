@@ -1,3 +1,5 @@
+"""`ptxbuild doctor`: shows which tools and settings were found."""
+
 import os
 import platform
 import sys

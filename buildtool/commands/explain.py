@@ -1,22 +1,23 @@
 """`ptxbuild explain`: shows a rule's documentation, or the reference's entry for a name."""
 
-import argparse
 import sys
+from argparse import Namespace
 
+from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.terminal import complain
 from ptxbuild.core.base.suggestions import closest
 from ptxbuild.core.reference.lookup import entries, near_matches
 from ptxbuild.core.rules.catalog import explain_rule, rule_names
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: Namespace) -> int:
     rule = explain_rule(arguments.name)
     pages = [rule] if rule else [entry.markdown() for entry in entries(arguments.name)]
     if not pages:
         _report_unknown(arguments.name)
-        return 1
+        return Exit.FAILURE
     _show("\n---\n\n".join(pages))
-    return 0
+    return Exit.SUCCESS
 
 
 def _show(markdown: str) -> None:

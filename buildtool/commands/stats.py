@@ -1,3 +1,5 @@
+"""`ptxbuild stats`: shows what each kernel uses of a GPU."""
+
 import json
 import shutil
 import subprocess
@@ -8,7 +10,7 @@ from contextlib import closing, suppress
 from ptxbuild.buildtool.batch import Batch
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.inspecting import check_request, mention_omissions
-from ptxbuild.buildtool.report import annotated, locate
+from ptxbuild.buildtool.report import print_diagnostics
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import printable, shown_path, styled, write
@@ -38,11 +40,10 @@ def run(arguments: Namespace) -> int:
     ]
     write(_json(rows) if arguments.output_format == "json" else _table(rows), sys.stdout)
 
-    for task, source, outcome, _ in results:
-        errors = [each for each in outcome.diagnostics if each.severity is Severity.ERROR]
-        for located in locate(task.path, source.data, errors) if outcome.is_for_gpu else ():
-            status.failed += 1
-            write(annotated(located, sys.stderr), sys.stderr)
+    for result in (each for each in results if each.outcome.is_for_gpu):
+        errors = [each for each in result.outcome.diagnostics if each.severity is Severity.ERROR]
+        status.failed += len(errors)
+        print_diagnostics(result.source, errors)
     omissions = [(each.task, omission) for each in results for omission in each.outcome.omissions]
     omissions = [each for each in omissions if each[1].gap is not Gap.INLINE_ASSEMBLY]
     mention_omissions(omissions)

@@ -1,9 +1,12 @@
+"""`ptxbuild watch`: builds, and rebuilds on every change."""
+
 import os
 import signal
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import cache
 
 from watchdog.events import FileSystemEvent
 
@@ -17,7 +20,7 @@ from ptxbuild.buildtool.outputs import OUTPUT_SUFFIXES
 from ptxbuild.buildtool.request import SOURCE_SUFFIXES, Request, read_request
 from ptxbuild.buildtool.scan import Sources, all_paths, scan
 from ptxbuild.buildtool.status import Status
-from ptxbuild.buildtool.terminal import complain, printable, shown_path, write
+from ptxbuild.buildtool.terminal import complain_of, printable, write
 from ptxbuild.core.config.project import Project
 from ptxbuild.core.config.settings import SETTINGS_FILES, SettingsError, settings_places
 
@@ -30,21 +33,18 @@ def run(arguments: Namespace) -> int:
     # A shell starts background jobs with SIGINT ignored.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    try:
-        with Builder(request) as builder, closing(FollowUp(arguments.exec)) as follow_up:
-            _Watch(request, builder, follow_up).run()
-    except KeyboardInterrupt:
-        pass
+    with suppress(KeyboardInterrupt), closing(_Watch(request, arguments.exec)) as watch:
+        watch.run()
     return Exit.SUCCESS
 
 
 class _Watch:
-    """Events carry real paths, so this keeps what each real path stands for."""
+    """The loop of rebuilds. Events carry real paths, so it keeps what each of those stands for."""
 
-    def __init__(self, request: Request, builder: Builder, follow_up: FollowUp) -> None:
+    def __init__(self, request: Request, command: str | None) -> None:
         self._request = request
-        self._builder = builder
-        self._follow_up = follow_up
+        self._builder = builder = Builder(request)
+        self._follow_up = FollowUp(command)
         self._headers = HeaderWatch(builder)
         self._changes = Changes(self._matters, self._look)
         self._stamps = InputStamps(request, builder.batch.workspace)
@@ -57,6 +57,10 @@ class _Watch:
         self._out_folders: tuple[str, ...] = ()
         self._folders: dict[str, bool] = {}
         self._is_follow_up_due = True
+
+    def close(self) -> None:
+        with closing(self._builder):
+            self._follow_up.close()
 
     def run(self) -> None:
         with self._changes:
@@ -89,7 +93,7 @@ class _Watch:
             raise
         except OSError as error:
             status.folder_error(error)
-        status.finish()
+        status.erase_progress()
         self._follow_up_on(status)
         _tell_vscode(_WATCHING)
 
@@ -100,12 +104,8 @@ class _Watch:
         if inputs == changed and (edited := self._edited_sources(changed)):
             return edited, Scope.EDITED
         sources = self._rescan()
-        if (
-            inputs
-            or self._scan_error
-            or all_paths(sources) != self._found
-            or self._stamps.changed()
-        ):
+        has_other_sources = self._scan_error or all_paths(sources) != self._found
+        if inputs or has_other_sources or self._stamps.changed():
             return sources, Scope.WHOLE
         return (sources, Scope.RESTORE) if self._builder.has_lost_outputs() else None
 
@@ -127,10 +127,7 @@ class _Watch:
         if is_repeated and isinstance(error, OSError):
             return
         _tell_vscode("Rebuilding\n")
-        if isinstance(error, SettingsError):
-            complain(error.message, f"{shown_path(error.path)}:{error.line}")
-        else:
-            Status().folder_error(error)
+        complain_of(error)
         _tell_vscode(_WATCHING)
 
     def _look(self) -> set[str]:
@@ -146,7 +143,7 @@ class _Watch:
         return {EVERYTHING}
 
     def _enter_start_folder(self) -> None:
-        """Another folder may have taken the place of the one that we are in."""
+        """Goes to the folder that we started in, or to another that has taken its place."""
         try:
             os.chdir(self._start_folder)
         except FileNotFoundError as error:
@@ -200,12 +197,11 @@ class _Watch:
 
     def _learn(self, sources: Sources) -> None:
         self._sources = {}
-        real_folders: dict[str, str] = {}
+        real_folder = cache(os.path.realpath)
         for project, paths in sources.items():
             for path in paths:
                 folder, name = os.path.split(path)
-                real_folders[folder] = real_folders.get(folder) or os.path.realpath(folder)
-                real = os.path.join(real_folders[folder], name)
+                real = os.path.join(real_folder(folder), name)
                 real = os.path.realpath(real) if os.path.islink(real) else real
                 self._sources.setdefault(real, []).append((project, path))
         shared = (path for project in sources for path in project.settings_and_libraries)
@@ -250,13 +246,11 @@ class _Watch:
         if self._is_output(path):
             return event.event_type == "deleted"
         is_known = path in self._sources or path in self._shared_inputs
-        is_known = is_known or bool(self._headers.users_of(path))
-        return (
-            is_known or path.endswith(SOURCE_SUFFIXES) or os.path.basename(path) in _STEERING_FILES
-        )
+        has_our_name = path.endswith(SOURCE_SUFFIXES) or os.path.basename(path) in _STEERING_FILES
+        return is_known or has_our_name or bool(self._headers.users_of(path))
 
 
 def _tell_vscode(line: str) -> None:
-    """Its problem matcher forgets old errors only between a starting line and an ending one."""
+    """Marks the start or end of a rebuild. Only between those does VS Code forget old errors."""
     if os.environ.get("TERM_PROGRAM") == "vscode" and sys.stdout.isatty():
         write(line, sys.stdout)

@@ -80,6 +80,6 @@ def refuse_nul_bytes(text: str) -> None:
 
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """As in the file, and each once, though several architectures may have found it."""
+    """The diagnostics by place, and each once, though several architectures may have found it."""
     distinct = {(each.path, each.span, each.rule, each.message): each for each in diagnostics}
     return [distinct[key] for key in sorted(distinct)]

@@ -10,7 +10,7 @@ _COARSE_TICK_NS = 2_000_000_000
 
 
 def digest(*parts: object) -> str:
-    """Parts other than bytes and strings count by their `repr`."""
+    """A hash of the parts. Those other than bytes and strings count by their `repr`."""
     state = sha256()
     for part in parts:
         if not isinstance(part, bytes):
@@ -50,7 +50,7 @@ def settled_stamp(path: str) -> str | None:
 
 
 def has_changed_since(path: str, time_ns: int) -> bool:
-    """True also for a missing file, or one whose clock is too coarse. Links are not followed."""
+    """Whether it changed, is missing, or has too coarse a clock. Links are not followed."""
     try:
         changed = os.lstat(path).st_ctime_ns
     except (OSError, ValueError):

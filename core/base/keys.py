@@ -10,6 +10,7 @@ from functools import cache
 from importlib.machinery import PathFinder
 
 from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.base.source import read_bytes
 
 _CORE = os.path.dirname(os.path.dirname(__file__))
 _LLVM = "llvmlite"
@@ -42,7 +43,7 @@ def _identity(keys: Keys) -> str:
 
 @cache
 def _room_digest(room: str) -> str:
-    return digest(*map(_contents, _files(room)))
+    return digest(*map(read_bytes, _files(room)))
 
 
 def _files(room: str) -> Iterator[str]:
@@ -56,8 +57,3 @@ def _files(room: str) -> Iterator[str]:
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
         if not folder.startswith(_EXPLANATIONS):
             yield from (os.path.join(folder, name) for name in sorted(names))
-
-
-def _contents(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()

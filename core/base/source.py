@@ -15,7 +15,7 @@ MAX_FILE_BYTES = 256 << 20
 
 
 def read_bytes(path: str) -> bytes:
-    """Raises OSError, at once, for what is too large or could block, such as a named pipe."""
+    """A file's contents. Raises OSError for what is too large or could block, such as a pipe."""
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "not a regular file", path)
@@ -35,7 +35,7 @@ def decode(data: bytes) -> str:
 
 
 def decode_verbatim(data: bytes) -> str:
-    """Bytes that are not UTF-8 survive as surrogates, since LLVM takes them in strings."""
+    """The text with its own line ends. Bytes that are not UTF-8 survive, for LLVM's strings."""
     return data.decode("utf-8-sig", "surrogateescape")
 
 
@@ -64,7 +64,7 @@ def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 class Lines:
-    """Lines and columns count from 0, and a column counts characters."""
+    """A text by lines. Lines and columns count from 0, and a column counts characters."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -79,13 +79,13 @@ class Lines:
         return line, offset - self.starts[line]
 
     def offset(self, line: int, column: int) -> int:
-        """Positions past the end of a line or of the text stop there."""
+        """The offset of a position. One past the end of a line or of the text stops there."""
         if line >= len(self.starts):
             return len(self.text)
         return self.starts[line] + min(column, len(self[line]))
 
     def span_of(self, line: int) -> Span:
-        """Without the white space around its text."""
+        """The span of a line, without the white space around its text."""
         text = self[line]
         indent = len(text) - len(text.lstrip())
         return Span(indent, max(len(text.rstrip()), indent)).shifted(self.starts[line])

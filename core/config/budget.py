@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ptxbuild.core.config.options import InvalidOptionError, unknown_key
-
-BUDGET_KEYS = ["registers", "spill-bytes", "stack-bytes", "shared-bytes"]
+from ptxbuild.core.config.options import InvalidOptionError, require_known_keys
 
 
 class Budget(NamedTuple):
-    """Each field limits the one of the same name in a kernel's usage."""
+    """Limits for a kernel. Each field limits the one of the same name in a kernel's usage."""
 
     registers: int | None = None
     spill_bytes: int | None = None
@@ -18,14 +16,14 @@ class Budget(NamedTuple):
 
     @classmethod
     def parse(cls, table: Mapping[str, object]) -> "Budget":
-        limits = {}
+        require_known_keys(table, BUDGET_KEYS)
         for key, value in table.items():
-            if key not in BUDGET_KEYS:
-                raise unknown_key(key, dict.fromkeys(BUDGET_KEYS))
             if type(value) is not int or value < 0:
                 raise InvalidOptionError(f"`{key}` must be a whole number, 0 or more", key)
-            limits[key.replace("-", "_")] = value
-        return cls(**limits)
+        return cls._make(map(table.get, BUDGET_KEYS))
 
     def over(self, weaker: "Budget") -> "Budget":
         return weaker._replace(**{k: v for k, v in self._asdict().items() if v is not None})
+
+
+BUDGET_KEYS = [field.replace("_", "-") for field in Budget._fields]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ptxbuild.core.config.options import InvalidOptionError, parse_strings, unknown_key
+from ptxbuild.core.config.options import InvalidOptionError, parse_strings, require_known_keys
 
 STANDARDS = ("c++11", "c++14", "c++17", "c++20")
 # Each key's flag when it is false, and when it is true.
@@ -32,9 +32,7 @@ class CudaSettings(NamedTuple):
 
     @classmethod
     def parse(cls, table: Mapping[str, object]) -> "CudaSettings":
-        for key in table:
-            if key not in CUDA_KEYS:
-                raise unknown_key(key, dict.fromkeys(CUDA_KEYS))
+        require_known_keys(table, CUDA_KEYS)
         flags = [(key, _flag(key, table[key])) for key in ("std", *SWITCHES) if key in table]
         include = parse_strings("include", table.get("include", []))
         return cls(include, _defines(table.get("define", {})), tuple(flags))
@@ -48,7 +46,7 @@ class CudaSettings(NamedTuple):
         return "".join(f"#define {name} {value}\n" for name, value in self.define)
 
     def over(self, weaker: "CudaSettings") -> "CudaSettings":
-        """Our folders are searched first, and our value for a name or key wins."""
+        """Both together. Our folders are searched first, and our value for a name or key wins."""
         return CudaSettings(
             tuple(dict.fromkeys(self.include + weaker.include)),
             tuple(dict(weaker.define + self.define).items()),

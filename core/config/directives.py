@@ -20,6 +20,8 @@ _WORD = re.compile(
 
 
 class Directives(NamedTuple):
+    """The options that a source's comments set, and the rules that they silence."""
+
     options: Options
     options_span: Span | None
     ignored: list[tuple[Span, frozenset[str]]]  # A line, and the rules silenced on it.
@@ -37,7 +39,7 @@ class Directives(NamedTuple):
 
 
 def read_directives(text: str, comment: str) -> Directives:
-    """`comment` is what starts one in the language. Raises SourceError."""
+    """What a text's comments say. `comment` is what starts one. Raises SourceError."""
     options, options_span, ignored = Options(), None, []
     for line, directive in _READERS[comment](text):
         values = {}

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from ptxbuild.core.base.paths import upwards_from
 from ptxbuild.core.config.project import RECORD_NAME, Project
 from ptxbuild.core.config.settings import Projects, SettingsError
 from ptxbuild.core.targets import nvptx
@@ -52,20 +53,17 @@ def has_record(folder: str) -> bool:
 
 
 def _is_below_record(folder: str) -> bool:
-    """Artifacts lie in the folder of an architecture, and the record beside that."""
-    parent, name = os.path.split(folder)
-    is_arch_folder = name in nvptx.ARCHITECTURES and has_record(parent)
-    return is_arch_folder or (parent != folder and _is_below_record(parent))
+    """Whether it lies in the folder of an architecture that has a record beside it."""
+    splits = map(os.path.split, upwards_from(folder))
+    return any(name in nvptx.ARCHITECTURES and has_record(parent) for parent, name in splits)
 
 
 def _admitted(files: list[str], outer: Project, projects: Projects) -> list[str]:
     def is_admitted(file: str) -> bool:
-        if outer.excludes(file):
-            return False
         own = projects.of_file(file)
         return own is outer or (own.lists(file) and not own.excludes(file))
 
-    return sorted(filter(is_admitted, files))
+    return sorted(file for file in files if not outer.excludes(file) and is_admitted(file))
 
 
 def _unignored(folder: str, suffixes: Suffixes) -> Iterator[str]:
@@ -87,9 +85,7 @@ def _unignored(folder: str, suffixes: Suffixes) -> Iterator[str]:
 
 
 def _is_in_repository(folder: str) -> bool:
-    parent = os.path.dirname(folder)
-    is_root = os.path.exists(os.path.join(folder, ".git"))
-    return is_root or (parent != folder and _is_in_repository(parent))
+    return any(os.path.exists(os.path.join(each, ".git")) for each in upwards_from(folder))
 
 
 def _git_listing(folder: str) -> str:

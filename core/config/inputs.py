@@ -25,7 +25,7 @@ class Inputs(NamedTuple):
     digest: str  # Holds no path, so that checkouts share results, and nothing about CUDA.
 
     def for_arch(self, arch: str) -> "Inputs":
-        """The same as under `--arch`."""
+        """These inputs as they would be under `--arch`."""
         settings = self.settings._replace(command_line=Options(arch=(arch,)))
         return self._replace(settings=settings, digest=digest(self.digest, arch))
 
@@ -51,13 +51,12 @@ class Source(NamedTuple):
 
 
 def gather_inputs(settings: FileSettings) -> Inputs:
-    """Raises OSError if a library cannot be read."""
+    """The settings with their libraries. Raises OSError if one cannot be read."""
     libraries = tuple(map(_read, settings.link))
     libdevice = _read(path) if (path := toolkit.find_libdevice()) else None
     digests = [library and library.digest for library in (*libraries, libdevice)]
     for_ir = settings._replace(link=(), cuda=CudaSettings(), root="")
-    key = digest(for_ir, digests)
-    return Inputs(settings, libraries, libdevice, key)
+    return Inputs(settings, libraries, libdevice, digest(for_ir, digests))
 
 
 def _read(path: str) -> Library:

@@ -1,6 +1,6 @@
 """The choices that shape an artifact, as the command line, settings or a comment give them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ptxbuild.core.base.suggestions import did_you_mean
@@ -9,7 +9,7 @@ from ptxbuild.core.targets.target import Vendor, vendor_of_arch, vendor_of_tripl
 
 
 class InvalidOptionError(ValueError):
-    """`culprit` is the key or value to point at."""
+    """A setting that cannot be used. `culprit` is the key or value to point at."""
 
     def __init__(self, message: str, culprit: str) -> None:
         super().__init__(message)
@@ -17,7 +17,7 @@ class InvalidOptionError(ValueError):
 
 
 class Options(NamedTuple):
-    """What one place says. None leaves the choice to the next place."""
+    """The choices that one place makes. None leaves the choice to the next place."""
 
     arch: tuple[str, ...] | None = None
     triple: str | None = None
@@ -27,9 +27,7 @@ class Options(NamedTuple):
 
     @classmethod
     def parse(cls, values: Mapping[str, object]) -> "Options":
-        for key in values:
-            if key not in OPTION_PARSERS:
-                raise unknown_key(key, OPTION_PARSERS)
+        require_known_keys(values, OPTION_PARSERS)
         options = cls(**{k.replace("-", "_"): OPTION_PARSERS[k](v) for k, v in values.items()})
         for arch in options.arch or ():
             if options.ptx_version and vendor_of_arch(arch) is Vendor.NVIDIA:
@@ -41,9 +39,11 @@ class Options(NamedTuple):
         return Options._make(theirs if ours is None else ours for ours, theirs in pairs)
 
 
-def unknown_key(key: str, known: Mapping[str, object]) -> InvalidOptionError:
-    advice = did_you_mean(key, known) or f"; the keys are {', '.join(known)}"
-    return InvalidOptionError(f"unknown key `{key}`{advice}", key)
+def require_known_keys(table: Iterable[str], known: Collection[str]) -> None:
+    for key in table:
+        if key not in known:
+            advice = did_you_mean(key, known) or f"; the keys are {', '.join(known)}"
+            raise InvalidOptionError(f"unknown key `{key}`{advice}", key)
 
 
 def require_ptx_version(arch: str, ptx_version: int) -> None:

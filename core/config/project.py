@@ -70,7 +70,7 @@ class Project(NamedTuple):
         return not self.sources or self.sources.match(self.relative(path))
 
     def settings_for(self, path: str, command_line: Options) -> FileSettings:
-        """Later sections win over earlier ones."""
+        """What the sections say about a file. Later ones win over earlier ones."""
         options, cuda, budget = Options(), CudaSettings(), Budget()
         link: tuple[str, ...] = ()
         rules: dict[str, str] = {}

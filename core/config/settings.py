@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from ptxbuild.core.base import source
+from ptxbuild.core.base.paths import is_really_within, upwards_from
 from ptxbuild.core.base.suggestions import did_you_mean
 from ptxbuild.core.config.budget import Budget
 from ptxbuild.core.config.cuda_settings import CudaSettings
@@ -15,7 +17,7 @@ from ptxbuild.core.config.options import (
     InvalidOptionError,
     Options,
     parse_strings,
-    unknown_key,
+    require_known_keys,
 )
 from ptxbuild.core.config.project import DEFAULT_OUT_DIR, Project, Section
 from ptxbuild.core.rules.catalog import ALL_RULES, rule_names
@@ -29,6 +31,8 @@ RULE_LEVELS = ("error", "warning", "hint", "off")
 
 
 class SettingsError(Exception):
+    """A settings file that cannot be used, and the line at fault."""
+
     def __init__(self, path: str, line: int, message: str) -> None:
         super().__init__(f"{path}:{line}: {message}")
         self.path = path
@@ -45,12 +49,13 @@ class Projects:
 
     def __init__(self, *start_folders: str) -> None:
         self._unconfigured = [Project(each) for each in start_folders or [os.getcwd()]]
-        self._configured: dict[str, Project | None] = {}
+        self._read_project = cache(_read_project)
         self._by_folder: dict[str, Project] = {}
 
     def of_folder(self, folder: str) -> Project:
         if (project := self._by_folder.get(folder)) is None:
-            project = self._by_folder[folder] = self._with_settings(folder) or self.bare(folder)
+            configured = filter(None, map(self._read_project, upwards_from(folder)))
+            project = self._by_folder[folder] = next(configured, None) or self.bare(folder)
         return project
 
     def of_file(self, path: str) -> Project:
@@ -62,20 +67,10 @@ class Projects:
         around = (p for p in self._unconfigured if inside.startswith(os.path.join(p.root, "")))
         return max(around, key=lambda project: len(project.root), default=self._unconfigured[0])
 
-    def _with_settings(self, folder: str) -> Project | None:
-        if folder not in self._configured:
-            parent = os.path.dirname(folder)
-            self._configured[folder] = _read_project(folder) or (
-                None if parent == folder else self._with_settings(parent)
-            )
-        return self._configured[folder]
-
 
 def settings_places(folder: str) -> Iterator[str]:
     """Where the settings for a folder's files are sought, whether or not any are there."""
-    yield from (os.path.join(folder, name) for name in SETTINGS_FILES)
-    if (parent := os.path.dirname(folder)) != folder:
-        yield from settings_places(parent)
+    return (os.path.join(each, name) for each in upwards_from(folder) for name in SETTINGS_FILES)
 
 
 def _read_project(folder: str) -> Project | None:
@@ -122,7 +117,7 @@ def _line_of(word: str, text: str) -> int:
 
 def _project(path: str, table: Mapping[str, Any]) -> Project:
     root = os.path.dirname(path)
-    _require_known(table, PROJECT_KEYS)
+    require_known_keys(table, PROJECT_KEYS)
     overrides = table.get("override", [])
     if not isinstance(overrides, list):
         raise InvalidOptionError("write each override as `[[override]]`", "override")
@@ -138,7 +133,7 @@ def _project(path: str, table: Mapping[str, Any]) -> Project:
 
 def _override(root: str, entry: object) -> Section:
     table = _table("override", entry)
-    _require_known(table, OVERRIDE_KEYS)
+    require_known_keys(table, OVERRIDE_KEYS)
     if not table.get("files"):
         raise InvalidOptionError("an override needs `files`", "override")
     return _section(root, table)
@@ -146,13 +141,11 @@ def _override(root: str, entry: object) -> Section:
 
 def _section(root: str, table: Mapping[str, Any]) -> Section:
     options = Options.parse({key: table[key] for key in OPTION_PARSERS if key in table})
-    link = None
-    if "link" in table:
-        link = tuple(_library(root, name) for name in parse_strings("link", table["link"]))
+    link = tuple(_library(root, name) for name in parse_strings("link", table.get("link", [])))
     return Section(
         _globs("files", table),
         options,
-        link,
+        link if "link" in table else None,
         _rules(table.get("rules", {})),
         CudaSettings.parse(_table("cuda", table.get("cuda", {}))),
         Budget.parse(_table("budget", table.get("budget", {}))),
@@ -172,9 +165,8 @@ def _rules(value: object) -> tuple[tuple[str, str], ...]:
     rules = _table("rules", value)
     for name, level in rules.items():
         if name != ALL_RULES and name not in rule_names():
-            raise InvalidOptionError(
-                f"unknown rule `{name}`{did_you_mean(name, rule_names())}", name
-            )
+            advice = did_you_mean(name, rule_names())
+            raise InvalidOptionError(f"unknown rule `{name}`{advice}", name)
         if level not in RULE_LEVELS:
             raise InvalidOptionError(f"`{name}` must be one of {', '.join(RULE_LEVELS)}", name)
     return tuple(rules.items())
@@ -183,8 +175,7 @@ def _rules(value: object) -> tuple[tuple[str, str], ...]:
 def _out_dir(root: str, value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise InvalidOptionError("`out-dir` must be a string", "out-dir")
-    real_root = os.path.join(os.path.realpath(root), "")
-    if not os.path.join(os.path.realpath(os.path.join(root, value)), "").startswith(real_root):
+    if not is_really_within(os.path.join(root, value), root):
         message = "`out-dir` must lie inside the project; use --out-dir for a folder elsewhere"
         raise InvalidOptionError(message, "out-dir")
     return value
@@ -201,9 +192,3 @@ def _table(key: str, value: object) -> Mapping[str, Any]:
     if not isinstance(value, dict):
         raise InvalidOptionError(f"`{key}` must be a table", key)
     return value
-
-
-def _require_known(table: Mapping[str, Any], known: list[str]) -> None:
-    for key in table:
-        if key not in known:
-            raise unknown_key(key, dict.fromkeys(known))

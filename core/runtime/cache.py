@@ -22,7 +22,7 @@ class Cache(LocalCache):
 
     @classmethod
     def from_environment(cls, max_bytes: int) -> Self:
-        """Raises InvalidOptionError."""
+        """The cache that the environment names. Raises InvalidOptionError."""
         if not os.environ.get("PTXBUILD_SHARED_CACHE"):
             return cls(default_folder(), max_bytes)
         from ptxbuild.core.runtime.cache_server import CacheServer  # Networking is slow to import.

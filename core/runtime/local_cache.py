@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 _FLUSH_BYTES = 4 << 20
 _USE_RESOLUTION_SECONDS = 60  # Recording every single use would turn each read into a write.
 _BUSY_SECONDS = 2
+_IN_MEMORY = ":memory:"
 _SCHEMA = """
     PRAGMA auto_vacuum = FULL;
     CREATE TABLE IF NOT EXISTS entries (
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 
 class _SilentDamageError(sqlite3.DatabaseError):
-    pass
+    """Damage that SQLite did not notice."""
 
 
 class Occupied(NamedTuple):
@@ -88,16 +89,16 @@ class LocalCache:
 
     def prune(self, max_bytes: int) -> None:
         """Drops the entries unused for longest until the file fits."""
-        with self._lock:
-            self._attempt(lambda database: _evict(database, max_bytes))
+        self._attempt(lambda database: _evict(database, max_bytes))
 
     def usage(self) -> Occupied:
+        """How much the cache holds."""
+
         def measure(database: sqlite3.Connection) -> Occupied:
             (entries,) = database.execute("SELECT count(*) FROM entries").fetchone()
             return Occupied(entries, _size(database) if entries else 0)
 
-        with self._lock:
-            return self._attempt(measure) or Occupied(0, 0)
+        return self._attempt(measure) or Occupied(0, 0)
 
     def close(self) -> None:
         with self._lock:
@@ -136,25 +137,19 @@ class LocalCache:
             _evict(database, self.max_bytes * 4 // 5)
 
     def _attempt(self, transaction: Callable[[sqlite3.Connection], T]) -> T | None:
-        """A damaged file is replaced. One that cannot be used gives way to memory."""
-        for recovery in (self._replace_file, self._use_memory, None):
-            try:
-                with self._connection or self._connect(self.path) as database:
-                    return transaction(database)
-            except (sqlite3.Error, OSError, UnicodeError) as error:
-                if recovery is None or not recovery(error):
-                    break
+        """Runs a transaction. A damaged file is replaced, and an unusable one left for memory."""
+        with self._lock:
+            for path in (self.path, self.path, _IN_MEMORY):
+                try:
+                    with self._connection or self._connect(path) as database:
+                        return transaction(database)
+                except (sqlite3.Error, OSError, UnicodeError) as error:
+                    if getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY":
+                        break
+                    self._disconnect()
+                    if self._is_damage(error):
+                        self._remove_file()
         return None
-
-    def _replace_file(self, error: Exception) -> bool:
-        if getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY":
-            return False
-        self._disconnect()
-        if self._is_damage(error):
-            for leftover in (self.path, self.path + "-journal"):
-                with suppress(OSError):
-                    os.remove(leftover)
-        return True
 
     def _is_damage(self, error: Exception) -> bool:
         name: str = getattr(error, "sqlite_errorname", None) or ""
@@ -162,14 +157,15 @@ class LocalCache:
             return os.access(self.path, os.W_OK)  # Then only its header says so.
         return name.startswith(_DAMAGE) or isinstance(error, UnicodeError | _SilentDamageError)
 
-    def _use_memory(self, error: Exception) -> bool:
-        self._disconnect()
-        self.max_bytes = min(self.max_bytes, 64 << 20)
-        self._connect(":memory:")
-        return True
+    def _remove_file(self) -> None:
+        for path in (self.path, f"{self.path}-journal"):
+            with suppress(OSError):
+                os.remove(path)
 
     def _connect(self, path: str) -> sqlite3.Connection:
-        if path == self.path:
+        if path == _IN_MEMORY:
+            self.max_bytes = min(self.max_bytes, 64 << 20)
+        else:
             os.makedirs(os.path.dirname(path), exist_ok=True)
         self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
         if not self._connection.execute("PRAGMA table_info(entries)").fetchone():

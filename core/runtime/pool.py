@@ -40,7 +40,7 @@ class Pool:
             yield ticket
 
     def set_priority(self, pid: int) -> None:
-        """Lowers that of a process that was just started, and so of all that it starts."""
+        """Lowers the priority of a process that was just started, and so of all that it starts."""
         if self._gives_way and sys.platform != "win32":
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + _NICENESS)

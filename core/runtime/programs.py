@@ -17,7 +17,7 @@ _GUARD_SCRIPT = 'read group && { read _; kill -s KILL -- "-$group"; }; rm -rf --
 
 
 class ProgramStoppedError(Exception):
-    """It did not end by itself, so it said nothing about its input."""
+    """A program did not end by itself, so it said nothing about its input."""
 
 
 def run_program(command: list[str], folder: str, seconds: float, pool: Pool) -> tuple[int, str]:
@@ -36,7 +36,8 @@ def run_program(command: list[str], folder: str, seconds: float, pool: Pool) -> 
                     with suppress(subprocess.TimeoutExpired):
                         log, _ = process.communicate(timeout=_POLL_SECONDS)
             finally:
-                _kill(process)
+                if process.returncode is None:
+                    end_group(process)
     if log is None:
         reason = f"did not finish within {seconds:.0f} s; PTXBUILD_TIME_LIMIT raises that"
         raise ProgramStoppedError(f"{name} {reason}")
@@ -85,10 +86,10 @@ def _start(command: list[str], folder: str, memory: int) -> "subprocess.Popen[by
     return process
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    if process.returncode is None:
-        with suppress(OSError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
+def end_group(process: "subprocess.Popen[bytes]", is_gentle: bool = False) -> None:
+    """Ends a process that leads a group, and all that it started."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGTERM if is_gentle else signal.SIGKILL)

@@ -26,12 +26,13 @@ class SharedCache:
 
     def __init__(self, server: "CacheServer | None", local: LocalCache) -> None:
         self._server = server
+        self._address = server.address if server else ""
         self._local = local
         self._resting_until = 0.0
         self._writes = bool(server and server.is_writable)
         self._troubles: dict[str, bool] = {}  # And whether each has been told.
         # Other build systems start us for each file, and should not wait for each.
-        self._rest_key = digest("resting", server and server.address)
+        self._rest_key = digest("resting", self._address)
         if server and time.time() < (until := local.get(self._rest_key) or 0):
             self._rest(until, "it was too slow a moment ago")
 
@@ -44,7 +45,7 @@ class SharedCache:
         return self._writes and self.is_readable
 
     def get(self, key: str) -> list[str]:
-        """Empty for a miss."""
+        """The server's entry for a key. Empty for a miss."""
         if (entry := self._request("GET", key)) is None:
             return []
         if (texts := _unsealed(key, entry)) is None:
@@ -90,12 +91,11 @@ class SharedCache:
         self._resting_until = until
 
     def _note(self, trouble: str) -> None:
-        address = self._server.address if self._server else ""
-        self._troubles.setdefault(f"shared cache at {address}: {trouble}", False)
+        self._troubles.setdefault(f"shared cache at {self._address}: {trouble}", False)
 
 
 def sealed(key: str, value: object) -> bytes:
-    """The digest covers the key, so that one entry cannot pass for another."""
+    """An entry as it is sent. Its digest covers the key, so that it cannot pass for another."""
     packed = zlib.compress(json.dumps(value).encode())
     return digest(key, packed).encode() + packed
 

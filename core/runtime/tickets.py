@@ -10,6 +10,8 @@ class OutdatedError(Exception):
 
 
 class Ticket(NamedTuple):
+    """How urgent a job is, and the event that calls it off."""
+
     is_urgent: bool
     outdated: threading.Event
 

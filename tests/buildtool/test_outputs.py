@@ -168,7 +168,7 @@ def test_builds_and_cleans_take_turns(tmp_path):
             with OutputFolder(str(folder), [str(tmp_path)], lambda: None) as outputs:
                 outputs.store(str(source), {"sm_75/k.ptx": value}, None, by_request=False)
                 assert (folder / "sm_75/k.ptx").read_bytes() == value
-                assert len(outputs.remove_all()) == 1
+                assert len(outputs.remove(list(outputs.artifacts.values()))) == 1
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(take_turns, [b"1", b"2", b"3"]))

@@ -1,0 +1,17 @@
+"""Questions about where a path lies."""
+
+import os
+from collections.abc import Iterator
+
+
+def upwards_from(folder: str) -> Iterator[str]:
+    """An absolute folder and each that holds it, the innermost first."""
+    yield folder
+    if (parent := os.path.dirname(folder)) != folder:
+        yield from upwards_from(parent)
+
+
+def is_really_within(path: str, folder: str) -> bool:
+    """Whether the path is the folder or lies below it, once links are followed."""
+    real_path, real_folder = (os.path.join(os.path.realpath(each), "") for each in (path, folder))
+    return real_path.startswith(real_folder)
