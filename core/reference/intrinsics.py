@@ -5,6 +5,7 @@ searched in place.
 """
 
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -16,9 +17,13 @@ MEASUREMENTS = SortedTable("intrinsic_measurements.tsv")
 
 LIST_SEPARATOR = "; "
 
-# How the notes start on intrinsics that work nowhere.
-REFUSED = "ptxas refuses this on every architecture"
-NOT_COMPILED = "LLVM defines the name but cannot generate code for it on any architecture"
+
+class Refuser(StrEnum):
+    """The tool that refuses an intrinsic on every architecture."""
+
+    NEITHER = ""
+    LLVM = "llvm"
+    PTXAS = "ptxas"
 
 
 class VersionSpan(NamedTuple):
@@ -45,6 +50,7 @@ class Intrinsic(NamedTuple):
     support: str = ""  # Such as `sm_80..sm_89:78 sm_90a:80`; read it through the methods.
     lowering: str = ""  # PTX, a statement a line, over the registers %result and %arg0, %arg1...
     note: str = ""  # Why there is no lowering, or what is wrong with it.
+    refused_by: Refuser = Refuser.NEITHER
 
     @property
     def result(self) -> str:
@@ -54,8 +60,8 @@ class Intrinsic(NamedTuple):
 
     @property
     def works_nowhere(self) -> bool:
-        """If so, its architectures and versions are only those of a close relative."""
-        return self.note.startswith((REFUSED, NOT_COMPILED))
+        """Whether no GPU can run it. Its architectures and versions are then a relative's."""
+        return self.refused_by is not Refuser.NEITHER
 
     @property
     def architectures(self) -> tuple[str, ...]:
@@ -100,14 +106,15 @@ def intrinsic_names() -> Sequence[str]:
     return tuple(SIGNATURES.first_column())
 
 
-def _measurement(name: str) -> tuple[str, str, str]:
+def _measurement(name: str) -> tuple[str, str, str, Refuser]:
     if row := MEASUREMENTS.longest_prefix_row(name):
-        _, support, lowering, note = row
-        return support, lowering.replace("\\n", "\n"), note
+        _, support, lowering, note, refuser = row
+        return support, lowering.replace("\\n", "\n"), note, Refuser(refuser)
     if name.startswith("llvm.amdgcn."):
-        return "", "", "It exists only on AMD GPUs."
+        return "", "", "It exists only on AMD GPUs.", Refuser.NEITHER
     oldest, *_, newest = ARCHITECTURES
-    return f"{oldest}..{newest}:0", "", "Its code depends on the target and the operand types."
+    note = "Its code depends on the target and the operand types."
+    return f"{oldest}..{newest}:0", "", note, Refuser.NEITHER
 
 
 def _split(items: str) -> tuple[str, ...]:

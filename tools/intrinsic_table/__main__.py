@@ -44,7 +44,7 @@ def main() -> None:
         ]
         sys.exit("\n".join(differences) or None)
     measurements = measurement_rows(ptxas, probes, list(ARCHITECTURES))
-    _write(MEASUREMENTS.path, "name, support, lowering, note", measurements)
+    _write(MEASUREMENTS.path, "name, support, lowering, note, refused by", measurements)
     columns = "name, results, parameters, immediates, properties"
     _write(SIGNATURES.path, columns, map(signature_row, intrinsics))
 

@@ -37,6 +37,6 @@ def measurement_differences(
         for arch in architectures:
             measured = spans.get(probe.key, {}).get(arch, (None, None))
             expected = (recorded.ptx_version(arch), recorded.highest_ptx_version(arch))
-            # One that works nowhere has a note, and holds a relative's versions.
-            if measured != expected and not (recorded.note and measured == (None, None)):
+            # One that works nowhere holds a relative's versions.
+            if measured != expected and not (recorded.works_nowhere and measured == (None, None)):
                 yield f"{probe.key}: on {arch} its PTX versions are now {tuple(measured)}"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ptxbuild.core.reference.intrinsics import NOT_COMPILED, REFUSED, VersionSpan
-from ptxbuild.core.targets.nvptx import ARCHITECTURES, NEWEST_PTX
+from ptxbuild.core.reference.intrinsics import Refuser, VersionSpan
+from ptxbuild.core.targets.nvptx import ARCHITECTURES
 from tools.intrinsic_table.assembler import refusals
 from tools.intrinsic_table.measure import LOWERING_TARGETS, lower, version_spans
 from tools.intrinsic_table.probes import Probe, statements
@@ -25,7 +25,7 @@ _RELATIVES = (
 
 def measurement_rows(
     ptxas: str, probes: Sequence[Probe], architectures: Sequence[str]
-) -> Iterator[tuple[str, str, str, str]]:
+) -> Iterator[tuple[str, ...]]:
     functions = lower(probes)
     spans = spans_by_key(ptxas, functions, architectures)
     for probe in probes:
@@ -33,16 +33,18 @@ def measurement_rows(
             continue
         lowering = statements(functions[probe]) if probe in functions else []
         if probe.key in spans:
-            note = "" if lowering else "It produces no instruction."
+            refuser, note = Refuser.NEITHER, "" if lowering else "It produces no instruction."
         elif probe in functions:
-            complaint = refusals(
-                ptxas, {probe: functions[probe]}, LOWERING_TARGETS[0][0], NEWEST_PTX
+            complaint = refusals(ptxas, {probe: functions[probe]}, *LOWERING_TARGETS[0])[probe]
+            refuser, note = (
+                Refuser.PTXAS,
+                f"ptxas refuses this on every architecture ({complaint}).",
             )
-            note = f"{REFUSED} ({complaint[probe]})."
         else:
-            note = f"{NOT_COMPILED}."
+            refuser = Refuser.LLVM
+            note = "LLVM defines the name but cannot generate code for it on any architecture."
         support = _support(spans.get(probe.key) or spans[_relative(probe.key)])
-        yield probe.key, support, "\\n".join(lowering), note
+        yield probe.key, support, "\\n".join(lowering), note, refuser
 
 
 def spans_by_key(

@@ -96,3 +96,23 @@ def test_llvm_takes_every_declaration_on_offer(target, runner):
     lines = [line for _, line in offers("@", target)]
     assert len(lines) > 1500
     assert runner.failure(Verify("\n".join(lines), target)) is None
+
+
+@pytest.mark.parametrize(
+    ("broken", "relative"),
+    [("sust.p.1d.i8.trap", "sust.p.1d.i32.trap"), ("fmax.ftz.bf16", "fmax.bf16")],
+    ids=["refused by ptxas", "refused by LLVM"],
+)
+def test_an_intrinsic_that_works_nowhere_is_neither_offered_nor_available(broken, relative):
+    def is_offered_and_hover(name):
+        reading, offset = read(f"declare void @llvm.nv‸vm.{name}()")
+        is_offered = f"@llvm.nvvm.{name}" in dict(offers(f"@llvm.nvvm.{name}", NVIDIA))
+        return is_offered, reading.hover(offset, Products(NVIDIA)).markdown.rpartition("\n")[2]
+
+    assert is_offered_and_hover(broken) == (
+        False,
+        "**Not available:** it works on no architecture.",
+    )
+    is_offered, verdict = is_offered_and_hover(relative)
+    assert is_offered
+    assert verdict.startswith("**Available** on sm_80")

@@ -213,7 +213,7 @@ def test_the_ptx_of_every_intrinsic_is_explained(lowered):
 
 
 def test_the_forms_called_invalid_are_those_that_ptxas_was_measured_to_refuse(lowered):
-    refused = {each.name for each in lowered if "ptxas refuses this on every" in each.note}
+    refused = {each.name for each in lowered if each.works_nowhere}
     invalid = {
         each.name
         for each in lowered
