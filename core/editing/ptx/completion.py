@@ -10,6 +10,7 @@ from ptxbuild.core.editing.answers import Completion, Completions, Role
 from ptxbuild.core.editing.buffer import line_start
 from ptxbuild.core.editing.markdown import shortened
 from ptxbuild.core.editing.matching import first_completions, matching
+from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.ptx.outline import Declaration, PtxOutline
 from ptxbuild.core.reference.ptx_forms import INSTRUCTIONS, declared_type_needs
 from ptxbuild.core.reference.ptx_needs import Platform, needs_of
@@ -28,8 +29,6 @@ ROLES = {
 
 _WORD_BACKWARDS = re.compile(r"(?:[\w$.]|::)*%?")
 _BEFORE_OPCODE = re.compile(r"[\s{}]*(?:[\w$%]+:\s*)?(?:@!?[\w$%]+\s+)?")
-_VERSION = re.compile(r"\.version\s+([0-9])\.([0-9])")
-_TARGET = re.compile(r"\.target\s[\w\s,]*?\b(?:sm|compute)_(\w+)")
 _TYPES = ".b8 .b16 .b32 .b64 .b128 .u8 .u16 .u32 .u64 .s8 .s16 .s32 .s64 .f16 .f32 .f64 .pred"
 _MOST_REGISTERS = 10_000  # Of one declaration.
 _MOST_NAMES = 100_000
@@ -61,11 +60,8 @@ def completions(text: str, outline: PtxOutline, offset: int) -> Completions | No
 
 
 def _platform(outline: PtxOutline) -> Platform:
-    version, target = _VERSION.search(outline.code), _TARGET.search(outline.code)
-    arch = f"sm_{target[1]}" if target else ""
-    return Platform(
-        arch if arch in ARCHITECTURES else None, int(version[1] + version[2]) if version else None
-    )
+    header = read_header(outline.code)
+    return Platform(header.arch if header.arch in ARCHITECTURES else None, header.version or None)
 
 
 def _directives(platform: Platform) -> Iterator[str]:

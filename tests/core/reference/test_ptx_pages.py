@@ -1,5 +1,6 @@
 """ptxas judges what the pages and completion offer, and what the pages call invalid."""
 
+import os
 import random
 import re
 from collections import defaultdict
@@ -23,6 +24,8 @@ LAXER_THAN_THE_MANUAL = re.compile(
     | fence\.proxy.*shared::""",
     re.VERBOSE,
 )
+# How many opcodes of each form are assembled in full. A million takes them all, slowly.
+SAMPLES_PER_FORM = int(os.environ.get("PTX_SAMPLES_PER_FORM", "4"))
 
 
 @pytest.fixture
@@ -72,7 +75,7 @@ def test_an_instruction_assembles_where_its_page_says(assembler):
     generator = random.Random(2)
     by_platform = defaultdict(list)
     for line in all_lines():
-        for opcode in line.some_opcodes(4, generator):
+        for opcode in line.some_opcodes(SAMPLES_PER_FORM, generator):
             for platform in platforms_named_by(dict(ptx.lookup(opcode).facts)["Needs"]):
                 by_platform[platform].append(spell(opcode))
     refused = {}
