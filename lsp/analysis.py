@@ -117,7 +117,8 @@ class Analysis:
 
     async def code(self, span: Span, lane: Lane = Lane.CODE) -> Mapping[str, FunctionCode]:
         """That of the functions that reach into `span`, by their names."""
-        await self.targets()
+        if not await self.targets():
+            return {}
         return await self._wait(self._start(lane, lambda: self._list_code(span)))
 
     async def preview(self, arch: str | None) -> Preview | None:
@@ -144,15 +145,15 @@ class Analysis:
         return self._engine.workspace.read(source, self.language, self._history.compilation)
 
     def _check(self, compilation: Compilation) -> list[Diagnostic]:
-        environment, source = self.environment, compilation.source
-        frontend = self._engine.workspace.frontend(self.language)
-        environment.follow(frontend.header_places(source.path, source.text, source.settings))
-        ptxas = find_ptxas() if environment.wants_ptxas else None
+        source, frontend = compilation.source, self._engine.workspace.frontend(self.language)
+        self.environment.follow(frontend.header_places(source.path, source.text, source.settings))
+        ptxas = find_ptxas() if self.environment.wants_ptxas else None
         check = compilation.check(ptxas)
-        self.usage = {each.kernel: each for each in reversed(check.kernels)}
-        environment.follow(
-            [*compilation.headers.own, *(d.path for d in check.diagnostics if d.path)]
-        )
+        first = compilation.targets[0].arch
+        self.usage = {each.kernel: each for each in check.kernels if each.arch == first}
+        # The environment may have been swapped for an equal one in the meantime.
+        elsewhere = (each.path for each in check.diagnostics if each.path)
+        self.environment.follow([*compilation.headers.own, *elsewhere])
         return [*self._omissions(check, has_ptxas=ptxas is not None), *check.diagnostics]
 
     def _omissions(self, check: Check, has_ptxas: bool) -> list[Diagnostic]:

@@ -20,14 +20,14 @@ _CLOSING_SECONDS = 0.5
 
 
 class Engine:
-    def __init__(self, limits: Limits, warn: Callable[[str], None]) -> None:
-        """Raises InvalidOptionError."""
+    def __init__(self, limits: Limits, on_idle: Callable[[], None]) -> None:
+        """`on_idle` is called after each pause in the work. Raises InvalidOptionError."""
         background = min(max(core_count() - 1, 1), _MOST_BACKGROUND_WORKERS)
         self.workspace = Workspace.open(limits, background + _URGENT_WORKERS, _URGENT_WORKERS)
-        self._warn = warn
+        self._on_idle = on_idle
         self._threads = ThreadPoolExecutor(_THREADS)
         self._running: set[Future[Any]] = set()
-        self._flush: asyncio.TimerHandle | None = None
+        self._idle_timer: asyncio.TimerHandle | None = None
 
     async def compile(self, work: Callable[[], T], ticket: Ticket) -> T:
         """Raises OutdatedError in place of the next job, once the ticket says so."""
@@ -40,7 +40,7 @@ class Engine:
         try:
             return await self.in_thread(lambda: Context().run(with_ticket))
         finally:
-            self._flush_when_idle()
+            self._restart_idle_timer()
 
     def in_thread(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         self._running.add(future := self._threads.submit(work))
@@ -51,12 +51,7 @@ class Engine:
         """Work whose ticket is outdated gets a moment to end the programs that it started."""
         self.workspace.close(before_saving=lambda: wait(self._running.copy(), _CLOSING_SECONDS))
 
-    def _flush_when_idle(self) -> None:
-        """Saves the cache after a pause, so that a build finds what the editor has compiled."""
-        if self._flush:
-            self._flush.cancel()
-        self._flush = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._end_round)
-
-    def _end_round(self) -> None:
-        ending = self.in_thread(self.workspace.end_round)
-        ending.add_done_callback(lambda _: list(map(self._warn, ending.result())))
+    def _restart_idle_timer(self) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._idle_timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._on_idle)

@@ -28,7 +28,7 @@ class Server(LanguageServer):
 
     def __init__(self, version: str, limits: Limits) -> None:
         super().__init__(convert.SOURCE, version, protocol_cls=Protocol)
-        self.engine = Engine(limits, self.warn)
+        self.engine = Engine(limits, lambda: self.in_background(self._save_cache()))
         self.documents: dict[str, Document] = {}
         self.preferences = Preferences()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -98,3 +98,8 @@ class Server(LanguageServer):
 
     def report_server_error(self, error: Exception, source: object) -> None:
         logging.error("%s", error)
+
+    async def _save_cache(self) -> None:
+        """Lets a build find what the editor has compiled."""
+        for trouble in await self.engine.in_thread(self.engine.workspace.end_round):
+            self.warn(trouble)

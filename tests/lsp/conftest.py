@@ -22,16 +22,7 @@ def running_editor(tmp_path_factory):
 @pytest.fixture(params=["neovim", "visual-studio-code"])
 def editor(request, running_editor, tmp_path):
     editor = running_editor(request.param)
-    added, removed = ([{"uri": root.as_uri(), "name": "root"}] for root in (tmp_path, editor.root))
-    editor.notify("workspace/didChangeWorkspaceFolders", event={"added": added, "removed": removed})
-    editor.root = tmp_path
-    for record in (
-        editor.published,
-        editor.refreshes,
-        editor.client.messages,
-        editor.client.log_messages,
-    ):
-        record.clear()
+    editor.move_to(tmp_path)
     yield editor
     editor.configure(arch=None, inlayHints=True, ptxas=True)
     editor.close_buffers()

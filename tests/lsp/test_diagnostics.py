@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 from pygls.uris import to_fs_path
 
-from support.kernels import BAD_ASSEMBLY, GENERIC_GLOBAL, SCALE
+from support.cuda import FLIP, PTX_HEADER, ptx_kernel
+from support.kernels import BAD_ASSEMBLY, GENERIC_GLOBAL, SCALE, many_kernels
+from support.serving import checked_form, served_form
 
 CASES = Path(__file__).parents[1] / "cases"
-SEVERITIES = {1: "error", 2: "warning", 4: "hint"}
 
 
 def actions(buffer, word, **context):
@@ -28,24 +29,15 @@ def test_every_case_gets_what_check_gives(new_editor, tmp_path, tmp_path_factory
     monkeypatch.setenv("PTXBUILD_CACHE_DIR", str(tmp_path_factory.mktemp("other")))
     command = [sys.executable, "-m", "ptxbuild.buildtool", "check", "--output-format", "json"]
     checked = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)
-    fields = ("path", "line", "column", "end_line", "end_column", "severity", "rule", "message")
 
     served = []
     for path in tmp_path.rglob("*.ll"):
         name = path.relative_to(tmp_path).as_posix()
         buffer = editor.open("\n" + path.read_text(), name)
-        for each in buffer.diagnostics():
-            edges = [
-                each["range"][edge][k] + 1
-                for edge in ("start", "end")
-                for k in ("line", "character")
-            ]
-            served.append(
-                (name, *edges, SEVERITIES[each["severity"]], each["code"], each["message"])
-            )
+        served += (served_form(name, each) for each in buffer.diagnostics())
         buffer.close()
     assert len(served) > 30
-    assert sorted(served) == sorted(tuple(each[field] for field in fields) for each in checked)
+    assert sorted(served) == sorted(map(checked_form, checked))
 
 
 def test_they_follow_the_unsaved_text(editor):
@@ -78,7 +70,7 @@ def test_ptxas_objects_at_the_instruction_unless_it_is_turned_off(editor, ptxas)
 @pytest.mark.parametrize("profile", ["visual-studio-code", "visual-studio-code-pulling"])
 def test_a_large_text_gets_the_quick_checks_first(new_editor, profile, ptxas):
     editor = new_editor(profile)
-    buffer = editor.open(BAD_ASSEMBLY + "@unplaced = global i32 0\n" + "; padding\n" * 4000)
+    buffer = editor.open(BAD_ASSEMBLY + "@unplaced = global i32 0\n" + many_kernels(300))
     assert [each["code"] for each in buffer.diagnostics()] == ["generic-global"]
     if profile.endswith("pulling"):
         editor.until(lambda: "workspace/diagnostic/refresh" in editor.refreshes)
@@ -147,6 +139,24 @@ def test_ignoring_on_this_line(editor, comment, expected):
     buffer = editor.open(GENERIC_GLOBAL.replace("0, align 4", "0" + comment))
     buffer.apply(actions(buffer, "@counter")["Ignore `generic-global` on this line"])
     assert f"global i32 0{expected}\n" in buffer.text
+    buffer.settle_on()
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "text", "word", "rule"),
+    [
+        ("k.cu", "cuda", FLIP, "unused", "nvcc-warning"),
+        ("k.ptx", "ptx", PTX_HEADER + ptx_kernel(), ".entry", "over-budget"),
+    ],
+    ids=["cuda", "ptx"],
+)
+def test_ignoring_writes_the_languages_own_comment(editor, nvcc, name, language, text, word, rule):
+    if rule == "over-budget":
+        editor.write("ptxbuild.toml", "budget.registers = 1")
+    buffer = editor.open(text, name, language)
+    buffer.settle_on(rule)
+    buffer.apply(actions(buffer, word)[f"Ignore `{rule}` on this line"])
+    assert buffer.text.split("\n")[buffer.line_of(word)].endswith(f" // ptxbuild: ignore[{rule}]")
     buffer.settle_on()
 
 

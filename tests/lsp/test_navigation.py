@@ -3,6 +3,7 @@
 import pytest
 
 from support.kernels import SCALE
+from support.projects import Project, kernel
 
 CALLER = """
     declare float @helper(float)
@@ -130,6 +131,14 @@ def test_workspace_symbols_are_the_definitions(editor, project):
     project.replace("@first", "@secure")
     editor.write("by_hand.ptx", "")
     assert search("sec") == [("@second", "second.ll"), ("@secure", "first.ll")]
+
+
+def test_workspace_symbols_leave_out_what_git_ignores(editor):
+    Project(editor.root).git("init")
+    editor.write(".gitignore", "scratch/\n")
+    editor.write("kernels/kept.ll", kernel(name="kept"))
+    editor.write("scratch/dropped.ll", kernel(name="dropped"))
+    assert [each["name"] for each in editor.request("workspace/symbol", query="")] == ["@kept"]
 
 
 def test_document_symbols(editor):

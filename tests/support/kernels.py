@@ -56,3 +56,14 @@ define ptx_kernel void @wait() {
   ret void
 }
 """
+
+
+def many_kernels(count):
+    """Functions for a large module, each with code of its own."""
+    return "".join(
+        f"define ptx_kernel void @step{n}(ptr addrspace(1) %out, i32 %x) {{\n"
+        f"  %scaled = mul i32 %x, {n + 3}\n"
+        "  store i32 %scaled, ptr addrspace(1) %out, align 4\n"
+        "  ret void\n}\n"
+        for n in range(count)
+    )

@@ -30,6 +30,20 @@ def capabilities(profile):
     return found
 
 
+def served_form(path, diagnostic):
+    """A diagnostic of the server's, to compare with `checked_form`."""
+    edges = (diagnostic["range"][edge] for edge in ("start", "end"))
+    place = [edge[key] + 1 for edge in edges for key in ("line", "character")]
+    severity = {1: "error", 2: "warning", 4: "hint"}[diagnostic["severity"]]
+    return path, *place, severity, diagnostic["code"], diagnostic["message"]
+
+
+def checked_form(record):
+    """A diagnostic in the JSON of `ptxbuild check`."""
+    fields = ("path", "line", "column", "end_line", "end_column", "severity", "rule", "message")
+    return tuple(record[field] for field in fields)
+
+
 class Editor:
     def __init__(self, profile, root, cache, options=None, encoding=None, environment=None):
         self.root = root
@@ -87,6 +101,16 @@ class Editor:
             self.client.protocol.notify(method, _typed(method, params))
 
         self.run(send())
+
+    def move_to(self, root):
+        """Swaps the workspace folder, and forgets what the server has sent so far."""
+        added, removed = ([{"uri": each.as_uri(), "name": "root"}] for each in (root, self.root))
+        event = {"added": added, "removed": removed}
+        self.notify("workspace/didChangeWorkspaceFolders", event=event)
+        self.root = root
+        client = self.client
+        for record in (self.published, self.refreshes, client.messages, client.log_messages):
+            record.clear()
 
     def configure(self, **settings):
         self.notify("workspace/didChangeConfiguration", settings={"ptxbuild": settings})
