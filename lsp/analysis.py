@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class Lane(Enum):
-    """A kind of work. That of one kind runs in turn, and so finds what the last run has done."""
+    """A kind of work. Jobs of one kind run in turn, so each can reuse what the last one did."""
 
     READ = auto()
     QUICK = auto()
@@ -39,7 +39,8 @@ class Lane(Enum):
 class History:
     """What the versions of one document share."""
 
-    def __init__(self, compilation: Compilation | None = None) -> None:
+    def __init__(self, engine: Engine, compilation: Compilation | None = None) -> None:
+        self.engine = engine
         self.compilation = compilation  # The newest, to take work over from.
         self.target: Target | None = None
         self.lanes: defaultdict[Lane, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -49,12 +50,7 @@ class Analysis:
     """A compilation for the event loop. Whatever waits raises OutdatedError after `cancel`."""
 
     def __init__(
-        self,
-        text: Text,
-        language: Language,
-        environment: Environment,
-        engine: Engine,
-        history: History,
+        self, text: Text, language: Language, environment: Environment, history: History
     ) -> None:
         self.text = text
         self.environment = environment
@@ -64,7 +60,7 @@ class Analysis:
         self._refusal = [environment.fault] if environment.fault else []
         self._compilation: Compilation | None = None  # None also for a text that is not for a GPU.
         self._code: dict[str, FunctionCode] = {}
-        self._engine = engine
+        self._engine = history.engine
         self._history = history
         self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
         self._outdated = threading.Event()
@@ -72,7 +68,7 @@ class Analysis:
 
     @property
     def artifact(self) -> Artifact | None:
-        """The first target's, if it has been made."""
+        """The first target's artifact, if it has been made."""
         compilation = self._compilation
         return compilation.artifacts.get(compilation.targets[0]) if compilation else None
 
@@ -99,7 +95,7 @@ class Analysis:
         self._ticket(True).require_current()
 
     async def targets(self) -> Sequence[Target]:
-        """Reads the text. There are none if it is refused, or is nothing to build."""
+        """What the text is built for: nothing if it is refused, or is not to be built."""
         return await self._once(Lane.READ, (), self._read)
 
     async def quick_diagnostics(self) -> list[Diagnostic]:
@@ -116,19 +112,20 @@ class Analysis:
         return found
 
     async def code(self, span: Span, lane: Lane = Lane.CODE) -> Mapping[str, FunctionCode]:
-        """That of the functions that reach into `span`, by their names."""
+        """The code of the functions that reach into `span`, by their names."""
         if not await self.targets():
             return {}
         return await self._wait(self._start(lane, lambda: self._list_code(span)))
 
     async def preview(self, arch: str | None) -> Preview | None:
-        """None if the text has errors for that architecture."""
+        """The artifact for `arch`, or else for the first target. None if the text has errors."""
         await self.targets()
         return await self._once(Lane.PREVIEW, arch, lambda: self._preview(arch))
 
     def _read(self) -> Sequence[Target]:
         try:
-            self._compilation = self._compile(self.environment.inputs)
+            if inputs := self.environment.inputs:
+                self._compilation = self._compile(inputs)
         except NotForGpuError:
             pass
         except SourceError as error:
@@ -138,9 +135,7 @@ class Analysis:
         self._history.target = next(iter(targets), None)
         return targets
 
-    def _compile(self, inputs: Inputs | None) -> Compilation | None:
-        if inputs is None:
-            return None
+    def _compile(self, inputs: Inputs) -> Compilation:
         source = Source(self.environment.path, self.text.source, inputs)
         return self._engine.workspace.read(source, self.language, self._history.compilation)
 
@@ -157,7 +152,7 @@ class Analysis:
         return [*self._omissions(check, has_ptxas=ptxas is not None), *check.diagnostics]
 
     def _omissions(self, check: Check, has_ptxas: bool) -> list[Diagnostic]:
-        """What was left out. A machine without ptxas is spared the same hint on each file."""
+        """Says what was not checked. A machine without ptxas is spared that hint on each file."""
         omissions = check.omissions if self.environment.wants_ptxas else ()
         shown = (each.diagnostic for each in omissions if each.severity)
         return [each for each in shown if has_ptxas or each.severity is not Severity.HINT]
@@ -172,16 +167,13 @@ class Analysis:
 
     def _preview(self, arch: str | None) -> Preview | None:
         compilation, inputs = self._compilation, self.environment.inputs
+        if inputs is None or not self.language.is_built:
+            return None
         with suppress(SourceError):
-            if (
-                inputs
-                and arch
-                and not (compilation and arch in (t.arch for t in compilation.targets))
-            ):
+            if arch and not (compilation and _target_for(compilation, arch)):
                 compilation = self._compile(inputs.for_arch(arch))
-            for target in compilation.targets if compilation and self.language.is_built else ():
-                if compilation and arch in (None, target.arch):
-                    return compilation.preview(target, self.text.lines)
+            if compilation and (target := _target_for(compilation, arch)):
+                return compilation.preview(target, self.text.lines)
         return None
 
     async def _once(self, lane: Lane, detail: Hashable, work: Callable[[], T]) -> T:
@@ -201,7 +193,7 @@ class Analysis:
         return task
 
     async def _wait(self, task: "asyncio.Task[T]") -> T:
-        """Others may want the same result, so a cancelled request leaves the task running."""
+        """The task's result. Others may want it too, so a cancelled request leaves it running."""
         if not task.done():
             await asyncio.wait([task, self._cancellation], return_when=asyncio.FIRST_COMPLETED)
         if self._outdated.is_set():
@@ -212,7 +204,11 @@ class Analysis:
         return Ticket(is_urgent, self._outdated)
 
 
+def _target_for(compilation: Compilation, arch: str | None) -> Target | None:
+    return next((each for each in compilation.targets if arch in (None, each.arch)), None)
+
+
 def _forget_failure(task: "asyncio.Task[Any]") -> None:
-    """Whoever still waits reports it. Otherwise asyncio would log it."""
+    """Keeps asyncio from logging a task's exception. Whoever still waits reports it."""
     if not task.cancelled():
         task.exception()

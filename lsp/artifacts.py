@@ -4,7 +4,6 @@ import os
 from pathlib import PurePath
 
 from ptxbuild.core.artifacts.artifact import Preview
-from ptxbuild.core.config.options import Options
 from ptxbuild.core.editing.ptx.reading import PtxReading
 from ptxbuild.core.registry import LANGUAGES, source_language
 from ptxbuild.core.targets import nvptx
@@ -15,15 +14,14 @@ from ptxbuild.lsp.server import Server
 
 
 async def source_of(server: Server, document: Document, offset: int) -> tuple[str, int] | None:
-    """A path and a line: by our own source map for what `build` wrote, or else by `.loc`."""
+    """The path and line behind PTX: by our source map if `build` wrote it, or else by `.loc`."""
     uri, _, reading = document.snapshot
     if not isinstance(reading, PtxReading) or not convert.path_of(uri):
         return None
     files = Files(server)
     for path, arch in _likely_sources(files, document.path):
         if file := files.read(path):
-            preferences = server.preferences._replace(command_line=Options())
-            environment = server.environment_of(path, preferences)
+            environment = server.environment_of(path, with_editors_arch=False)
             analysis = document.analyse_aside(file.text, source_language(path), environment)
             preview = await analysis.preview(arch)
             line = _source_line(preview, reading, offset) if preview else None
@@ -34,7 +32,7 @@ async def source_of(server: Server, document: Document, offset: int) -> tuple[st
 
 
 def _likely_sources(files: Files, artifact: str) -> list[tuple[str, str]]:
-    """An artifact is at `<outputs>/<arch>/<the source's path from the project root>`."""
+    """Each source and architecture that fits the path, which is `<outputs>/<arch>/<source>`."""
     root, parts = files.project_of(artifact).root, PurePath(artifact).with_suffix("").parts
     archs = ((index, part) for index, part in enumerate(parts) if part in nvptx.ARCHITECTURES)
     built = [each for each in LANGUAGES if each.is_built]
@@ -43,7 +41,7 @@ def _likely_sources(files: Files, artifact: str) -> list[tuple[str, str]]:
 
 
 def _source_line(preview: Preview, built: PtxReading, offset: int) -> int | None:
-    """Where a function has changed since the build, its header stands for all its lines."""
+    """The line behind `offset`, or the function's header if that has changed since the build."""
     current = PtxReading(preview.artifact.text)
     if current.text != built.text:
         function = built.outline.function_at(offset)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.uris import from_fs_path, to_fs_path
@@ -14,28 +15,36 @@ from ptxbuild.lsp.text import Text
 
 SOURCE = "ptxbuild"
 
+
+class _Kinds(NamedTuple):
+    """How a role shows as a symbol, as a completion and as a semantic token."""
+
+    symbol: types.SymbolKind
+    completion: types.CompletionItemKind
+    token: str
+
+
 _SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
     Severity.WARNING: types.DiagnosticSeverity.Warning,
     Severity.HINT: types.DiagnosticSeverity.Hint,
 }
 _Symbol, _Item = types.SymbolKind, types.CompletionItemKind
-# How each role shows as a symbol, as a completion and as a semantic token.
-_KINDS = {
-    Role.KERNEL: (_Symbol.Function, _Item.Function, "function"),
-    Role.FUNCTION: (_Symbol.Function, _Item.Function, "function"),
-    Role.INTRINSIC: (_Symbol.Function, _Item.Function, "function"),
-    Role.GLOBAL: (_Symbol.Variable, _Item.Variable, "variable"),
-    Role.CONSTANT: (_Symbol.Constant, _Item.Constant, "variable"),
-    Role.TYPE: (_Symbol.Struct, _Item.Struct, "type"),
-    Role.PARAMETER: (_Symbol.Variable, _Item.Variable, "parameter"),
-    Role.VALUE: (_Symbol.Variable, _Item.Variable, "variable"),
-    Role.LABEL: (_Symbol.Key, _Item.Reference, "label"),
-    Role.ATTRIBUTES: (_Symbol.Property, _Item.Property, "decorator"),
-    Role.METADATA: (_Symbol.Object, _Item.Property, "property"),
-    Role.COMDAT: (_Symbol.Namespace, _Item.Module, "namespace"),
-    Role.KEYWORD: (_Symbol.Operator, _Item.Keyword, "keyword"),
-    Role.ANNOTATION: (_Symbol.Property, _Item.Property, "property"),
+KINDS = {
+    Role.KERNEL: _Kinds(_Symbol.Function, _Item.Function, "function"),
+    Role.FUNCTION: _Kinds(_Symbol.Function, _Item.Function, "function"),
+    Role.INTRINSIC: _Kinds(_Symbol.Function, _Item.Function, "function"),
+    Role.GLOBAL: _Kinds(_Symbol.Variable, _Item.Variable, "variable"),
+    Role.CONSTANT: _Kinds(_Symbol.Constant, _Item.Constant, "variable"),
+    Role.TYPE: _Kinds(_Symbol.Struct, _Item.Struct, "type"),
+    Role.PARAMETER: _Kinds(_Symbol.Variable, _Item.Variable, "parameter"),
+    Role.VALUE: _Kinds(_Symbol.Variable, _Item.Variable, "variable"),
+    Role.LABEL: _Kinds(_Symbol.Key, _Item.Reference, "label"),
+    Role.ATTRIBUTES: _Kinds(_Symbol.Property, _Item.Property, "decorator"),
+    Role.METADATA: _Kinds(_Symbol.Object, _Item.Property, "property"),
+    Role.COMDAT: _Kinds(_Symbol.Namespace, _Item.Module, "namespace"),
+    Role.KEYWORD: _Kinds(_Symbol.Operator, _Item.Keyword, "keyword"),
+    Role.ANNOTATION: _Kinds(_Symbol.Property, _Item.Property, "property"),
 }
 _ROLE_MODIFIERS = {
     Role.INTRINSIC: ("defaultLibrary",),
@@ -43,7 +52,7 @@ _ROLE_MODIFIERS = {
     Role.CONSTANT: ("static", "readonly"),
 }
 TOKEN_LEGEND = types.SemanticTokensLegend(
-    token_types=list(dict.fromkeys(token for _, _, token in _KINDS.values())),
+    token_types=list(dict.fromkeys(token for _, _, token in KINDS.values())),
     token_modifiers=["declaration", "static", "readonly", "defaultLibrary"],
 )
 
@@ -60,34 +69,21 @@ def uri_of(path: str) -> str:
     return from_fs_path(path) or path
 
 
-def line_location(path: str, line: int) -> types.Location:
-    start = types.Position(line, 0)
-    return types.Location(uri_of(path), types.Range(start, start))
-
-
 def markdown(text: str) -> types.MarkupContent:
     return types.MarkupContent(types.MarkupKind.Markdown, text)
 
 
-def symbol_kind(role: Role) -> types.SymbolKind:
-    return _KINDS[role][0]
-
-
-def completion_kind(role: Role) -> types.CompletionItemKind:
-    return _KINDS[role][1]
-
-
 def token_numbers(role: Role, is_definition: bool) -> tuple[int, int]:
-    """The type and the modifiers, as the legend numbers them."""
+    """A semantic token's type and modifiers, as the legend numbers them."""
     modifiers = (*_ROLE_MODIFIERS.get(role, ()), *["declaration"] * is_definition)
     bits = sum(1 << TOKEN_LEGEND.token_modifiers.index(each) for each in modifiers)
-    return TOKEN_LEGEND.token_types.index(_KINDS[role][2]), bits
+    return TOKEN_LEGEND.token_types.index(KINDS[role].token), bits
 
 
 def document_symbol(text: Text, symbol: Symbol) -> types.DocumentSymbol:
     return types.DocumentSymbol(
         name=symbol.name,
-        kind=symbol_kind(symbol.role),
+        kind=KINDS[symbol.role].symbol,
         range=text.range(symbol.span),
         selection_range=text.range(symbol.name_span),
         detail=f"kernel {symbol.detail}" if symbol.role is Role.KERNEL else symbol.detail or None,
@@ -100,7 +96,7 @@ def workspace_edit(changes: Iterable[tuple[str, Text, Iterable[Edit]]]) -> types
 
 
 def diagnostic(text: Text, found: Diagnostic, other: types.Location | None) -> types.Diagnostic:
-    """A fault in another file shows at the top of this one, and leads to `other`."""
+    """LSP's form of it. One in another file shows at the top of this one, and leads to `other`."""
     message = f"in {os.path.basename(found.path)}: {found.message}" if found.path else found.message
     return types.Diagnostic(
         range=text.range(WHOLE_FILE if found.path else found.span),

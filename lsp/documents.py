@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from ptxbuild.core.editing.answers import Reading
+from ptxbuild.core.editing.answers import Products, Reading
 from ptxbuild.core.editing.readings import read
 from ptxbuild.core.registry import Language
 from ptxbuild.core.runtime.tickets import OutdatedError
@@ -45,13 +45,7 @@ class Document:
         self.version = version
         self.snapshot = Snapshot(uri, text, read(text.source, language))
         self.analysis: Analysis | None = None  # Only while an open document is compiled.
-        self._engine = engine
-        self._history = History()
-
-    @property
-    def patience(self) -> float:
-        """How many seconds an answer may wait for what only the compiler can add."""
-        return _PATIENCE_SECONDS if len(self.snapshot.text.source) < _SHORT_TEXT else 0
+        self._history = History(engine)
 
     def change(self, text: Text, version: int) -> None:
         reading = read(text.source, self.language, self.snapshot.reading)
@@ -59,14 +53,13 @@ class Document:
 
     def analyse(self, language: Language, environment: Environment) -> Analysis:
         self.stop()
-        text = self.snapshot.text
-        self.analysis = Analysis(text, language, environment, self._engine, self._history)
+        self.analysis = Analysis(self.snapshot.text, language, environment, self._history)
         return self.analysis
 
     def analyse_aside(self, text: Text, language: Language, environment: Environment) -> Analysis:
         """The analysis of another text, which leaves no mark on that of the text as it stands."""
-        history = History(self._history.compilation)
-        return Analysis(text, language, environment, self._engine, history)
+        history = History(self._history.engine, self._history.compilation)
+        return Analysis(text, language, environment, history)
 
     def stop(self) -> None:
         if self.analysis:
@@ -74,15 +67,18 @@ class Document:
         self.analysis = None
 
     async def latest(self, ask: Callable[[Analysis], Awaitable[T]]) -> T | None:
-        """Asks again whenever the text changes first. None if there is nothing to compile."""
+        """The answer for the newest version of the text. None if there is nothing to compile."""
         while self.analysis:
             with suppress(OutdatedError):
                 return await ask(self.analysis)
         return None
 
-    async def briefly(self, work: Callable[[], Awaitable[object]]) -> None:
-        """Gives the work of an analysis as much time as `patience` allows."""
-        if self.patience:
+    async def briefly(self, work: Callable[[Analysis], Awaitable[object]]) -> Products:
+        """What is known of this version, after waiting a moment for `work` if the text is short."""
+        if (analysis := self.analysis) is None:
+            return Products()
+        if len(self.snapshot.text.source) < _SHORT_TEXT:
             with suppress(TimeoutError, OutdatedError):
-                async with asyncio.timeout(self.patience):
-                    await work()
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    await work(analysis)
+        return analysis.products

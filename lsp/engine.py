@@ -30,7 +30,7 @@ class Engine:
         self._idle_timer: asyncio.TimerHandle | None = None
 
     async def compile(self, work: Callable[[], T], ticket: Ticket) -> T:
-        """Raises OutdatedError in place of the next job, once the ticket says so."""
+        """Runs `work` in a thread. With an outdated ticket, its next job raises OutdatedError."""
 
         def with_ticket() -> T:
             current_ticket.set(ticket)
@@ -48,7 +48,7 @@ class Engine:
         return asyncio.wrap_future(future)
 
     def close(self) -> None:
-        """Work whose ticket is outdated gets a moment to end the programs that it started."""
+        """Stops the workers and saves the cache, once running work had a moment to end."""
         self.workspace.close(before_saving=lambda: wait(self._running.copy(), _CLOSING_SECONDS))
 
     def _restart_idle_timer(self) -> None:

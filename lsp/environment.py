@@ -39,19 +39,20 @@ class Environment:
             self.fault = Diagnostic("link-error", message)
 
     def follow(self, headers: list[str]) -> None:
-        """A change to one of them now counts too. They need not exist."""
+        """Watches these files too. They need not exist."""
         self._headers = self._headers.union(headers)
         self._stamps = _stamps(headers) | self._stamps
 
     @property
     def may_have_changed(self) -> bool:
-        """The cure for a fault may be a file that we do not know of."""
+        """Whether to look again. Always so after a fault, whose cure may be in any file."""
         is_vouched_for = self.inputs is not None and None not in self._stamps.values()
         is_same = _stamps(self._stamps) == self._stamps and _toolkit_stamps() == self._toolkit
         return not (is_vouched_for and is_same)
 
     @property
     def identity(self) -> object:
+        """A value that is equal for environments that give equal results."""
         inputs = self.inputs
         tools = self.wants_ptxas, self._toolkit
         return inputs and (inputs.digest, inputs.settings), self.fault, tools, self._headers
@@ -62,7 +63,7 @@ def _stamps(paths: Iterable[str]) -> dict[str, str | None]:
 
 
 def _toolkit_stamps() -> dict[str, str | None]:
-    """A toolkit may be installed, upgraded or removed while the server runs."""
+    """The stamps of NVIDIA's tools, which may come, go or change while the server runs."""
     found = (toolkit.find_libdevice(), toolkit.find_ptxas(), toolkit.find_nvcc())
     return _stamps(filter(None, found))
 

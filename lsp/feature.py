@@ -31,7 +31,7 @@ def feature(method: str, options: object = None) -> Callable[[Handler], Feature]
 
 
 def document_feature(method: str, options: object = None) -> Callable[[DocumentHandler], Feature]:
-    """For a message about an open document. There is no answer about any other."""
+    """Declares a handler for a message about an open document. Any other gets no answer."""
 
     def declare(handler: DocumentHandler) -> Feature:
         async def with_document(server: Server, params: Any) -> object:

@@ -23,7 +23,7 @@ _SUFFIXES = tuple(language.suffix for language in LANGUAGES)
 
 
 class Files:
-    """For one request, in any thread. An open document stands in for its file."""
+    """One request's view of the disk, for any thread. An open document stands in for its file."""
 
     def __init__(self, server: Server) -> None:
         documents = (each for each in server.documents.values() if convert.path_of(each.uri))
@@ -38,7 +38,7 @@ class Files:
         return None
 
     def version(self, path: str) -> object:
-        """It differs whenever the text does. None for a text that is open, or gone."""
+        """A value that differs whenever the file does. None if it is open, or gone."""
         with suppress(OSError):
             return None if path in self._open else stamp(os.stat(path))
         return None
@@ -77,9 +77,8 @@ class Files:
         return [path, *self.project_of(path).settings_for(path, Options()).link]
 
     def _sharing(self, paths: Iterable[str], name: str) -> Iterator[tuple[Snapshot, Mention]]:
-        for file in map(
-            self.read, (path for path in paths if not path.endswith(IR.named_suffixes))
-        ):
+        texts = (path for path in paths if not path.endswith(IR.named_suffixes))
+        for file in map(self.read, texts):
             if file and (symbol := file.reading.linker_symbol(name)):
                 yield file, symbol
 
@@ -89,9 +88,8 @@ class Files:
         with suppress(SettingsError):
             project = self._projects.of_folder(top)
             found += folder_files(top, project, self._projects, _SUFFIXES)
-            found += (
-                project_files(project, self._projects, _SUFFIXES, ()) if project.sources else ()
-            )
+            if project.sources:
+                found += project_files(project, self._projects, _SUFFIXES, ())
         return [path for path in found if not is_output(path, self.project_of(path))]
 
 

@@ -11,7 +11,7 @@ class Preferences(NamedTuple):
     ptxas: bool = True
 
     def updated(self, settings: object) -> "Preferences":
-        """From `{"ptxbuild": {...}}`, or the inner table alone. Raises InvalidOptionError."""
+        """A copy with `{"ptxbuild": {...}}` or the inner table set. Raises InvalidOptionError."""
         table = settings.get("ptxbuild", settings) if isinstance(settings, dict) else None
         if not isinstance(table, dict):
             return self

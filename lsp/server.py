@@ -49,11 +49,12 @@ class Server(LanguageServer):
         uris = [*self.workspace.folders] or [self.workspace.root_uri or ""]
         return list(filter(None, map(convert.path_of, uris)))
 
-    def environment_of(self, path: str, preferences: Preferences | None = None) -> Environment:
-        return Environment(path, Projects(*self.folders), preferences or self.preferences)
+    def environment_of(self, path: str, with_editors_arch: bool = True) -> Environment:
+        preferences = self.preferences if with_editors_arch else Preferences()
+        return Environment(path, Projects(*self.folders), preferences)
 
     def path_for(self, uri: str) -> str:
-        """A text that is in no file takes the settings of the first workspace folder."""
+        """A document's path. A text that is in no file gets one in the first workspace folder."""
         folder = next(iter(self.folders), os.path.abspath(os.sep))
         return convert.path_of(uri) or os.path.join(folder, "untitled.ll")
 
@@ -77,7 +78,7 @@ class Server(LanguageServer):
         task.add_done_callback(self._tasks.discard)
 
     async def large_answer(self, make: Callable[[], object]) -> Json:
-        """Makes and converts it in a thread, so that other requests go on."""
+        """An answer that is made and converted in a thread, so that other requests go on."""
         return await self.engine.in_thread(lambda: self.protocol.as_json(make()))
 
     def ask_to_refresh(self, capability: str, method: str) -> None:
@@ -92,7 +93,7 @@ class Server(LanguageServer):
         self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
 
     def report_bug(self) -> None:
-        """In the editor's log, for the exception that is being handled."""
+        """Writes the exception that is being handled to the editor's log."""
         message = f"This is a bug in ptxbuild:\n{traceback.format_exc()}"
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, message))
 
@@ -100,6 +101,6 @@ class Server(LanguageServer):
         logging.error("%s", error)
 
     async def _save_cache(self) -> None:
-        """Lets a build find what the editor has compiled."""
+        """Writes the cache, which lets a build find what the editor has compiled."""
         for trouble in await self.engine.in_thread(self.engine.workspace.end_round):
             self.warn(trouble)

@@ -18,7 +18,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """Line ends are plain here. That moves no position, since a position is within its line."""
+    """A text with plain line ends. That moves no position, since each is within its line."""
 
     lines: Lines
     encoding: str
@@ -30,7 +30,7 @@ class Text:
 
     @cached_property
     def source(self) -> str:
-        """For the compiler. A blank stands for a byte-order mark, so that offsets agree."""
+        """The text for the compiler. A blank stands for a byte-order mark, so offsets agree."""
         text = self.lines.text
         return " " + text[1:] if text.startswith(_BYTE_ORDER_MARK) else text
 

@@ -52,7 +52,8 @@ class Protocol(LanguageServerProtocol):
                 break
             try:
                 if isinstance(message, _Malformed):
-                    self._refuse(message)
+                    refusal = JsonRpcInvalidParams().to_response_error()
+                    self._send_response(message.id, error=refusal)
                 else:
                     self.handle_message(message)
             except BrokenPipeError:
@@ -65,20 +66,17 @@ class Protocol(LanguageServerProtocol):
         return Json(self._converter.unstructure(answer))
 
     def _execute_handler(self, msg_id: Any, *arguments: Any, **options: Any) -> None:
-        """pygls would keep the finished task of every notification."""
+        """Also drops the task once it is done. pygls would keep that of every notification."""
         super()._execute_handler(msg_id, *arguments, **options)
         if future := self._request_futures.get(msg_id):
             future.add_done_callback(lambda _: self._request_futures.pop(msg_id, None))
-
-    def _refuse(self, request: "_Malformed") -> None:
-        self._send_response(request.id, error=JsonRpcInvalidParams().to_response_error())
 
     def _serialize_message(self, data: Any) -> Any:
         return data.value if isinstance(data, Json) else super()._serialize_message(data)
 
 
 class _Inbox(NamedTuple):
-    """pygls reads each line in another thread, and each hop waits for a busy interpreter."""
+    """Reads whole messages in one thread. pygls hops threads for each line, which is slow."""
 
     loop: asyncio.AbstractEventLoop
     messages: "asyncio.Queue[Any]"

@@ -19,6 +19,8 @@ class Products(NamedTuple):
 
 
 class Role(Enum):
+    """What a name stands for, which decides its icon and its colour."""
+
     KERNEL = auto()
     FUNCTION = auto()
     INTRINSIC = auto()
@@ -70,6 +72,7 @@ class Completion(NamedTuple):
 class Completions(NamedTuple):
     replaced: Span
     items: Sequence[Completion]  # The likeliest first.
+    is_incomplete: bool  # More typing may bring items that are not among these.
 
 
 class CallHelp(NamedTuple):
@@ -86,7 +89,7 @@ class Coloured(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """Equal passages are coloured alike wherever they stand, so few change in an edit."""
+    """A stretch of text that is coloured as one. Equal ones look alike, so an edit changes few."""
 
     text: str
     context: object  # All else that the colours depend on.
@@ -101,9 +104,6 @@ class Reading:
 
     def __init__(self, text: str, previous: "Reading | None" = None) -> None:
         self.text = text
-
-    def mention_at(self, offset: int) -> Mention | None:
-        return None
 
     def definition(self, offset: int) -> Span | None:
         return None
@@ -120,8 +120,8 @@ class Reading:
         """Where this text defines or declares a name that it shares with other files."""
         return None
 
-    def can_rename(self, offset: int) -> bool:
-        return False
+    def renameable_at(self, offset: int) -> Span | None:
+        return None
 
     def rename(self, offset: int, new_name: str) -> list[Edit]:
         raise RenameError("There is nothing here that can be renamed.")
@@ -133,7 +133,7 @@ class Reading:
         return []
 
     def passages(self, span: Span) -> list[tuple[int, Passage]]:
-        """Those that reach into `span`, each with its start."""
+        """The passages that reach into `span`, each with its start."""
         return []
 
     def colours(self, start: int, passage: Passage) -> list[Coloured]:

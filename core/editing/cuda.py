@@ -22,6 +22,5 @@ class CudaReading(Reading):
         for start, end in self._assembly:
             if start <= offset <= end:
                 ptx = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], self.text[start:end])
-                found = explain_word(ptx, offset - start)
-                return found and found._replace(span=found.span.shifted(start))
+                return explain_word(ptx, offset, start)
         return None

@@ -11,7 +11,7 @@ IGNORED_RULES = re.compile(r"(?:;|//)[^\n]*ptxbuild:[^\n]*ignore\[([^\]\n]*)")
 
 
 def ignoring(text: str, diagnostic: Diagnostic, comment: str) -> Edit | None:
-    """None for what the compiler itself refuses, since no comment makes that compile."""
+    """The edit that adds it. None for what the compiler refuses, since no comment mends that."""
     name, offset = diagnostic.rule, diagnostic.span.start
     if not load_rule(name).can_ignore:
         return None

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
-from ptxbuild.core.editing.answers import Completion
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.editing.answers import Completion, Completions
 
 # An editor asks again as the word grows, so a longer list would only take longer.
-MOST_COMPLETIONS = 100
+_MOST_COMPLETIONS = 100
 
 
 def matcher(typed: str) -> Callable[[str], object]:
@@ -23,5 +24,6 @@ def matching(typed: str, names: Iterable[str]) -> Iterator[str]:
     yield from sorted(found, key=lambda name: (not name.startswith(typed), word not in name))
 
 
-def first_completions(*groups: Iterable[Completion]) -> list[Completion]:
-    return list(islice(chain(*groups), MOST_COMPLETIONS))
+def first_completions(replaced: Span, items: Iterable[Completion]) -> Completions:
+    first = list(islice(items, _MOST_COMPLETIONS))
+    return Completions(replaced, first, is_incomplete=len(first) == _MOST_COMPLETIONS)

@@ -7,13 +7,13 @@ does, and `operands` names them; `name?CONDITION` is there only if the other par
 condition, written as in `ptx_needs`. `inferred` marks words that no manual was seen to confirm.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
-from ptxbuild.core.reference.declaration import declaration
 from ptxbuild.core.reference.entry import Entry
 from ptxbuild.core.reference.glossary import meaning_of
 from ptxbuild.core.reference.intrinsics import find_intrinsic, intrinsic_names
+from ptxbuild.core.reference.overloads import declaration
 from ptxbuild.core.reference.ptx_needs import holds
 from ptxbuild.core.reference.tables import Tables
 
@@ -48,8 +48,8 @@ def lookup(name: str) -> Entry | None:
     )
 
 
-def names() -> Iterator[str]:
-    return (name for name in intrinsic_names() if name.startswith(PREFIX))
+def names() -> Sequence[str]:
+    return intrinsic_names(PREFIX)
 
 
 def find_operation(name: str) -> tuple[dict[str, Any], list[str]]:

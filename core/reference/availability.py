@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ptxbuild.core.reference.intrinsics import Intrinsic
-from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.nvptx import ARCHITECTURES, format_version
 from ptxbuild.core.targets.target import Target, Vendor
 
 _VENDOR_OF_FAMILY = {"nvvm": Vendor.NVIDIA, "amdgcn": Vendor.AMD}
@@ -25,16 +25,16 @@ def unavailability(intrinsic: Intrinsic, target: Target) -> str | None:
     highest = intrinsic.highest_ptx_version(target.arch)
     if highest and target.ptx_version > highest:
         return (
-            f"{subject} was withdrawn from {target.arch} after PTX {nvptx.format_version(highest)};"
-            f" this file is built with PTX {nvptx.format_version(target.ptx_version)}"
+            f"{subject} was withdrawn from {target.arch} after PTX {format_version(highest)};"
+            f" this file is built with PTX {format_version(target.ptx_version)}"
         )
     return None
 
 
 def needs_other_ptx(subject: str, version: int, target: Target) -> str:
     return (
-        f"{subject} needs PTX {nvptx.format_version(version)} or newer; this file is built with"
-        f" PTX {nvptx.format_version(target.ptx_version)}, so raise or remove `ptx-version`"
+        f"{subject} needs PTX {format_version(version)} or newer; this file is built with"
+        f" PTX {format_version(target.ptx_version)}, so raise or remove `ptx-version`"
     )
 
 
@@ -45,18 +45,41 @@ def needs_other_arch(subject: str, archs: Sequence[str], target: Target) -> str:
 
 
 def compiles_for_other_arch(subject: str, examples: Sequence[str], target: Target) -> str:
-    """For when only some architectures were tried."""
+    """Like `needs_other_arch`, for when only some architectures were tried."""
     return (
         f"{subject} does not compile for {target.arch}, but does for other GPUs,"
         f" such as {describe_archs(examples)}"
     )
 
 
-def describe_archs(archs: Sequence[str]) -> str:
-    known = list(nvptx.ARCHITECTURES)
-    if archs[0] in known and list(archs) == known[known.index(archs[0]) :]:
+def describe_needs(intrinsic: Intrinsic) -> str:
+    """Where it works, such as "sm_89 or newer; PTX 7.8 or newer; PTX 8.1 on sm_89"."""
+    versions = {arch: intrinsic.ptx_version(arch) or 0 for arch in intrinsic.architectures}
+    lowest = min(versions.values())
+    clauses = [_describe_architectures(intrinsic.architectures)]
+    if lowest > min(ARCHITECTURES.values()):
+        clauses.append(f"PTX {format_version(lowest)} or newer")
+    clauses += (
+        f"PTX {format_version(version)} on {arch}"
+        for arch, version in versions.items()
+        if version > max(lowest, ARCHITECTURES[arch])
+    )
+    if withdrawn := tuple(filter(intrinsic.highest_ptx_version, versions)):
+        highest = format_version(intrinsic.highest_ptx_version(withdrawn[0]) or 0)
+        clauses.append(f"nothing after PTX {highest} on {_describe_architectures(withdrawn)}")
+    return "; ".join(clauses)
+
+
+def _describe_architectures(archs: Sequence[str]) -> str:
+    return "any architecture" if len(archs) == len(ARCHITECTURES) else describe_archs(archs, 3)
+
+
+def describe_archs(archs: Sequence[str], shortest_range: int = 4) -> str:
+    """The architectures as "A or newer", as "A to D", or else one by one."""
+    known = list(ARCHITECTURES)
+    from_first = known[known.index(archs[0]) :] if archs[0] in known else []
+    if list(archs) == from_first:
         return f"{archs[0]} or newer"
-    first = known.index(archs[0]) if archs[0] in known else 0
-    if len(archs) > 3 and list(archs) == known[first : first + len(archs)]:
+    if len(archs) >= shortest_range and list(archs) == from_first[: len(archs)]:
         return f"{archs[0]} to {archs[-1]}"
     return " or ".join(filter(None, [", ".join(archs[:-1]), archs[-1]]))

@@ -6,12 +6,12 @@ PTX_MANUAL = "https://docs.nvidia.com/cuda/parallel-thread-execution/index.html"
 
 
 def manual_link(section: str) -> str:
-    """`section` is an anchor in the PTX manual, or a whole address."""
+    """The address of `section`, which is an anchor in the PTX manual or an address already."""
     return section if "://" in section else f"{PTX_MANUAL}#{section}"
 
 
 class Entry(NamedTuple):
-    """Prose fields hold Markdown that we wrote; `signature` is shown as code."""
+    """A page. Its prose is Markdown that we wrote, and `signature` is shown as code."""
 
     title: str
     summary: str

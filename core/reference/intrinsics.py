@@ -4,6 +4,7 @@
 searched in place.
 """
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache, lru_cache
@@ -34,7 +35,7 @@ class VersionSpan(NamedTuple):
 
 
 class Intrinsic(NamedTuple):
-    """Types are spelled as in IR, apart from overloaded ones.
+    """An intrinsic's signature and needs. Types are spelled as in IR, apart from overloaded ones.
 
     Those read `anyint$0`, `anyfloat$0`, `anyvector$0`, `anyptr$0` or `any$0`, numbered in the order
     of the name's suffixes. `$0` repeats such a type, and `element($0)`, `like($0, i1)`,
@@ -57,6 +58,11 @@ class Intrinsic(NamedTuple):
         if len(self.results) > 1:
             return "{ " + ", ".join(self.results) + " }"
         return self.results[0] if self.results else "void"
+
+    @property
+    def open_kinds(self) -> list[str]:
+        """The kind of type, such as `anyint`, that each suffix of the name selects."""
+        return re.findall(r"(any\w*)\$", " ".join(self.results + self.parameters))
 
     @property
     def works_nowhere(self) -> bool:
@@ -102,8 +108,8 @@ def find_intrinsic(name: str) -> Intrinsic | None:
 
 
 @cache
-def intrinsic_names() -> Sequence[str]:
-    return tuple(SIGNATURES.first_column())
+def intrinsic_names(prefix: str = "") -> Sequence[str]:
+    return tuple(name for name in SIGNATURES.first_column() if name.startswith(prefix))
 
 
 def _measurement(name: str) -> tuple[str, str, str, Refuser]:
@@ -128,7 +134,7 @@ def _parse_immediate(text: str) -> tuple[int, range | None]:
 
 @cache
 def _version_spans(support: str) -> dict[str, VersionSpan]:
-    """A clause is `FIRST[..LAST]:LOWEST[-HIGHEST]`; an architecture's own minimum applies too."""
+    """Reads clauses of `FIRST[..LAST]:LOWEST[-HIGHEST]`. Each GPU's own minimum applies too."""
     order = list(ARCHITECTURES)
     spans = {}
     for clause in support.split():

@@ -7,12 +7,11 @@ A keyword may have `target` (`nvptx` or `amdgpu`), `example`, and `parts` for it
 intrinsic has `operands`, and `libdevice` where NVPTX has no exact lowering.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
-from ptxbuild.core.reference.declaration import declaration
 from ptxbuild.core.reference.entry import Entry
 from ptxbuild.core.reference.intrinsics import find_intrinsic
+from ptxbuild.core.reference.overloads import declaration
 from ptxbuild.core.reference.tables import Tables
 from ptxbuild.core.targets.target import Vendor
 
@@ -23,7 +22,7 @@ _TARGETS = {Vendor.NVIDIA: "nvptx", Vendor.AMD: "amdgpu"}
 
 
 def lookup(name: str, vendor: Vendor | None = None) -> Entry | None:
-    """With a `vendor`, what only the other one's target has is left out."""
+    """The page for a keyword or an intrinsic, less what only the other `vendor` has."""
     if name.startswith("llvm."):
         return _intrinsic_entry(name)
     own = vendor and _TARGETS[vendor]
@@ -32,9 +31,8 @@ def lookup(name: str, vendor: Vendor | None = None) -> Entry | None:
     return _keyword_entry(name, tables, vendor is not Vendor.AMD) if tables else None
 
 
-def names() -> Iterator[str]:
-    yield from KEYWORDS.names()
-    yield from INTRINSICS.names()
+def names() -> list[str]:
+    return [*KEYWORDS.names(), *INTRINSICS.names()]
 
 
 def _keyword_entry(name: str, tables: list[dict[str, Any]], show_ptx: bool) -> Entry:

@@ -32,12 +32,10 @@ def lookup(name: str) -> Entry | None:
 def entries(name: str) -> Iterator[Entry]:
     """Every meaning of a name: `add` and a few others have one in IR and then one in PTX."""
     name = name.strip().removeprefix("@")
-    found = False
-    for entry in _current_entries(name):
-        found = True
-        yield entry
-    if not found and (renamed := _renamed_entry(name)):
-        yield renamed
+    current = _current_entries(name)
+    if first := next(current, None) or _renamed_entry(name):
+        yield first
+        yield from current
 
 
 def near_matches(name: str) -> list[str]:

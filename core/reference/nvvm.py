@@ -1,14 +1,13 @@
 """Entries for NVVM intrinsics: the written explanation joined to the measured facts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ptxbuild.core.reference.declaration import declaration
+from ptxbuild.core.reference.availability import describe_needs
 from ptxbuild.core.reference.entry import Entry, manual_link
 from ptxbuild.core.reference.intrinsics import Intrinsic, find_intrinsic, intrinsic_names
-from ptxbuild.core.reference.nvvm_needs import describe_needs
 from ptxbuild.core.reference.nvvm_operations import decode
-from ptxbuild.core.reference.overloads import suffix_parts
+from ptxbuild.core.reference.overloads import declaration, suffix_parts
 
 PREFIX = "llvm.nvvm."
 
@@ -43,8 +42,8 @@ def lookup(name: str) -> Entry | None:
     )
 
 
-def names() -> Iterator[str]:
-    return (name for name in intrinsic_names() if name.startswith(PREFIX))
+def names() -> Sequence[str]:
+    return intrinsic_names(PREFIX)
 
 
 def _numbered(stem: str, count: int) -> list[str]:

@@ -60,7 +60,7 @@ def decode(name: str) -> Decoding | None:
 
 @cache
 def table_names_by_key(tables: Tables) -> dict[str, str]:
-    """A table's name is one key, or several joined by `|`."""
+    """The name of the table that has each key. A name is one key, or several joined by `|`."""
     return {key: name for name in tables.names() for key in name.split("|")}
 
 

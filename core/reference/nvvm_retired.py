@@ -15,12 +15,9 @@ RETIRED = Tables("nvvm_retired.toml")
 
 class _Retired(NamedTuple):
     name: str  # Without overload suffixes.
+    current_name: str  # Empty unless it becomes one other NVVM intrinsic.
     signature: str
     table: dict[str, Any]
-
-    @property
-    def current_name(self) -> str:
-        return nvvm.PREFIX + self.table["current"] if "current" in self.table else ""
 
 
 def lookup(name: str) -> Entry | None:
@@ -29,11 +26,9 @@ def lookup(name: str) -> Entry | None:
     table = retired.table
     signature = "declare " + retired.signature.replace(" (", f" @{retired.name}(", 1)
     remark = ("Retired", f"LLVM still reads it, and replaces it with {table['becomes']}.")
-    if current := nvvm.lookup(retired.current_name):
-        facts = (remark, *current.facts)
-        return Entry(name, table["summary"], signature, facts=facts, link=current.link)
-    link = manual_link(table["manual"])
-    return Entry(name, table["summary"], signature, facts=(remark,), link=link)
+    current = nvvm.lookup(retired.current_name)
+    facts, link = (current.facts, current.link) if current else ((), manual_link(table["manual"]))
+    return Entry(name, table["summary"], signature, facts=(remark, *facts), link=link)
 
 
 def names() -> Iterator[str]:
@@ -57,4 +52,5 @@ def _find(name: str) -> _Retired | None:
             return None
     table = RETIRED.get(table_names[key])
     signature = table["signatures"][table_names[key].split("|").index(key)]
-    return _Retired(nvvm.PREFIX + key, signature, table)
+    current_name = nvvm.PREFIX + table["current"] if "current" in table else ""
+    return _Retired(nvvm.PREFIX + key, current_name, signature, table)

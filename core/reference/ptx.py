@@ -23,16 +23,16 @@ from ptxbuild.core.targets.nvptx import ARCHITECTURES, NEWEST_PTX, format_versio
 
 GLOSSARY = Tables("ptx", "glossary.toml")
 _MOST_MODIFIERS = 20  # No form has this many slots.
+_OPERAND_KINDS = {"number": "a constant", "address": "", "label": "", "": ""}  # Others are types.
 
 
 def lookup(name: str) -> Entry | None:
-    """`name` is an opcode with any of its modifiers, `.directive`, `.type` or `%register`."""
+    """The page for an opcode with any of its modifiers, a `.directive`, `.type` or `%register`."""
     return _word_entry(name) or _type_entry(name) or _instruction_entry(name)
 
 
-def names() -> Iterator[str]:
-    yield from INSTRUCTIONS.names()
-    yield from word_names()
+def names() -> list[str]:
+    return [*INSTRUCTIONS.names(), *word_names()]
 
 
 def modifier_meaning(modifier: str, table: Mapping[str, Any]) -> str | None:
@@ -55,7 +55,7 @@ def _word_entry(name: str) -> Entry | None:
 
 
 def _type_entry(name: str) -> Entry | None:
-    """Only types and vector sizes mean something without their instruction."""
+    """The page for a type or vector size. No other modifier has a meaning by itself."""
     if not name.startswith(".") or declared_type_needs(name[1:]) is None:
         return None
     summary = f"In a declaration or an instruction: {modifier_meaning(name[1:], {})}."
@@ -84,13 +84,13 @@ def _instruction_entry(opcode: str) -> Entry | None:
 
 
 def _lacks_only_passed_slots(variant: Variant) -> bool:
-    """So that `fma.rn.sat.bf16` is not taken for the start of `fma.rn.sat.f32.bf16`."""
+    """Whether it is past completing: `fma.rn.sat.bf16` is no start of `fma.rn.sat.f32.bf16`."""
     missing = variant.missing
     return bool(variant.filled and missing) and not any(map(variant.is_open, missing))
 
 
 def _invalid_entry(opcode: str) -> Entry | None:
-    """For an instruction with modifiers that all exist, but do not go together."""
+    """The page for an opcode with modifiers that all exist, but do not go together."""
     name, modifiers = next(readings(opcode), ("", []))
     if not name or len(modifiers) > _MOST_MODIFIERS:
         return None
@@ -124,7 +124,7 @@ def _incomplete_facts(candidates: list[Variant]) -> list[tuple[str, str]]:
 
 
 def _needs(variant: Variant) -> str:
-    """With each architecture that got the instruction in a later version than the others."""
+    """Its needs in words, with each architecture that got it in a later version than the rest."""
     general = variant.needs()
     clauses = [general.describe()]
     for arch in dict.fromkeys(re.findall(r"sm_\w+", " ".join(variant.table.get("when", ())))):
@@ -147,7 +147,5 @@ def _operand_parts(variant: Variant) -> Iterator[tuple[str, str]]:
     for operand in variant.operands():
         for name in filter(glossary.__contains__, re.findall(r"\w+", operand.text)):
             kind, meaning = glossary[name]
-            kind = {"number": "a constant", "address": "", "label": ""}.get(
-                kind, kind and f"`{kind}`"
-            )
+            kind = _OPERAND_KINDS.get(kind, f"`{kind}`")
             yield name, f"{meaning} ({kind})" if kind else meaning

@@ -53,7 +53,7 @@ class Variant(NamedTuple):
         return place not in self.filled and not any(map(self.form[place].precedes, later))
 
     def facts(self) -> set[str]:
-        """Those of the shortest instruction of this form, which takes each slot's first choice."""
+        """The facts of this form's shortest instruction, which takes each slot's first choice."""
         required = (slot for slot in self.form if not slot.optional)
         return {fact for slot in required for fact in slot.facts(slot.choices[0])}
 
@@ -66,7 +66,7 @@ class Variant(NamedTuple):
         ]
 
     def needs(self, context: Set[str] = frozenset()) -> Needs:
-        """`context` holds the facts about operands and target, where they are known."""
+        """The GPU and PTX version that it needs. `context` adds facts on operands and target."""
         facts = self.facts() | context
         return combine(needs_of(table, facts) for table in (COMMON.get("all"), self.table))
 
@@ -145,7 +145,7 @@ def _fill(variant: Variant, modifiers: list[str]) -> Variant | None:
 
 @cache
 def _names_by_head() -> dict[str, list[str]]:
-    """Longer names come first, so that `ld.global.nc` wins over `ld`."""
+    """The instructions by their first word. The longest lead, so `ld.global.nc` wins over `ld`."""
     heads: dict[str, list[str]] = {}
     for name in sorted(INSTRUCTIONS.names(), key=len, reverse=True):
         heads.setdefault(name.partition(".")[0], []).append(name)

@@ -74,7 +74,7 @@ def needs_of(table: Mapping[str, Any], facts: Set[str] = frozenset()) -> Needs:
 
 
 def combine(all_needs: Iterable[Needs]) -> Needs:
-    """Where several list their targets, the last is the most specific."""
+    """What it takes to meet them all. Where several list their targets, the last one counts."""
     total = Needs()
     for needs in all_needs:
         total = Needs(
@@ -97,11 +97,12 @@ def least(all_needs: Iterable[Needs]) -> Needs:
 
 
 def holds(condition: str, facts: Set[str]) -> bool:
-    return all(facts.isdisjoint(words) == is_negated for is_negated, words in _terms(condition))
+    return all(facts.isdisjoint(words) == is_negated for is_negated, words in terms_of(condition))
 
 
 @cache
-def _terms(condition: str) -> list[tuple[bool, list[str]]]:
+def terms_of(condition: str) -> list[tuple[bool, list[str]]]:
+    """For each term, whether it is negated, and its facts."""
     return [(term[0] == "!", term.lstrip("!").split("|")) for term in condition.split()]
 
 

@@ -36,7 +36,7 @@ def next_modifiers(written: str, platform: Platform) -> dict[str, str]:
 
 
 def _next_places(variant: Variant) -> Iterator[int]:
-    """Those that can be filled now without passing one that has to come first."""
+    """The places that can be filled now without passing one that has to come first."""
     missing = variant.missing
     for place, slot in enumerate(variant.form):
         waits = any(variant.form[other].precedes(slot) for other in missing if other < place)

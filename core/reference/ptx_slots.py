@@ -14,6 +14,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from ptxbuild.core.reference.ptx_needs import terms_of
 from ptxbuild.core.reference.tables import Tables
 
 COMMON = Tables("ptx", "common.toml")
@@ -58,7 +59,7 @@ def parse_forms(written: Iterable[str | list[str | list[str]]]) -> Iterator[Form
 @cache
 def divide(slot: Slot, conditions: tuple[str, ...]) -> list[Slot]:
     """The slot cut into pieces, within each of which the conditions cannot tell choices apart."""
-    terms = [term.lstrip("!").split("|") for each in conditions for term in each.split()]
+    terms = [words for condition in conditions for _, words in terms_of(condition)]
     unmentioned = (True,) * len(terms)
     groups: dict[tuple[bool, ...], list[str]] = {unmentioned: []} if slot.optional else {}
     for choice in slot.choices:

@@ -4,7 +4,7 @@ Parentheses hold a choice, braces hold what may be left out, and `.<name>` stand
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ptxbuild.core.reference.ptx_forms import Variant
 from ptxbuild.core.reference.ptx_needs import least
@@ -16,7 +16,7 @@ _MOST_REPEATED_CHOICES = 16
 
 
 def syntax(candidates: Iterable[Variant]) -> str:
-    """A line for each list of operands, which remarks on it if it needs more than the others."""
+    """The forms, a line for each list of operands. One that needs more than the others says so."""
     pieces = [piece for each in candidates for piece in each.by_operands()]
     named = _named_lists(pieces)
     needs = [least(each.needs() for each in piece.by_needs()) for piece in pieces]
@@ -41,16 +41,12 @@ def operand_syntax(variant: Variant) -> str:
 
 
 def _named_lists(pieces: list[Variant]) -> dict[str, tuple[str, ...]]:
-    uses = Counter((slot.set_name, slot.choices) for slot in _slots_from_sets(pieces))
+    uses = Counter((s.set_name, s.choices) for piece in pieces for s in piece.form if s.set_name)
     return {
         name: choices
         for (name, choices), count in uses.items()
         if len(choices) >= _FEWEST_NAMED_CHOICES and len(choices) * count > _MOST_REPEATED_CHOICES
     }
-
-
-def _slots_from_sets(pieces: list[Variant]) -> Iterator[Slot]:
-    return (slot for piece in pieces for slot in piece.form if slot.set_name)
 
 
 def _slot(slot: Slot, named: dict[str, tuple[str, ...]]) -> str:

@@ -10,7 +10,7 @@ DATA_FOLDER = os.path.join(os.path.dirname(__file__), "data")
 
 
 class SortedTable:
-    """Rows are sorted by their first column. Lines that start with `#` sort before them all."""
+    """A file of rows, sorted by their first column. Lines that start with `#` come first."""
 
     def __init__(self, file_name: str) -> None:
         self.path = os.path.join(DATA_FOLDER, file_name)

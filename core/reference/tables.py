@@ -12,13 +12,13 @@ from typing import Any
 
 import tomli
 
-_DATA = os.path.join(os.path.dirname(__file__), "data")
+from ptxbuild.core.reference.sorted_table import DATA_FOLDER
 
 
 class Tables:
     def __init__(self, *path: str) -> None:
         """`path` leads from the data folder to one file, or to a folder of them."""
-        self._path = os.path.join(_DATA, *path)
+        self._path = os.path.join(DATA_FOLDER, *path)
         self._parsed: dict[str, Any] = {}
 
     def names(self) -> KeysView[str]:

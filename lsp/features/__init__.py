@@ -1,27 +1,9 @@
-"""One module for each feature of the protocol."""
+"""One module for each feature of the protocol. The server takes up every module that is here."""
+
+from importlib import import_module
+from pkgutil import iter_modules
 
 from ptxbuild.lsp.feature import Feature
-from ptxbuild.lsp.features import (
-    actions,
-    completion,
-    configuration,
-    diagnostics,
-    folding,
-    hints,
-    hover,
-    lenses,
-    navigation,
-    preview,
-    rename,
-    signatures,
-    symbols,
-    sync,
-    tokens,
-)
 
-_MODULES = (
-    *(configuration, sync, diagnostics, actions),
-    *(hover, hints, lenses, preview),
-    *(navigation, rename, symbols, folding, tokens, completion, signatures),
-)
+_MODULES = [import_module(f"{__name__}.{each.name}") for each in iter_modules(__path__)]
 FEATURES = [each for module in _MODULES for each in vars(module).values() if type(each) is Feature]

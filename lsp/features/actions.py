@@ -32,13 +32,10 @@ async def code_actions(
     except OutdatedError:
         return []  # The range means nothing in the new text.
     own = [each for each in found if not each.path]
-    wanted = [f"{getattr(kind, 'value', kind)}." for kind in params.context.only or ()]
-    return [
-        action
-        for action in _actions(snapshot, own, snapshot.text.span(params.range), analysis.language)
-        if not wanted
-        or f"{action.kind}.".startswith(tuple(wanted))  # A kind covers those below it.
-    ]
+    # A kind covers those below it.
+    wanted = tuple(f"{getattr(kind, 'value', kind)}." for kind in params.context.only or ())
+    actions = _actions(snapshot, own, snapshot.text.span(params.range), analysis.language)
+    return [each for each in actions if not wanted or f"{each.kind}.".startswith(wanted)]
 
 
 def _actions(

@@ -50,14 +50,12 @@ async def did_change_folders(server: Server, _params: object) -> None:
     _reload(server, is_forced=True)
 
 
-@feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-async def did_change_files(server: Server, _params: object) -> None:
+async def _look_at_the_disk(server: Server, _params: object) -> None:
     _reload(server)
 
 
-@feature(types.TEXT_DOCUMENT_DID_SAVE)
-async def did_save(server: Server, _params: object) -> None:
-    _reload(server)  # Other documents may link the file.
+did_change_files = feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_look_at_the_disk)
+did_save = feature(types.TEXT_DOCUMENT_DID_SAVE)(_look_at_the_disk)  # Others may link the file.
 
 
 def _take_preferences(server: Server, settings: object) -> None:
@@ -68,6 +66,7 @@ def _take_preferences(server: Server, settings: object) -> None:
 
 
 def _reload(server: Server, is_forced: bool = False) -> None:
+    """Analyses each document again whose environment has changed."""
     has_changed = is_forced
     for document in server.documents.values():
         analysis = document.analysis

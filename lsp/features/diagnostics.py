@@ -40,9 +40,8 @@ async def report(server: Server, document: Document, analysis: Analysis) -> None
         preview.remember_good(document, analysis, None)
     if analysis.has_changed_target:
         server.refresh_code()
-    await analysis.code(
-        analysis.text.whole, Lane.BACKGROUND
-    )  # For hover, which never waits for it.
+    # For hover, which does not wait for the code of a large text.
+    await analysis.code(analysis.text.whole, Lane.BACKGROUND)
 
 
 def withdraw(server: Server, document: Document) -> None:
@@ -51,7 +50,7 @@ def withdraw(server: Server, document: Document) -> None:
 
 
 def pull() -> Feature:
-    """Only for a client that pulls. Any other would be told twice."""
+    """The handler for a client that pulls diagnostics. Any other would be told twice."""
     options = types.DiagnosticOptions(inter_file_dependencies=False, workspace_diagnostics=False)
     return document_feature(types.TEXT_DOCUMENT_DIAGNOSTIC, options)(_pulled)
 
@@ -70,20 +69,20 @@ async def _pulled(
 
 
 async def _early(document: Document, analysis: Analysis) -> list[Diagnostic]:
-    """A short text waits a moment for the rest, so that ptxas's errors do not flicker."""
+    """The first diagnostics to show. A short text waits for ptxas's, lest they flicker."""
     await analysis.quick_diagnostics()
-    await document.briefly(analysis.full_diagnostics)
+    await document.briefly(Analysis.full_diagnostics)
     return await known(analysis)
 
 
 async def known(analysis: Analysis) -> list[Diagnostic]:
-    """The fullest that can be had without waiting for the back end."""
+    """The fullest diagnostics that can be had without waiting for the back end."""
     quick = await analysis.quick_diagnostics()
     return quick if analysis.full_result is None else analysis.full_result
 
 
 async def _or_failure(server: Server, checks: Awaitable[list[Diagnostic]]) -> list[Diagnostic]:
-    """Silence would pass for a text without faults."""
+    """The diagnostics, or one for a bug of ours. Silence would pass for a text without faults."""
     try:
         return await checks
     except (OutdatedError, PoolClosedError):

@@ -38,7 +38,7 @@ async def inlay_hints(server: Server, document: Document, params: types.InlayHin
 
 
 def _hints(text: Text, functions: Iterable[FunctionCode], span: Span, language: str) -> list[Any]:
-    """As plain JSON, since some editors ask for the hints of a whole file at once."""
+    """The hints as plain JSON, since some editors ask for those of a whole file at once."""
     by_line_end: dict[int, list[str]] = {}
     for function in functions:
         for offset, lines in function.within(span):
@@ -55,7 +55,7 @@ def _hints(text: Text, functions: Iterable[FunctionCode], span: Span, language: 
 
 
 def _label(lines: list[str]) -> str:
-    """One instruction in full. Of several the opcodes, and of many only the first and the last."""
+    """A hint's text: one instruction in full, the opcodes of several, or the first and the last."""
     instructions = list(filter(is_instruction, lines)) or lines
     if len(instructions) == 1:
         return shortened(tidy(instructions).partition(";")[0].rstrip(), _LABEL_LENGTH)

@@ -1,8 +1,7 @@
-"""Hover."""
+"""Hover: the reference's page for what is under the cursor, and the code that it became."""
 
 from lsprotocol import types
 
-from ptxbuild.core.editing.answers import Products
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
@@ -14,11 +13,8 @@ from ptxbuild.lsp.server import Server
 async def hover(
     _server: Server, document: Document, params: types.HoverParams
 ) -> types.Hover | None:
-    (_, text, reading), analysis = document.snapshot, document.analysis
-    if analysis:
-        await document.briefly(lambda: _compile(analysis))
-    products = analysis.products if analysis else Products()
-    found = reading.hover(text.offset(params.position), products)
+    _, text, reading = document.snapshot
+    found = reading.hover(text.offset(params.position), await document.briefly(_compile))
     return found and types.Hover(convert.markdown(found.markdown), text.range(found.span))
 
 

@@ -19,7 +19,7 @@ _usage_shown: WeakKeyDictionary[Document, dict[str, Usage]] = WeakKeyDictionary(
 
 
 def refresh_if_lacking(server: Server, document: Document, analysis: Analysis) -> None:
-    """Lenses do not wait for ptxas."""
+    """Has the editor ask again for lenses that it got before ptxas gave their figures."""
     if analysis.usage != _usage_shown.get(document, analysis.usage):
         server.ask_to_refresh("code_lens", types.WORKSPACE_CODE_LENS_REFRESH)
 
@@ -28,7 +28,7 @@ def refresh_if_lacking(server: Server, document: Document, analysis: Analysis) -
 async def code_lenses(server: Server, document: Document, _params: object) -> Json | list[object]:
     async def lenses(analysis: Analysis) -> Json:
         functions = await analysis.code(analysis.text.whole, Lane.BACKGROUND)
-        await document.briefly(analysis.full_diagnostics)
+        await document.briefly(Analysis.full_diagnostics)
         usage = _usage_shown[document] = analysis.usage
         if (target := analysis.products.target) is None:
             return Json([])

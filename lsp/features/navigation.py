@@ -28,7 +28,8 @@ async def definition(
     # Where a name leads nowhere new, a line of an artifact leads to its source.
     is_dead_end = span is None or span.start <= offset <= span.end
     if is_dead_end and (origin := await source_of(server, document, offset)):
-        return convert.line_location(*origin)
+        start = types.Position(origin[1], 0)
+        return types.Location(convert.uri_of(origin[0]), types.Range(start, start))
     return span and types.Location(uri, text.range(span))
 
 

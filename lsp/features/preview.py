@@ -6,23 +6,19 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 
 from ptxbuild.core.artifacts.artifact import Preview
-from ptxbuild.core.config.options import InvalidOptionError, Options, parse_arch
-from ptxbuild.core.registry import Language
+from ptxbuild.core.config.options import InvalidOptionError, parse_arch
 from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.target import Vendor
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
-from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.feature import feature
 from ptxbuild.lsp.server import Server
-from ptxbuild.lsp.text import Text
 from ptxbuild.lsp.transport import Json
 
 ARCHITECTURES = "ptxbuild.architectures"
 
 # The last version without errors, by the architecture asked for. The newest comes last.
-_good: WeakKeyDictionary[Document, dict[str | None, tuple[Text, Environment]]] = WeakKeyDictionary()
-_stale: WeakKeyDictionary[Document, Analysis] = WeakKeyDictionary()  # Of the one being shown.
+_last_good: WeakKeyDictionary[Document, dict[str | None, Analysis]] = WeakKeyDictionary()
 
 
 @feature("ptxbuild/preview")
@@ -35,19 +31,18 @@ async def preview(server: Server, params: Any) -> Json:
     except InvalidOptionError:
         document = None
 
-    found, is_stale = None, True
-    if document and (current := document.analysis):
-        found = await document.latest(lambda analysis: _current(document, analysis, arch))
-        is_stale = found is None
-        found = found or await _last_good(document, current.language, arch)
-    if found:
-        text, target = found.artifact.text, found.artifact.target
-        lines = found.lines[: -1 if text.endswith("\n") else None]
-        return Json({"text": text, "arch": target.arch, "lines": lines, "stale": is_stale})
-    own = document.analysis.products.target if document and document.analysis else None
-    return Json(
-        {"text": "", "arch": asked or (own.arch if own else ""), "lines": [], "stale": True}
-    )
+    if document is None or document.analysis is None:
+        return _answer(None, asked, is_stale=True)
+    if found := await document.latest(lambda analysis: _current(document, analysis, arch)):
+        return _answer(found, asked, is_stale=False)
+    own = document.analysis.products.target if document.analysis else None
+    return _answer(await _stale(document, arch), asked or (own.arch if own else ""), is_stale=True)
+
+
+def _answer(found: Preview | None, arch: str, is_stale: bool) -> Json:
+    text, arch = (found.artifact.text, found.artifact.target.arch) if found else ("", arch)
+    lines = found.lines[: -1 if text.endswith("\n") else None] if found else []
+    return Json({"text": text, "arch": arch, "lines": lines, "stale": is_stale})
 
 
 @feature(types.WORKSPACE_EXECUTE_COMMAND)
@@ -60,9 +55,10 @@ async def execute_command(server: Server, params: types.ExecuteCommandParams) ->
 
 
 def remember_good(document: Document, analysis: Analysis, arch: str | None) -> None:
-    good = _good.setdefault(document, {})
+    """Keeps a version without errors. Its own analysis ends with the next edit, so this is new."""
+    good = _last_good.setdefault(document, {})
     good.pop(arch, None)
-    good[arch] = analysis.text, analysis.environment
+    good[arch] = document.analyse_aside(analysis.text, analysis.language, analysis.environment)
 
 
 async def _current(document: Document, analysis: Analysis, arch: str | None) -> Preview | None:
@@ -71,28 +67,18 @@ async def _current(document: Document, analysis: Analysis, arch: str | None) -> 
     return found
 
 
-async def _last_good(document: Document, language: Language, arch: str | None) -> Preview | None:
+async def _stale(document: Document, arch: str | None) -> Preview | None:
     """The preview of the last version without errors. The cache still has its code."""
-    for known_arch, (text, environment) in list(reversed(_good.get(document, {}).items())):
-        if known_arch in (arch, None):
-            earlier = _stale.get(document)
-            if (
-                earlier is None
-                or earlier.text is not text
-                or earlier.environment is not environment
-            ):
-                earlier = _stale[document] = document.analyse_aside(text, language, environment)
-            if found := await earlier.preview(arch):
-                return found
+    for known_arch, earlier in list(reversed(_last_good.get(document, {}).items())):
+        if known_arch in (arch, None) and (found := await earlier.preview(arch)):
+            return found
     return None
 
 
 async def _architectures(server: Server, document: Document, analysis: Analysis) -> Json:
     targets = configured = await analysis.targets()
     if server.preferences.command_line.arch:
-        own = server.environment_of(
-            document.path, server.preferences._replace(command_line=Options())
-        )
+        own = server.environment_of(document.path, with_editors_arch=False)
         configured = await document.analyse_aside(analysis.text, analysis.language, own).targets()
     vendors = {target.vendor for target in targets} or set(Vendor)
     available = {Vendor.NVIDIA: nvptx.ARCHITECTURES, Vendor.AMD: amdgpu.ARCHITECTURES}

@@ -17,9 +17,8 @@ async def prepare_rename(
     _server: Server, document: Document, params: types.PrepareRenameParams
 ) -> types.Range | None:
     _, text, reading = document.snapshot
-    offset = text.offset(params.position)
-    mention = reading.mention_at(offset) if reading.can_rename(offset) else None
-    return mention and text.range(mention.span)
+    span = reading.renameable_at(text.offset(params.position))
+    return span and text.range(span)
 
 
 @document_feature(types.TEXT_DOCUMENT_RENAME)

@@ -59,6 +59,6 @@ def _is_sought(file: Snapshot, symbol: Symbol) -> bool:
 def _flat(file: Snapshot, symbol: Symbol) -> types.SymbolInformation:
     return types.SymbolInformation(
         name=symbol.name,
-        kind=convert.symbol_kind(symbol.role),
+        kind=convert.KINDS[symbol.role].symbol,
         location=types.Location(file.uri, file.text.range(symbol.name_span)),
     )

@@ -1,7 +1,8 @@
 """Semantic tokens, for what a grammar cannot tell: whether `%x` is a value, a label or a type."""
 
 from array import array
-from itertools import count
+from itertools import count, takewhile
+from operator import eq
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -37,20 +38,18 @@ _last_whole: WeakKeyDictionary[Document, _Answer] = WeakKeyDictionary()
 
 @document_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, convert.TOKEN_LEGEND)
 async def all_tokens(server: Server, document: Document, _params: object) -> Json:
-    answer = await _answer(server, document, document.snapshot.text.whole)
-    _last_whole[document] = answer
+    answer = _last_whole[document] = await _answer(server, document, document.snapshot.text.whole)
     return Json({"resultId": answer.result_id, "data": _joined(answer.pieces)})
 
 
 @document_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL_DELTA, convert.TOKEN_LEGEND)
 async def changed_tokens(
     server: Server, document: Document, params: types.SemanticTokensDeltaParams
-) -> Json:
+) -> object:
     last = _last_whole.get(document)
-    answer = await _answer(server, document, document.snapshot.text.whole)
-    _last_whole[document] = answer
     if last is None or last.result_id != params.previous_result_id:
-        return Json({"resultId": answer.result_id, "data": _joined(answer.pieces)})
+        return await all_tokens.handler(server, params)
+    answer = _last_whole[document] = await _answer(server, document, document.snapshot.text.whole)
     start = _common_start(last.pieces, answer.pieces)
     old, new = last.pieces[start:], answer.pieces[start:]
     kept = _common_start(old[::-1], new[::-1])
@@ -107,10 +106,8 @@ def _step(previous: tuple[int, int], place: tuple[int, int]) -> tuple[int, int]:
 
 
 def _common_start(old: list["array[int]"], new: list["array[int]"]) -> int:
-    differing = (
-        n for n, (ours, theirs) in enumerate(zip(old, new, strict=False)) if ours != theirs
-    )
-    return next(differing, min(len(old), len(new)))
+    """How many pieces the two start with alike."""
+    return sum(takewhile(bool, map(eq, old, new)))
 
 
 def _joined(pieces: list["array[int]"]) -> list[int]:

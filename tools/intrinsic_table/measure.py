@@ -31,7 +31,7 @@ def lower(probes: Sequence[Probe]) -> dict[Probe, str]:
 
 
 def version_spans(ptxas: str, functions: dict[Probe, str], arch: str) -> dict[Probe, VersionSpan]:
-    """Leaves out the probes that `arch` lacks. ptxas goes first, as it refuses many in one run."""
+    """The versions of each probe that `arch` has. ptxas goes first: it refuses many in one run."""
     assembled: dict[Probe, list[int]] = {}
     early_functions = functions
     if ARCHITECTURES[arch] < _FIRST_ALIGNED_WMMA:

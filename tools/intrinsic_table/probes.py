@@ -102,7 +102,7 @@ def _by_name(table: dict[str, T], intrinsic: Intrinsic) -> T | None:
 def _probe(
     intrinsic: Intrinsic, key: str, overload: str | None, highest_immediates: bool = False
 ) -> Probe:
-    """Comment-only inline assembly supplies and consumes values, so only the call makes code."""
+    """One call. Comment-only inline assembly gives and takes its values, so only it makes code."""
     intrinsic, suffix = _instantiate(intrinsic, overload)
     constants = {
         position: str(legal[-1 if highest_immediates else 0] if legal else 0)

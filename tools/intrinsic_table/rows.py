@@ -36,10 +36,8 @@ def measurement_rows(
             refuser, note = Refuser.NEITHER, "" if lowering else "It produces no instruction."
         elif probe in functions:
             complaint = refusals(ptxas, {probe: functions[probe]}, *LOWERING_TARGETS[0])[probe]
-            refuser, note = (
-                Refuser.PTXAS,
-                f"ptxas refuses this on every architecture ({complaint}).",
-            )
+            refuser = Refuser.PTXAS
+            note = f"ptxas refuses this on every architecture ({complaint})."
         else:
             refuser = Refuser.LLVM
             note = "LLVM defines the name but cannot generate code for it on any architecture."

@@ -39,9 +39,8 @@ def call_help(outline: Outline, offset: int) -> CallHelp | None:
     for number, parameter in enumerate(header.parameters):
         text = " ".join(callee.text[slice(*span_of(parameter.tokens))].split())
         label += ", " * bool(number)
-        parameters.append(
-            (Span(0, len(text)).shifted(len(label)), meanings.get(parameter.name, ""))
-        )
+        place = Span(len(label), len(label) + len(text))
+        parameters.append((place, meanings.get(parameter.name, "")))
         label += text
     is_variadic = label.endswith("...")
     active = min(active, len(parameters) - 1) if is_variadic else active

@@ -26,20 +26,7 @@ _STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}")
 _BEFORE_OPCODE = re.compile(rf"\s*(?:{NAME}:\s*)?(?:%{NAME}\s*=\s*)?(?:(?:must|no)?tail\s+)?")
 _LONGEST_LINE = 20_000
 
-_TYPES = (
-    "i32",
-    "i64",
-    "ptr",
-    "float",
-    "double",
-    "half",
-    "bfloat",
-    "i1",
-    "i8",
-    "i16",
-    "i128",
-    "void",
-)
+_TYPES = "i32 i64 ptr float double half bfloat i1 i8 i16 i128 void"
 _TOP_LEVEL = ("define", "declare", "attributes", "target triple", "target datalayout")
 _OPERAND_WORDS = """
     addrspace align label to true false null poison undef zeroinitializer asm sideeffect
@@ -86,11 +73,11 @@ def completions(outline: Outline, offset: int, target: Target | None) -> Complet
         items = _in_body(outline, entity, typed, before, offset)
     else:
         items = _outside_bodies(outline, typed, before, target)
-    return Completions(Span(word_start, offset), first_completions(items))
+    return first_completions(Span(word_start, offset), items)
 
 
 def _open_string_or_comment(line: str) -> str | None:
-    """The one that the line ends in."""
+    """The string or comment that the line ends in, if any."""
     last = "".join(_STRING_OR_COMMENT.findall(line)[-1:])
     is_closed = len(last) > 1 and last.endswith('"' if last[0] == '"' else "*/")
     return last if last and line.endswith(last) and not is_closed else None
@@ -120,17 +107,13 @@ def _keys(opened: str, before: str, entity: Entity | None, target: Target | None
         return sorted(nvvm_annotations.KEYS) if is_nvidia else []
     if before.endswith('syncscope("'):
         scopes = (name for name in KEYWORDS.names() if name.startswith('syncscope("'))
-        return [name.split('"')[1] for name in scopes if _is_for(name, target) and '""' not in name]
+        return [s.split('"')[1] for s in scopes if '""' not in s and lookup(s, target.vendor)]
     has_attributes = entity.kind in (Kind.ATTRIBUTES, Kind.DEFINITION, Kind.DECLARATION)
     if has_attributes and before.endswith(' "') and "asm " not in before:
         amd_keys = [name for name in KEYWORDS.names() if name.startswith("amdgpu-")]
         own = sorted(nvvm_annotations.ATTRIBUTES) if is_nvidia else amd_keys
         return [*own, "target-cpu", "target-features"]
     return []
-
-
-def _is_for(keyword: str, target: Target) -> bool:
-    return lookup(keyword, target.vendor) is not None
 
 
 def _symbols(
@@ -143,9 +126,8 @@ def _symbols(
     is_callee = re.search(r"\b(?:call|invoke)\s[^@%]*(?:%[^@%\s]+\s*)?$", before)
     is_callee = is_callee if before.count("(") == before.count(")") else None
     if not is_declaration:
-        yield from _entities(
-            typed, functions if is_callee else outline.all(Kind.VARIABLE) + functions
-        )
+        variables = [] if is_callee else outline.all(Kind.VARIABLE)
+        yield from _entities(typed, [*variables, *functions])
     for name, line in offers(typed, target) if is_callee or is_declaration else ():
         if name not in outline.by_name or (is_declaration and name == typed):
             edit = None if is_declaration else _declaring(outline, line, offset)
@@ -153,7 +135,7 @@ def _symbols(
 
 
 def _declaring(outline: Outline, line: str, offset: int) -> Edit:
-    """Beside the other declarations, or else above the function."""
+    """The edit that adds a `declare` line: after the others, or else above the function."""
     if declared := outline.all(Kind.DECLARATION):
         end = line_end(outline.text, outline.span(declared[-1]).end)
         return Edit(end, end, f"\n{line}")
@@ -216,7 +198,7 @@ def _locals(typed: str, by_name: Mapping[str, Local]) -> Iterator[Completion]:
 
 
 def _types(outline: Outline, typed: str) -> Iterator[Completion]:
-    yield from _plain(typed, _TYPES, Role.TYPE)
+    yield from _plain(typed, _TYPES.split(), Role.TYPE)
     if not typed or typed.startswith("%"):
         yield from _entities(typed, outline.all(Kind.TYPE))
 

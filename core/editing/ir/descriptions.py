@@ -52,16 +52,14 @@ def describe_local(outline: Outline, function: Entity, local: Local, products: P
     successors = ControlFlow(function).successors
     sources = [source for source, targets in successors.items() if local.name in targets]
     listed = ", ".join(code_span(source) if source else "the entry" for source in sources)
-    return f"{name}: a block of {code_span(function.name)}" + (
-        listed and f", reached from {listed}"
-    )
+    reached = listed and f", reached from {listed}"
+    return f"{name}: a block of {code_span(function.name)}{reached}"
 
 
 def describe_global(outline: Outline, name: str, products: Products) -> str:
     entity = outline.by_name.get(name)
-    if (entity is None or entity.kind is not Kind.DEFINITION) and (
-        known := _explain(name, products)
-    ):
+    is_own_function = entity is not None and entity.kind is Kind.DEFINITION
+    if not is_own_function and (known := _explain(name, products)):
         return known
     if entity is None:
         return ""
@@ -86,7 +84,7 @@ def describe_code(function: Entity, span: Span, products: Products) -> str:
     return f"**On {target.arch}:**\n{code_block(tidy(lines), format_of(target).markdown_language)}"
 
 
-def lacks(target: Target, intrinsic: Intrinsic) -> str | None:
+def why_unavailable(target: Target, intrinsic: Intrinsic) -> str | None:
     """Why the target cannot have the intrinsic. A version that nobody set rises as needed."""
     if intrinsic.works_nowhere:
         return "it works on no architecture"
@@ -102,7 +100,7 @@ def _explain(name: str, products: Products) -> str:
     intrinsic, target = find_intrinsic(name[1:]), products.target
     verdict = ""
     if intrinsic and target:
-        if reason := lacks(target, intrinsic):
+        if reason := why_unavailable(target, intrinsic):
             verdict = f"**Not available:** {reason}."
         elif name.startswith("@llvm.nvvm."):  # Only these were measured on each architecture.
             verdict = f"**Available** on {target.arch}, which this file is built for."

@@ -47,9 +47,8 @@ def hover(outline: Outline, offset: int, products: Products) -> Hover | None:
     if (token := _word_at(text, line, offset)) is None:
         return _rule_hover(text, line, offset)
     vendor = products.target.vendor if products.target else None
-    entry = (
-        ir.lookup("".join(token.text.split()), vendor) if _may_be_keyword(token, entity) else None
-    )
+    keyword = "".join(token.text.split())
+    entry = ir.lookup(keyword, vendor) if _may_be_keyword(token, entity) else None
     return _hover(sections(entry and entry.markdown(), code), token.span)
 
 
@@ -58,7 +57,7 @@ def _hover(markdown: str, span: Span) -> Hover | None:
 
 
 def _word_at(text: str, line: Span, offset: int) -> Token | None:
-    """`addrspace(3)` counts as one word."""
+    """The word under the cursor. `addrspace(3)` counts as one."""
     for match in _WITH_ARGUMENT.finditer(text, *line):
         if match.start() <= offset < match.end() and ";" not in text[line.start : offset]:
             return Token(match[0], match.start())
@@ -66,7 +65,7 @@ def _word_at(text: str, line: Span, offset: int) -> Token | None:
 
 
 def _may_be_keyword(token: Token, entity: Entity | None) -> bool:
-    """The keys of annotations are ordinary words, which mean something else outside metadata."""
+    """Whether to look the word up. Annotations' keys mean something else outside metadata."""
     if token.text in ("align", "kernel"):
         return False
     is_string = token.text.startswith('"')
@@ -82,8 +81,7 @@ def _in_assembly(
         return None
     # Blanks in place of escapes keep each word where it is.
     assembly = re.sub(r"\\[0-9A-Fa-f]{2}", "\n  ", string.text[1:-1])
-    word = explain_word(assembly, offset - start)
-    return word and word._replace(span=word.span.shifted(start))
+    return explain_word(assembly, offset, start)
 
 
 def _rule_hover(text: str, line: Span, offset: int) -> Hover | None:

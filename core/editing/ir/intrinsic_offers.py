@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from ptxbuild.core.editing.ir.descriptions import lacks
+from ptxbuild.core.editing.ir.descriptions import why_unavailable
 from ptxbuild.core.editing.matching import matching
 from ptxbuild.core.reference import amdgcn, ir, libdevice, nvvm
-from ptxbuild.core.reference.declaration import declaration
 from ptxbuild.core.reference.intrinsics import (
     MEASUREMENTS,
     Intrinsic,
     find_intrinsic,
     intrinsic_names,
 )
+from ptxbuild.core.reference.overloads import declaration
 from ptxbuild.core.targets.target import Target, Vendor
 
 # The overloads to offer before a suffix is typed.
@@ -33,7 +33,7 @@ def offers(typed: str, target: Target | None) -> Iterator[tuple[str, str]]:
     seen = set()
     for name in _candidates(typed, vendor):
         intrinsic = find_intrinsic(name[1:])
-        if name in seen or (intrinsic and target and lacks(target, intrinsic)):
+        if name in seen or (intrinsic and target and why_unavailable(target, intrinsic)):
             continue
         seen.add(name)
         if line := _declaration(name[1:]):
@@ -51,7 +51,7 @@ def _candidates(typed: str, vendor: Vendor | None) -> Iterator[str]:
 
 @cache
 def _base_names(vendor: Vendor | None) -> list[str]:
-    """Shortest first, which puts the everyday ones before the thousands of matrix shapes."""
+    """The names without suffixes. The shortest come first, ahead of thousands of matrix shapes."""
     names = list(ir.INTRINSICS.names())  # Most of LLVM's other common ones mean nothing on a GPU.
     if vendor is Vendor.NVIDIA:
         names += [*nvvm.names(), *libdevice.names()]
@@ -65,8 +65,7 @@ def _overloads(intrinsic: Intrinsic) -> list[str]:
         return [intrinsic.name]
     if measured := _measured_overloads().get(intrinsic.name):
         return measured
-    kinds = re.findall(r"(any\w*)\$", " ".join(intrinsic.results + intrinsic.parameters))
-    first, *others = (_USUAL_SUFFIXES.get(kind, ("i32",)) for kind in kinds)
+    first, *others = (_USUAL_SUFFIXES.get(kind, ("i32",)) for kind in intrinsic.open_kinds)
     return [".".join([intrinsic.name, suffix, *(each[0] for each in others)]) for suffix in first]
 
 

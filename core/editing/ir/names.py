@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.editing.answers import Mention, Role
-from ptxbuild.core.editing.ir.scope import Local, scope
+from ptxbuild.core.editing.buffer import line_start
+from ptxbuild.core.editing.ir.scope import Local, labelled_blocks, scope
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import is_intrinsic, variable
@@ -31,7 +32,7 @@ _ROLE_OF_KIND = {
 
 
 class Referent(NamedTuple):
-    """What a name refers to. The spans of `mentions` count in the module's text."""
+    """What a name refers to."""
 
     name: str
     function: Entity | None = None  # Set for a name that means something only there.
@@ -41,9 +42,9 @@ class Referent(NamedTuple):
         return scope(self.function).locals.get(self.name) if self.function else None
 
 
-def written_names(entity: Entity) -> Iterator[tuple[str, Span]]:
+def written_names(entity: Entity, start: int = 0) -> Iterator[tuple[str, Span]]:
     """Each name with a sigil, in canonical spelling. A label's definition has no sigil."""
-    for match in _NAME.finditer(entity.text):
+    for match in _NAME.finditer(entity.text, start):
         if match[1]:
             yield canonical(match[1]), Span(*match.span())
 
@@ -63,10 +64,14 @@ def referent_at(outline: Outline, offset: int) -> tuple[Referent, Span] | None:
         return None
     start = outline.start(entity)
     place = offset - start
-    for name, span in _names_near(entity, place):
-        if span.start <= place <= span.end:
+    # One line is enough to read, unless a comment may have begun on an earlier one.
+    first = 0 if "/*" in entity.text else line_start(entity.text, place)
+    for name, span in written_names(entity, first):
+        if span.start > place:
+            break
+        if place <= span.end:
             return referent_of(outline, entity, name, span), span.shifted(start)
-    for label in labels(entity):
+    for label, _ in labelled_blocks(entity):
         if label.span.start <= place <= label.span.end:
             return Referent(label.name, entity), label.span.shifted(start)
     return None
@@ -94,12 +99,6 @@ def mentions(outline: Outline, referent: Referent) -> list[Mention]:
     return [Mention(referent.name, span, span == defined) for span in sorted(spans)]
 
 
-def labels(entity: Entity) -> list[Local]:
-    """Those that are written out."""
-    blocks = scope(entity).blocks if entity.kind is Kind.DEFINITION else ()
-    return [block.label for block in blocks if not block.label.is_implicit]
-
-
 @fact
 def own_name_span(entity: Entity) -> Span:
     spans = (span for name, span in written_names(entity) if name == entity.name)
@@ -107,26 +106,13 @@ def own_name_span(entity: Entity) -> Span:
 
 
 def role_of(entity: Entity) -> Role:
-    """A kernel counts as a function here, since its header alone may not tell."""
+    """What an entity is. A kernel counts as a function, since its header alone may not tell."""
     if entity.kind is Kind.VARIABLE:
         declared = variable(entity)
         return Role.CONSTANT if declared and declared.storage.text == "constant" else Role.GLOBAL
     if entity.kind is Kind.DECLARATION and is_intrinsic(entity.name):
         return Role.INTRINSIC
     return _ROLE_OF_KIND.get(entity.kind, Role.FUNCTION)
-
-
-def _names_near(entity: Entity, offset: int) -> Iterator[tuple[str, Span]]:
-    """Those of one line, unless a comment or string may have begun on an earlier one."""
-    text = entity.text
-    start = text.rfind("\n", 0, offset) + 1
-    if "/*" in text:
-        start = 0
-    for match in _NAME.finditer(text, start):
-        if match.start() > offset:
-            return
-        if match[1]:
-            yield canonical(match[1]), Span(*match.span())
 
 
 def _stands_where_types_do(text: str, span: Span) -> bool:

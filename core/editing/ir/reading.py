@@ -30,10 +30,6 @@ class IrReading(Reading):
         self._newest = Outline(self.text, self._newest)
         return self._newest
 
-    def mention_at(self, offset: int) -> Mention | None:
-        found = names.referent_at(self.outline, offset)
-        return found and Mention(found[0].name, found[1])
-
     def definition(self, offset: int) -> Span | None:
         found = names.referent_at(self.outline, offset)
         return found and names.definition_span(self.outline, found[0])
@@ -43,8 +39,8 @@ class IrReading(Reading):
         return names.mentions(self.outline, found[0]) if found else []
 
     def linker_name(self, offset: int) -> str | None:
-        mention = self.mention_at(offset)
-        return mention.name if mention and self.linker_symbol(mention.name) else None
+        found = names.referent_at(self.outline, offset)
+        return found[0].name if found and self.linker_symbol(found[0].name) else None
 
     def linker_symbol(self, name: str) -> Mention | None:
         entity = self.outline.by_name.get(name)
@@ -53,9 +49,9 @@ class IrReading(Reading):
         span = names.own_name_span(entity).shifted(self.outline.start(entity))
         return Mention(name, span, is_defined(entity))
 
-    def can_rename(self, offset: int) -> bool:
-        mention = self.mention_at(offset)
-        return mention is not None and renaming.is_renameable(mention.name)
+    def renameable_at(self, offset: int) -> Span | None:
+        found = names.referent_at(self.outline, offset)
+        return found[1] if found and renaming.is_renameable(found[0].name) else None
 
     def rename(self, offset: int, new_name: str) -> list[Edit]:
         if found := names.referent_at(self.outline, offset):

@@ -17,12 +17,12 @@ _PREDECESSORS = re.compile(r"; preds = .*")
 
 
 def is_renameable(name: str) -> bool:
-    """LLVM gives meaning to the names of intrinsics, and of metadata that has no number."""
+    """Whether the name is the user's own. LLVM knows intrinsics and named metadata by theirs."""
     return not is_intrinsic(name) and (name[0] != "!" or name[1:].isdecimal())
 
 
 def rename(outline: Outline, referent: Referent, typed: str) -> list[Edit]:
-    """`typed` may come with or without the sigil."""
+    """The edits for the new name, typed with or without its sigil. Raises RenameError."""
     old = referent.name
     if not is_renameable(old):
         raise RenameError(f"LLVM knows `{old}` by its name, so it cannot be renamed.")
@@ -63,7 +63,7 @@ def _spelling(sigil: str, typed: str) -> str:
 
 
 def _names_written_out(function: Entity, old: str, new: str) -> Iterator[Edit]:
-    """Taking a number away would shift those that LLVM gives silently after it."""
+    """Writes out the numbers that LLVM gives silently, which would shift when one is renamed."""
     if old[1:].isdecimal():
         used = {name for name, _ in written_names(function)}
         for local in scope(function).locals.values():
@@ -88,7 +88,7 @@ def _comment_edits(function: Entity, old: str, new: str) -> Iterator[Edit]:
 
 
 def _comdat_edits(symbol: Entity) -> Iterator[Edit]:
-    """A bare `comdat` means the one with the symbol's own name."""
+    """Writes out a bare `comdat`, which means the one with the symbol's old name."""
     for token in tokenize(symbol.head) if "comdat" in symbol.head else ():
         if token.text == "comdat" and not symbol.text[token.end :].lstrip().startswith("("):
             yield Edit(token.end, token.end, f"(${symbol.name[1:]})")

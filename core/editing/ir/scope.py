@@ -8,7 +8,7 @@ from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.editing.answers import Role
 from ptxbuild.core.ir.control_flow import ControlFlow
-from ptxbuild.core.ir.entity import Entity
+from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import TERMINATORS, Instruction, instructions
 from ptxbuild.core.ir.symbols import Parameter, signature
 from ptxbuild.core.ir.tokens import COMMENT, NAME, canonical
@@ -33,8 +33,9 @@ class BasicBlock(NamedTuple):
     instructions: list[Instruction]
 
     @property
-    def end(self) -> int:
-        return self.instructions[-1].span.end if self.instructions else self.label.span.end + 1
+    def span(self) -> Span:
+        end = self.instructions[-1].span.end if self.instructions else self.label.span.end + 1
+        return Span(self.label.span.start, end)
 
 
 class Scope:
@@ -52,16 +53,16 @@ class Scope:
             self._read_body(function)
 
     def _read_body(self, function: Entity) -> None:
-        position = function.body_start + 1
+        position, is_block_over = function.body_start + 1, True
         for each in instructions(function):
             has_label = self._read_labels(function, position, each.start)
-            if not has_label and (not self.blocks or self._last_opcode() in TERMINATORS):
+            if not has_label and is_block_over:
                 label = self._add("", Role.LABEL, Span(each.start, each.start))
                 self.blocks.append(BasicBlock(label, []))
             self.blocks[-1].instructions.append(each)
             if name := each.result and _RESULT.match(function.text, each.start):
                 self._add(name[0], Role.VALUE, Span(*name.span()), each)
-            position = each.span.end
+            position, is_block_over = each.span.end, each.opcode in TERMINATORS
         self._read_labels(function, position, len(function.text))
 
     def _read_labels(self, function: Entity, start: int, end: int) -> bool:
@@ -72,9 +73,6 @@ class Scope:
                     label = self._add("%" + match[1], Role.LABEL, Span(*match.span(1)))
                     self.blocks.append(BasicBlock(label, []))
         return len(self.blocks) > count
-
-    def _last_opcode(self) -> str:
-        return self.blocks[-1].instructions[-1].opcode
 
     def _add(
         self, written: str, role: Role, span: Span, origin: Parameter | Instruction | None = None
@@ -91,11 +89,18 @@ scope = fact(Scope)
 _control_flow = fact(ControlFlow)
 
 
+def labelled_blocks(entity: Entity) -> list[BasicBlock]:
+    """The blocks whose labels are written out. Only a function has any."""
+    blocks = scope(entity).blocks if entity.kind is Kind.DEFINITION else ()
+    return [block for block in blocks if not block.label.is_implicit]
+
+
 def usable_at(function: Entity, offset: int) -> Iterator[Local]:
     """The values that every path to `offset` has computed, the nearest first."""
     known, flow = scope(function), _control_flow(function)
-    written = (block.label for block in known.blocks if not block.label.is_implicit)
-    own = [""] + [label.name for label in written if label.span.start <= offset]
+    own = [""] + [
+        label.name for label, _ in labelled_blocks(function) if label.span.start <= offset
+    ]
     blocks = own[-1:]
     while blocks[-1] in flow.dominators:
         blocks.append(flow.dominators[blocks[-1]])

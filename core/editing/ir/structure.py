@@ -8,14 +8,8 @@ from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.editing.answers import Coloured, Fold, Passage, Role, Symbol
 from ptxbuild.core.editing.comments import comment_folds
-from ptxbuild.core.editing.ir.names import (
-    labels,
-    own_name_span,
-    referent_of,
-    role_of,
-    written_names,
-)
-from ptxbuild.core.editing.ir.scope import scope
+from ptxbuild.core.editing.ir.names import own_name_span, referent_of, role_of, written_names
+from ptxbuild.core.editing.ir.scope import labelled_blocks
 from ptxbuild.core.editing.markdown import shortened
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.kernels import find_kernels
@@ -30,19 +24,14 @@ def symbols(outline: Outline, with_children: bool) -> Iterator[Symbol]:
     kernels = find_kernels(outline)
     for entity in outline.entities:
         if entity.name and entity.kind is not Kind.METADATA:
-            start = outline.start(entity)
-            blocks = _written_blocks(entity) if with_children else ()
-            yield Symbol(
-                entity.name,
-                Role.KERNEL if entity.name in kernels else role_of(entity),
-                outline.span(entity),
-                own_name_span(entity).shifted(start),
-                type_text(entity),
-                [
-                    Symbol(name, Role.LABEL, whole.shifted(start), own.shifted(start))
-                    for name, whole, own in blocks
-                ],
-            )
+            start, whole = outline.start(entity), outline.span(entity)
+            role = Role.KERNEL if entity.name in kernels else role_of(entity)
+            children = [
+                Symbol(b.label.name, Role.LABEL, b.span.shifted(start), b.label.span.shifted(start))
+                for b in (labelled_blocks(entity) if with_children else ())
+            ]
+            name_span = own_name_span(entity).shifted(start)
+            yield Symbol(entity.name, role, whole, name_span, type_text(entity), children)
 
 
 def folds(outline: Outline) -> Iterator[Fold]:
@@ -54,7 +43,7 @@ def folds(outline: Outline) -> Iterator[Fold]:
             start = outline.start(entity)
             # The closing brace stays in view.
             yield Fold(Span(0, len(entity.text.removesuffix("\n}"))).shifted(start))
-            yield from (Fold(span.shifted(start)) for _, span, _ in _written_blocks(entity))
+            yield from (Fold(block.span.shifted(start)) for block in labelled_blocks(entity))
     yield from comment_folds(outline.text, ";")
 
 
@@ -73,7 +62,7 @@ def colours(outline: Outline, span: Span) -> list[Coloured]:
 
 
 def _colours(outline: Outline, entity: Entity) -> list[Coloured]:
-    found = [Coloured(label.span, Role.LABEL, True) for label in labels(entity)]
+    found = [Coloured(label.span, Role.LABEL, True) for label, _ in labelled_blocks(entity)]
     for name, span in written_names(entity):
         referent = referent_of(outline, entity, name, span)
         if referent.function:
@@ -108,13 +97,3 @@ def _global_role(outline: Outline, name: str) -> Role:
     if entity := outline.by_name.get(name):
         return role_of(entity)
     return Role.INTRINSIC if is_intrinsic(name) else Role.GLOBAL
-
-
-def _written_blocks(entity: Entity) -> list[tuple[str, Span, Span]]:
-    """The name, the whole and the label of each block that has a label."""
-    blocks = scope(entity).blocks if entity.kind is Kind.DEFINITION else ()
-    return [
-        (block.label.name, Span(block.label.span.start, block.end), block.label.span)
-        for block in blocks
-        if not block.label.is_implicit
-    ]

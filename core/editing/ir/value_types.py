@@ -16,9 +16,7 @@ def result_type(instruction: Instruction, outline: Outline) -> Type | None:
         return instruction.call.result if instruction.call else None
     if instruction.opcode == "alloca":
         tokens = instruction.tokens
-        spaces = (
-            address_space(tokens, i) for i in range(1, len(tokens)) if tokens[i - 1].text == ","
-        )
+        spaces = (address_space(tokens, i + 1) for i, t in enumerate(tokens[:-1]) if t.text == ",")
         return Type(Form.POINTER, number=next(filter(None, spaces), 0))
     if (stated := find_type(instruction.tokens)) is None:
         return None
@@ -52,7 +50,7 @@ def _names_a_value(instruction: Instruction) -> bool:
 
 
 def _address_type(types: list[Type], is_old: bool) -> Type | None:
-    """The old syntax starts with the pointer, and today's with the type that it points to."""
+    """What `getelementptr` gives. Its old syntax starts with the pointer, today's with a type."""
     operands = types if is_old else types[1:]
     if not operands:
         return None

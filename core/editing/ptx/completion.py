@@ -18,7 +18,7 @@ from ptxbuild.core.reference.ptx_offers import has_instruction, next_modifiers
 from ptxbuild.core.reference.ptx_words import find_word, word_names
 from ptxbuild.core.targets.nvptx import ARCHITECTURES
 
-ROLES = {
+_ROLES = {
     ".entry": Role.KERNEL,
     ".func": Role.FUNCTION,
     ".reg": Role.VALUE,
@@ -35,7 +35,7 @@ _MOST_NAMES = 100_000
 
 
 def role_of(declaration: Declaration) -> Role:
-    return ROLES.get(declaration.kind, Role.GLOBAL)
+    return _ROLES.get(declaration.kind, Role.GLOBAL)
 
 
 def completions(text: str, outline: PtxOutline, offset: int) -> Completions | None:
@@ -56,7 +56,8 @@ def completions(text: str, outline: PtxOutline, offset: int) -> Completions | No
         items = _opcodes(typed, platform)
     else:
         items = _operands(outline, offset, typed, before)
-    return Completions(Span(offset - len(typed), offset), first_completions(items))
+    # Each dot that is typed brings further modifiers.
+    return first_completions(Span(offset - len(typed), offset), items)._replace(is_incomplete=True)
 
 
 def _platform(outline: PtxOutline) -> Platform:

@@ -15,22 +15,22 @@ def word_at(text: str, offset: int) -> Token | None:
     start = max(line_start(text, offset), offset - _REACH)
     tokens = tokenize(text, start, min(line_end(text, offset), offset + _REACH))
     words = (each for each in tokens if each.kind in (Kind.WORD, Kind.DIRECTIVE))
-    return max(
-        (w for w in words if w.start <= offset <= w.end), key=lambda w: w.start, default=None
-    )
+    touching = [word for word in words if word.start <= offset <= word.end]
+    return touching[-1] if touching else None
 
 
 def opcode_at(text: str, word: Token) -> str | None:
-    """With all its modifiers, if `word` starts an instruction."""
+    """The opcode with all its modifiers, if `word` starts an instruction."""
     start = max(line_start(text, word.start), word.start - _REACH)
     line = text[start : min(line_end(text, word.start), word.end + _REACH)]
     heads = (each.head for each in statements(line) if each.head.kind is Kind.WORD)
     return next((head.text for head in heads if head.start == word.start - start), None)
 
 
-def explain_word(text: str, offset: int) -> Hover | None:
-    if (word := word_at(text, offset)) is None:
+def explain_word(text: str, offset: int, start: int = 0) -> Hover | None:
+    """The page for a word of `text`. That begins at `start` of the file in which offsets count."""
+    if (word := word_at(text, offset - start)) is None:
         return None
     name = word.text if word.text[0] in ".%" else opcode_at(text, word)
     entry = ptx.lookup(name) if name else None
-    return entry and Hover(entry.markdown(), Span(word.start, word.end))
+    return entry and Hover(entry.markdown(), Span(word.start, word.end).shifted(start))

@@ -28,7 +28,7 @@ class PtxReading(Reading):
     def outline(self) -> PtxOutline:
         return PtxOutline(self.text)
 
-    def mention_at(self, offset: int) -> Mention | None:
+    def _mention_at(self, offset: int) -> Mention | None:
         word = word_at(self.text, offset)
         if word is None or word.kind is not Kind.WORD or self.outline.code[word.start] == " ":
             return None
@@ -41,7 +41,7 @@ class PtxReading(Reading):
         return declaration and declaration.name_span
 
     def mentions(self, offset: int) -> list[Mention]:
-        mention, declaration = self.mention_at(offset), self._declaration_at(offset)
+        mention, declaration = self._mention_at(offset), self._declaration_at(offset)
         if mention is None or declaration is None:
             return []
         is_family = declaration.registers is not None and mention.span == declaration.name_span
@@ -58,9 +58,7 @@ class PtxReading(Reading):
         for function in self.outline.functions:
             if self.outline.globals[function.declaration.name] is function.declaration:
                 own = function.locals if with_children else ()
-                children = [
-                    self._symbol(each) for each in own if each.kind not in (".reg", ".param")
-                ]
+                children = [self._symbol(d) for d in own if d.kind not in (".reg", ".param")]
                 found.append(self._symbol(function.declaration)._replace(children=children))
         return sorted(found, key=lambda symbol: symbol.span)
 
@@ -69,7 +67,7 @@ class PtxReading(Reading):
         return [*map(Fold, spans), *comment_folds(self.text, "//")]
 
     def hover(self, offset: int, products: Products) -> Hover | None:
-        mention, declaration = self.mention_at(offset), self._declaration_at(offset)
+        mention, declaration = self._mention_at(offset), self._declaration_at(offset)
         if mention is None or declaration is None:
             is_code = self.outline.code[offset : offset + 1] == self.text[offset : offset + 1]
             return explain_word(self.text, offset) if is_code else None
@@ -91,11 +89,11 @@ class PtxReading(Reading):
         return (os.path.join(folder, stated[-1].path), stated[-1].line - 1) if stated else None
 
     def _declaration_at(self, offset: int) -> Declaration | None:
-        mention = self.mention_at(offset)
+        mention = self._mention_at(offset)
         return mention and self.outline.resolve(mention.name, mention.span.start)
 
     def _refers_to(self, word: re.Match[str], declaration: Declaration) -> bool:
-        is_name = word[0][0] in "%$_" or self.mention_at(word.start())  # It may be an opcode.
+        is_name = word[0][0] in "%$_" or self._mention_at(word.start())  # It may be an opcode.
         return bool(is_name) and self.outline.resolve(word[0], word.start()) == declaration
 
     def _symbol(self, declaration: Declaration) -> Symbol:
