@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from ptxbuild.core.editing.answers import Products, Reading
 from ptxbuild.core.editing.readings import read
 from ptxbuild.core.registry import Language
+from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp.analysis import Analysis, History
 from ptxbuild.lsp.engine import Engine
@@ -16,8 +17,7 @@ from ptxbuild.lsp.text import Text
 
 T = TypeVar("T")
 
-# A text this short compiles within a few frames, so that a fuller answer is worth waiting for.
-_SHORT_TEXT = 32_000
+# A short text compiles within a few frames, so that a fuller answer is worth waiting for.
 _PATIENCE_SECONDS = 0.25
 
 
@@ -77,7 +77,7 @@ class Document:
         """What is known of this version, after waiting a moment for `work` if the text is short."""
         if (analysis := self.analysis) is None:
             return Products()
-        if len(self.snapshot.text.source) < _SHORT_TEXT:
+        if len(self.snapshot.text.source) < LARGE_SOURCE_BYTES:
             with suppress(TimeoutError, OutdatedError):
                 async with asyncio.timeout(_PATIENCE_SECONDS):
                     await work(analysis)

@@ -11,6 +11,8 @@ DocumentHandler = Callable[[Server, Document, Any], Awaitable[object]]
 
 
 class Feature(NamedTuple):
+    """A method of the protocol, the options that advertise it, and its handler."""
+
     method: str
     options: object
     handler: Handler

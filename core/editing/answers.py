@@ -76,6 +76,8 @@ class Completions(NamedTuple):
 
 
 class CallHelp(NamedTuple):
+    """The signature of the call under the cursor, and the parameter that the cursor is in."""
+
     label: str
     parameters: Sequence[tuple[Span, str]]  # Its place in the label, and its meaning.
     active: int

@@ -28,6 +28,8 @@ class Platform(NamedTuple):
 
 
 class Needs(NamedTuple):
+    """The oldest PTX version and GPU generation with a feature, or the `only` targets with it."""
+
     version: int = PTX_VERSIONS[0]
     generation: int = _OLDEST_GENERATION
     only: tuple[str, ...] = ()

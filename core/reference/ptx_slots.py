@@ -24,6 +24,8 @@ _OWN_SEQUENCES = {"row": "layout", "col": "layout", "and": "bits", "xor": "bits"
 
 
 class Slot(NamedTuple):
+    """A place in an opcode, and the modifiers that can fill it."""
+
     choices: tuple[str, ...]
     role: str = ""
     optional: bool = False

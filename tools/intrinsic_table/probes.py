@@ -63,6 +63,8 @@ _MARKER = re.compile(r"// operand (\w+) (%\w+)")
 
 
 class Probe(NamedTuple):
+    """The IR of a function that makes one call to an intrinsic."""
+
     key: str  # The row of the table that this call measures.
     declaration: str
     parameters: str

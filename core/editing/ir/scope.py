@@ -18,6 +18,8 @@ _RESULT = re.compile(f"%{NAME}")
 
 
 class Local(NamedTuple):
+    """A parameter, a value or a label."""
+
     name: str
     role: Role
     span: Span  # Of its name. Where LLVM numbers it silently, the place where a name would go.
