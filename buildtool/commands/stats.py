@@ -87,6 +87,8 @@ def _cells(usage: Usage) -> list[str]:
     figures = (usage.registers, usage.spill_bytes, usage.stack_bytes, usage.shared_bytes)
     more = "+" if usage.is_lower_bound else ""
     cells = [usage.arch, *(f"{n:,}{more}" for n in figures), f"{usage.constant_bytes:,}"]
+    if usage.is_stack_lower_bound:
+        cells[3] = f"{usage.stack_bytes:,}+"
     if not (occupancy := usage.occupancy):
         return [*cells, "-", "-", "-"]
     block_size = str(occupancy.block_size or "-")

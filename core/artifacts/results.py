@@ -14,7 +14,7 @@ class Headers(NamedTuple):
     """The files that a source included, and those that gave its compiler options."""
 
     read: tuple[str, ...] = ()  # Absolute paths.
-    own: tuple[str, ...] = ()  # Those of them that are not the system's or the toolkit's.
+    own: tuple[str, ...] = ()  # Those of them that are not installed, and any that errors name.
     names: frozenset[str] = frozenset()  # As `#include` has them, whether found or not.
 
 

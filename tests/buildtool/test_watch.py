@@ -267,6 +267,16 @@ def test_a_broken_link_is_followed_once_it_is_mended(project, tmp_path):
         wait_until(lambda: project.stores(2))
 
 
+def test_a_missing_header_that_a_macro_names(project, tmp_path, nvcc):
+    project.write("k.cu", "#define H(name) #name\n" + cuda_kernel("V", ["H(../far/v.h)"]))
+    with project.watching() as watcher:
+        (tmp_path / "far").mkdir()
+        (tmp_path / "far/v.h").write_text("#error not yet")
+        watcher.expect("not yet")
+        (tmp_path / "far/v.h").write_text("#define V 7")
+        wait_until(lambda: project.stores(7))
+
+
 def test_it_waits_for_its_folder_to_return(project, tmp_path):
     project.write("k.ll", kernel(1))
     with project.watching() as watcher:

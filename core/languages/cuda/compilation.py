@@ -76,10 +76,15 @@ class CudaCompilation(Compilation):
 
     @property
     def headers(self) -> Headers:
-        searches = tuple(each.search for each in self._finished())
-        read, own, names = _headers(searches, self.source.settings.cuda.include, self._files.roots)
+        finished, roots = self._finished(), self._files.roots
+        include = self.source.settings.cuda.include
+        read, own, names = _headers(tuple(each.search for each in finished), include, roots)
+        # A preprocessor that fails lists no headers, but its errors name some.
+        folders = [os.path.dirname(self._files.path), *include]
+        messages = (m for each in finished if not each.search.read for m in each.messages)
+        named = (roots.absolute(path) for each in messages for path in each.files_at_fault(folders))
         options_files = self._translator.nvcc.options_files
-        return Headers(read + options_files, own + options_files, names)
+        return Headers(read + options_files, (*own, *options_files, *named), names)
 
     def _generate(self, target: Target) -> Artifact:
         translation = self._run(self._job(target))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +26,12 @@ class Message(NamedTuple):
     path: str = ""  # Portable.
     line: int = 0  # From 1.
     word: str = ""  # The token that the compiler points at.
+
+    def files_at_fault(self, searched: Iterable[str]) -> list[str]:
+        """The file that it is about, and each place where a header that it misses could be."""
+        name, is_missing, _ = self.text.partition(": No such file or directory")
+        folders = [os.path.dirname(self.path), *searched] if is_missing else []
+        return list(filter(None, [self.path, *(os.path.join(each, name) for each in folders)]))
 
 
 def read_messages(log: str, status: int, portable: Callable[[str], str]) -> list[Message]:
