@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import read_operand
 from ptxbuild.core.ir.layout import without_aliases
@@ -39,11 +40,6 @@ class Atomic(NamedTuple):
         """As PTX calls it. Empty for a single thread."""
         return _SCOPES.get(self.syncscope, "sys")
 
-    @property
-    def is_clangs_default(self) -> bool:
-        """Clang writes this for CUDA's `atomicAdd` and the like, which are relaxed."""
-        return self.operation != "cmpxchg" and self.ordering == "seq_cst" and not self.syncscope
-
 
 def weakened_atomics(function: Entity, outline: Outline, target: Target) -> Iterator[Atomic]:
     """Those that need more than a bare `atom`, which is relaxed and covers one GPU."""
@@ -58,7 +54,14 @@ def weakened_atomics(function: Entity, outline: Outline, target: Target) -> Iter
                 yield atomic
 
 
-def is_from_clang(outline: Outline) -> bool:
+def is_meant_relaxed(atomic: Atomic, outline: Outline) -> bool:
+    """Whether it is how clang writes CUDA's `atomicAdd` and the like, which are relaxed."""
+    is_default = atomic.ordering == "seq_cst" and not atomic.syncscope
+    return is_default and atomic.operation != "cmpxchg" and _is_from_clang(outline)
+
+
+@fact
+def _is_from_clang(outline: Outline) -> bool:
     return any(_CLANG.search(node.text) for node in listed_nodes(outline, "!llvm.ident"))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.attributes import string_attributes
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
-from ptxbuild.core.ir.layout import DataLayout, round_up
+from ptxbuild.core.ir.layout import DataLayout, Shape, round_up
 from ptxbuild.core.ir.metadata import Annotation, annotations
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import Parameter, signature
@@ -62,7 +62,7 @@ def parameter_bytes(kernel: Entity, layout: DataLayout) -> int:
     declared = signature(kernel)
     end = 0
     for parameter in declared.parameters if declared else ():
-        size, alignment = _passed_as(parameter, layout)
+        size, alignment, _ = passed_shape(parameter, layout)
         end = round_up(end, alignment) + size
     return end
 
@@ -80,7 +80,8 @@ def reached_symbols(function: Entity, outline: Outline) -> list[Entity]:
     return list(reached.values())
 
 
-def _passed_as(parameter: Parameter, layout: DataLayout) -> tuple[int, int]:
+def passed_shape(parameter: Parameter, layout: DataLayout) -> Shape:
+    """The room that a parameter takes, which for `byval` is that of what it points to."""
     tokens = parameter.tokens
     words = [token.text for token in tokens]
     pointee = read_type(tokens, words.index("byval") + 2) if "byval" in words else None
@@ -88,4 +89,4 @@ def _passed_as(parameter: Parameter, layout: DataLayout) -> tuple[int, int]:
     stated = (
         integer(text_at(tokens, words.index("align") + 1)) if pointee and "align" in words else 1
     )
-    return (shape.size, max(shape.alignment, stated or 1)) if shape else (0, 1)
+    return Shape(shape.size, max(shape.alignment, stated or 1)) if shape else Shape(0, 1)

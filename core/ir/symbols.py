@@ -26,7 +26,10 @@ from ptxbuild.core.ir.types import Form, Type, address_space, find_type, read_ty
 
 KEEP_LISTS = ("@llvm.used", "@llvm.compiler.used")
 
-_LOCAL_LINKAGE = re.compile(rf"(?:define|@{NAME}\s*=){BLANK}?(?:internal|private)\b")
+_LINKAGE = re.compile(
+    rf"(?:define|@{NAME}\s*=){BLANK}?((?:internal|private|external|extern_weak|common|appending"
+    r"|available_externally|(?:linkonce|weak)(?:_odr)?)\b|)"
+)
 _ZERO = re.compile(r'zeroinitializer|null|false|0(?:\.0*(?:e[-+]?\d+)?)?|0x[HR]?0+|c"(?:\\00)*"')
 _HEADER_LENGTH = 4096  # Enough to reach an initialiser, which may run to megabytes.
 
@@ -135,10 +138,15 @@ def initial_contents(entity: Entity) -> Contents:
     return max(found, default=Contents.UNDEFINED)
 
 
+def linkage(symbol: Entity) -> Token:
+    """The word after `define` or `=` that states it, or an empty token in its place."""
+    match = _LINKAGE.match(symbol.text)
+    return Token(match[1], match.start(1)) if match else Token("", 0)
+
+
 @fact
-def has_local_linkage(entity: Entity) -> bool:
-    """Linkage is the first word after `define` or `=`."""
-    return _LOCAL_LINKAGE.match(entity.text) is not None
+def has_local_linkage(symbol: Entity) -> bool:
+    return linkage(symbol).text in ("internal", "private")
 
 
 @fact

@@ -106,17 +106,23 @@ def unquote(string: str) -> str:
 
 
 def canonical(name: str) -> str:
-    """One spelling for each name, itself valid IR: `@"main"` is `@main`."""
-    if name[1:2] != '"':
-        return name
-    value = unquote(name)
+    """One spelling for each name, itself valid IR: `@"main"` is `@main`, and `%01` is `%1`."""
+    if name[1:2] == '"':
+        return spelled(name[0], unquote(name))
+    if name[1:2] == "0" and name[1:].isdigit():
+        return name[0] + (name[1:].lstrip("0") or "0")
+    return name
+
+
+def spelled(sigil: str, value: str) -> str:
+    """A name as IR writes it, in quotes if it needs them."""
     if _BARE_NAME.fullmatch(value) and not value.isdigit():
-        return name[0] + value
+        return sigil + value
     escaped = (
         chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
         for byte in source.encode(value)
     )
-    return f'{name[0]}"{"".join(escaped)}"'
+    return f'{sigil}"{"".join(escaped)}"'
 
 
 def bare(name: str) -> str:

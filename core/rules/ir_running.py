@@ -9,6 +9,7 @@ from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.module import Module
 from ptxbuild.core.rules.catalog import ActiveRule, Levels, active_rules
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
+from ptxbuild.core.rules.liveness import is_dropped
 
 _Found = tuple[ActiveRule, Finding]
 
@@ -28,7 +29,7 @@ def run_rules(context: Context, levels: Levels, errors_only: bool) -> list[Diagn
     if not found:
         found += _in_module(context, [each for each in active if each.rule.can_ignore])
         found += _in_functions(context, active, levels, errors_only)
-    diagnostics = (_diagnostic(context.module, *pair) for pair in found)
+    diagnostics = (_diagnostic(context, *pair) for pair in found)
     return [each for each in diagnostics if not errors_only or each.severity is Severity.ERROR]
 
 
@@ -62,14 +63,17 @@ def _known(_function: Entity) -> dict[tuple[str, bool], _Known]:
     return {}
 
 
-def _diagnostic(module: Module, active: ActiveRule, finding: Finding) -> Diagnostic:
+def _diagnostic(context: Context, active: ActiveRule, finding: Finding) -> Diagnostic:
+    module, is_hint = context.module, finding.is_hint
     if finding.entity is None:
         span = finding.span or WHOLE_FILE
     elif finding.span is None:
         span = module.name_span(finding.entity)
     else:
         span = module.written_span(finding.entity, finding.span)
-    severity = Severity.HINT if finding.is_hint else active.severity
+        if active.rule.spares_dead_code:
+            is_hint |= is_dropped(finding.entity, finding.span.start, context)
+    severity = Severity.HINT if is_hint else active.severity
     fixes = tuple(filter(None, (_fix(module, repair) for repair in finding.repairs)))
     return Diagnostic(active.name, finding.message, span, severity, fixes)
 

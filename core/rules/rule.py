@@ -25,3 +25,4 @@ class Rule(NamedTuple):
     in_artifact: "Callable[[ArtifactContext], Iterable[ArtifactFinding]] | None" = None
     vendor: Vendor | None = None
     can_ignore: bool = True  # If not, no setting or comment silences it.
+    spares_dead_code: bool = False  # What it finds in code that LLVM drops is only a hint.

@@ -47,13 +47,18 @@ HOSTILE_NAMES = [
     *(".str", ".str.1", "_$_str", "table_1", "helper", "helper_1", "counts", "tile", "hook"),
     *('"two words"', '"caf\\C3\\A9"', "define", "x__local_depot0"),
 ]
+# A symbol of the module may export one of these only if it means the same.
+LIBRARY_EXPORTS = ("helper", "counts", "hook")
 LIBRARY = """
+$helper = comdat any
+@__unnamed_1 = internal addrspace(1) global i32 {n}
 @.str = private addrspace(4) constant [2 x i32] [i32 {n}, i32 1]
 @0 = private addrspace(1) global i32 {n}
 @tile = internal addrspace(3) global [{n} x i32] undef
 @counts = {variables} addrspace(1) global i32 {n}
 @pointer = addrspace(1) constant ptr addrspace(4) @.str
-define {functions} i32 @helper(i32 %x) {{
+define {functions} i32 @helper(i32 %x) comdat {{
+  %u = load volatile i32, ptr addrspace(1) @__unnamed_1
   %v = load volatile i32, ptr addrspace(1) @0
   store volatile i32 {n}, ptr addrspace(3) @tile
   ret i32 %v
@@ -62,7 +67,7 @@ define internal void @1() {{
   %v = atomicrmw add ptr addrspace(1) @counts, i32 {n} release
   ret void
 }}
-define void @library0(i32 %x) {{
+define void @library0(i32 %x) comdat($helper) {{
   %v = call i32 @helper(i32 %x)
   call void @1()
   ret void
@@ -76,6 +81,9 @@ define void @library1(i32 %x) {{
 {hook}
 """
 HOOKS = ["declare void @hook(i32)", "define void @hook(i32 %x) {\n  ret void\n}"]
+HOOKS += [
+    "@hook = weak alias void (i32), ptr @own\ndefine internal void @own(i32) {\n  ret void\n}"
+]
 LIBRARY_USES = {
     "library call": "call void @library{parity}(i32 %x)",
     "library variable": "%{v}p = load ptr addrspace(4), ptr addrspace(1) @pointer\n"
@@ -127,8 +135,10 @@ class RandomModule:
         edits += [self.change_library, self.change_alias] * bool(self.library)
         self.rng.choice(edits)()
 
-    def name(self, plain, is_local):
-        fits = self.spare_names and (is_local or self.spare_names[-1].isidentifier())
+    def name(self, plain, is_local, is_variable=False):
+        spare = self.spare_names[-1] if self.spare_names else ""
+        agrees = spare not in LIBRARY_EXPORTS or (is_variable and spare == "counts")
+        fits = spare and (is_local or (spare.isidentifier() and agrees))
         return self.spare_names.pop() if fits and self.rng.random() < 0.6 else plain
 
     def change_library(self):
@@ -189,7 +199,7 @@ class RandomModule:
 
     def add_variable(self):
         kind = self.rng.choice([*VARIABLES, "shared"])
-        self.variables[self.name(f"g{next(self.fresh)}", kind != "global")] = (
+        self.variables[self.name(f"g{next(self.fresh)}", kind != "global", True)] = (
             kind,
             self.rng.randint(1, 9),
         )
@@ -256,6 +266,7 @@ class RandomModule:
                 f"@table = addrspace(1) global ptr @{self.table.name}" if has_table else "",
                 "@pointer = external addrspace(1) constant ptr addrspace(4)" * bool(self.library),
                 f"@alias = alias void (), ptr @{self.aliased.name}" if has_alias else "",
+                "$helper = comdat any" * bool(self.library),
                 "declare void @outside0(i32)",
                 *(f"declare void @library{n}(i32)" for n in range(2) if self.library),
                 *functions,

@@ -16,11 +16,11 @@ from ptxbuild.core.ir.upgrades.upgrade import Upgrade
 
 _NEW_FORMS = r"f0x[0-9A-Fa-f]++|[-+](?:inf|qnan)\b|[-+]s?nan\(0x[0-9A-Fa-f]++\)"
 _TYPE_OR_LITERAL = (
-    rf"{STRING}|{COMMENT}|(?<![-\w$.%@!])(?:(?P<type>half|bfloat|float|double)\b"
+    rf"{STRING}|{COMMENT}|[()]|(?<![-\w$.%@!])(?:(?P<type>half|bfloat|float|double)\b"
     rf"|(?P<literal>{_NEW_FORMS}|-?[0-9]\.[0-9]{{6}}e[-+][0-9]{{2,3}})(?![-\w$.:]))"
 )
-# A value may have the name of a type, but it ends its operand. So does only the type of a cast.
-_NAMED_TYPE = rf"\bto{BLANK}(?P<cast>%{NAME})|(?P<named>%{NAME})(?!{BLANK}?[,=\])])"
+# A value may have the name of a type, but it ends its operand.
+_NAMED_TYPE = rf"(?P<named>%{NAME})(?!{BLANK}?[,=\])])"
 # The bits of each type's exponent and fraction.
 _FORMATS = {"half": (5, 10), "bfloat": (8, 7), "float": (8, 23), "double": (11, 52)}
 
@@ -38,9 +38,14 @@ def _literals_of_plain_types(entity: Entity) -> list[Edit]:
 
 def _literals(entity: Entity, aliases: Mapping[str, Type]) -> Iterator[Edit]:
     type_name = ""  # A literal has the floating-point type that was named last.
+    outer: list[str] = []  # What is named in parentheses counts only within them.
     for match in re.finditer(_TYPE_OR_LITERAL + f"|{_NAMED_TYPE}" * bool(aliases), entity.text):
         type_name = match["type"] or type_name
-        if aliases and (meant := aliases.get(canonical(match["cast"] or match["named"] or ""))):
+        if match[0] == "(":
+            outer.append(type_name)
+        elif match[0] == ")" and outer:
+            type_name = outer.pop()
+        elif aliases and (meant := aliases.get(canonical(match["named"] or ""))):
             type_name = meant.name if meant.name in _FORMATS else ""
         literal = match["literal"]
         if literal and type_name and (bits := _bits(literal, type_name)) is not None:

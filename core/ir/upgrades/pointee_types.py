@@ -9,7 +9,7 @@ from ptxbuild.core.ir.instructions import Call, Instruction, instructions, instr
 from ptxbuild.core.ir.layout import without_aliases
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import signature
-from ptxbuild.core.ir.tokens import Token, text_at, tokenize
+from ptxbuild.core.ir.tokens import Token, canonical, text_at, tokenize
 from ptxbuild.core.ir.types import Form, Type, Typed, read_type
 from ptxbuild.core.ir.upgrades.upgrade import Upgrade, from_text_alone, insertion
 
@@ -110,9 +110,31 @@ def _takes_arguments(function: Type, call: Call, outline: Outline) -> bool:
 
 def _returns(result: Type, call: Instruction, caller: Entity) -> bool:
     """Whether the caller shows that the call gives a `result`, and not a pointer to a function."""
-    if not call.result or result.name == "void":
-        return not call.result
-    return call.result in _values_of_other_types(caller) or bool(_old_loads(caller))
+    is_void = result.name == "void"
+    if call.result and is_void:
+        return False
+    # A call without a name for its result may give any of the values that have only a number.
+    values = {call.result} if call.result else _implicit_values(caller)
+    is_shown = values <= _values_of_other_types(caller) if values else is_void
+    return is_shown or bool(_old_loads(caller))
+
+
+@fact
+def _implicit_values(function: Entity) -> set[str]:
+    """The numbered values that it uses, other than parameters, and that no `%N =` defines."""
+    declared = signature(function)
+    names = [each.name[1:] for each in declared.parameters] if declared else []
+    parameters = {f"%{n}" for n in range(sum(not name or name.isdigit() for name in names))}
+    used = {
+        canonical(token.text)
+        for each in instructions(function)
+        for index, token in enumerate(each.tokens)
+        if token.text[0] == "%" and token.text[1:].isdigit()
+        # Blocks are numbered too, and so are types.
+        if text_at(each.tokens, index - 1) != "label"
+        and text_at(each.tokens, index + 1) not in ("]", "*")
+    }
+    return used - parameters - {each.result for each in instructions(function)}
 
 
 @fact

@@ -1,8 +1,9 @@
 """Finds what a module needs of the user's libraries and of libdevice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, interrupted
+from ptxbuild.core.base.edits import Rewrite
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config import toolkit
@@ -11,10 +12,23 @@ from ptxbuild.core.ir.entity import Kind
 from ptxbuild.core.ir.linked import Linked, library_outline
 from ptxbuild.core.ir.module import Module
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import KEEP_LISTS, is_defined, is_intrinsic
+from ptxbuild.core.ir.symbols import all_symbols, is_defined, is_intrinsic
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.languages.ir.bitcode import read_ir
-from ptxbuild.core.languages.ir.naming import displaces_symbol, library_renames, renamed
+from ptxbuild.core.languages.ir.clashes import Meanings
+from ptxbuild.core.languages.ir.naming import (
+    are_one_symbol,
+    displaces_symbol,
+    is_shared,
+    library_renames,
+    renaming,
+)
+from ptxbuild.core.languages.ir.resolution import (
+    Resolution,
+    clash_error,
+    is_importable,
+    with_yielding_aliases,
+)
 from ptxbuild.core.languages.ir.validity import find_invalid_ir
 from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.target import Target, Vendor, vendor_of_triple
@@ -22,8 +36,6 @@ from ptxbuild.core.tools.llvm.jobs import Extract, JobError, Stage
 from ptxbuild.core.tools.runner import Runner
 
 _LIBDEVICE_PREFIX = "@__nv_"
-# A library's flags would override the module's, and its keep-lists would pull in unused code.
-_NOT_LINKED = ("!llvm.module.flags", *KEEP_LISTS)
 
 
 def link_libraries(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Linked:
@@ -34,7 +46,8 @@ def link_libraries(module: Module, target: Target, inputs: Inputs, runner: Runne
 
 
 def _link(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Linked:
-    needed = frozenset(name for name in _undefined(module.outline) if name in module.used_symbols)
+    importable = module.outline.all(Kind.DECLARATION, Kind.VARIABLE, Kind.DEFINITION)
+    needed = module.used_symbols & {each.name for each in importable if is_importable(each)}
     wants_libdevice = any(name.startswith(_LIBDEVICE_PREFIX) for name in needed)
     if not (wants_libdevice or (needed and inputs.libraries)):
         return Linked()
@@ -44,11 +57,12 @@ def _link(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Lin
     libraries_digest = digest([each and each.digest for each in (*inputs.libraries, libdevice)])
 
     def extraction() -> Extract:
-        modules = _modules(inputs, target, runner)
-        contents: list[str | bytes] = [_linkable(each, target) for each in modules.values()]
+        resolution = Resolution(_modules(inputs, target, runner), target)
+        contents: list[str | bytes] = list(resolution.texts(needed))
         uses = wants_libdevice or any(_LIBDEVICE_PREFIX[1:] in text for text in map(str, contents))
         contents += [libdevice.data] if libdevice and uses else []
-        return Extract(tuple(contents), frozenset(map(bare, needed)), target)
+        names = frozenset(map(bare, needed - resolution.suppliers.keys()))
+        return Extract(tuple(contents), names, target)
 
     key = Keys.LLVM.of("libraries", target, libraries_digest, sorted(needed))
     try:
@@ -56,12 +70,16 @@ def _link(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Lin
     except JobError as error:
         raise _blame(error, inputs, target, runner) from None
     if renames := library_renames(library_outline(text), module.outline):
-        text = renamed(library_outline(text), renames)
+        text = Rewrite(text, renaming(library_outline(text), renames)).text
         key, libraries_digest = digest(key, renames), digest(libraries_digest, renames)
+    text = with_yielding_aliases(library_outline(text), module.outline)
     outline = library_outline(text)
+    if clashes := list(_clashes(module, outline, target)):
+        modules = _modules(inputs, target, runner)
+        raise SourceError(*(clash_error(module, n, c, _owner(n, modules)) for n, c in clashes))
     defined = needed & outline.by_name.keys() - set(_undefined(outline))
     if libdevice is None and target.vendor is Vendor.NVIDIA:
-        _require_no_libdevice(module, needed - defined, outline)
+        _require_no_libdevice(module, (needed - defined) & {*_undefined(module.outline)}, outline)
     if not defined:
         return Linked()
     return Linked(text, defined, key, libraries_digest, displaces_symbol(outline, module.outline))
@@ -87,9 +105,27 @@ def _modules(inputs: Inputs, target: Target, runner: Runner) -> dict[Library, Mo
     return modules
 
 
-def _linkable(library: Module, target: Target) -> str:
-    left_out = filter(None, map(library.outline.by_name.get, _NOT_LINKED))
-    return library.for_llvm(target, dict.fromkeys(left_out, "")).text
+def _clashes(
+    module: Module, library: Outline, target: Target
+) -> Iterator[tuple[str, tuple[str, str]]]:
+    """The names that mean one thing to the module and another to the code that it links."""
+    ours, theirs = Meanings(module.outline, target), Meanings(library, target)
+    for symbol in all_symbols(library):
+        name = symbol.name
+        own = module.outline.by_name.get(name)
+        if not (own and name in module.used_symbols and are_one_symbol(own, symbol)):
+            continue
+        # Front ends declare libdevice loosely. A rule warns of each call that does not fit.
+        is_loose = own.kind is Kind.DECLARATION and name.startswith(_LIBDEVICE_PREFIX)
+        if not is_loose and (clash := ours.clash(name, theirs)):
+            yield name, clash
+
+
+def _owner(name: str, modules: Mapping[Library, Module]) -> str:
+    """The library that defines a name, or else the first to declare it."""
+    symbols = ((each.path, modules[each].outline.by_name.get(name)) for each in modules)
+    defines = {path: is_defined(symbol) for path, symbol in symbols if symbol and is_shared(symbol)}
+    return max(defines, key=defines.__getitem__, default="libdevice")
 
 
 def _blame(error: JobError, inputs: Inputs, target: Target, runner: Runner) -> SourceError:

@@ -1,11 +1,11 @@
 """What symbols are called in an artifact."""
 
 import re
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Iterator, Mapping
+from itertools import chain, count
 
 from ptxbuild.core.artifacts.formats import PTX
-from ptxbuild.core.base.edits import Edit, Rewrite
+from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.outline import Outline
@@ -17,7 +17,7 @@ from ptxbuild.core.ir.symbols import (
     mentions,
     users,
 )
-from ptxbuild.core.ir.tokens import bare, canonical, text_at, tokenize
+from ptxbuild.core.ir.tokens import bare, spelled
 from ptxbuild.core.languages.ir.unnamed import with_placeholders
 from ptxbuild.core.targets.target import Target, Vendor
 
@@ -44,20 +44,33 @@ def artifact_name(symbol: Entity, target: Target) -> str:
     return ptx_name(symbol) if target.vendor is Vendor.NVIDIA else bare(symbol.name)
 
 
+def is_shared(symbol: Entity) -> bool:
+    """Whether its name means the same symbol in every file."""
+    return not (has_local_linkage(symbol) or is_unnamed(symbol.name) or is_intrinsic(symbol.name))
+
+
+def claim_name(wish: str, taken: set[str]) -> str:
+    """The wish as a name in IR, with a suffix if its name in PTX is taken. It then takes that."""
+    candidates = chain([wish], (f"{PTX.private_name(wish)}_{number}" for number in count(1)))
+    name = next(each for each in candidates if PTX.private_name(each) not in taken)
+    taken.add(PTX.private_name(name))
+    return spelled("@", name)
+
+
 def library_renames(library: Outline, module: Outline) -> dict[str, str]:
     """New names for a library's symbols that clash with other symbols of the module.
 
     The linker would choose its own, and differently for each part of the module.
     """
     own = {PTX.private_name(bare(each.name)): each for each in all_symbols(module)}
+    unnamed = (each for each in all_symbols(module) if is_unnamed(each.name))
+    own |= {f"__unnamed_{number}": each for number, each in enumerate(unnamed, 1)}
     taken = {*own, *(PTX.private_name(bare(each.name)) for each in all_symbols(library))}
     renames = {}
     for symbol in all_symbols(library):
         rival = own.get(PTX.private_name(name := bare(symbol.name)))
-        if rival and not _are_one_symbol(symbol, rival) and not _must_keep_name(symbol):
-            candidates = (f"{PTX.private_name(name)}_{number}" for number in count(1))
-            taken.add(new := next(each for each in candidates if each not in taken))
-            renames[symbol.name] = canonical(f'@"{new}"')
+        if rival and not are_one_symbol(symbol, rival) and not _must_keep_name(symbol):
+            renames[symbol.name] = claim_name(name, taken)
     return renames
 
 
@@ -67,25 +80,16 @@ def displaces_symbol(library: Outline, module: Outline) -> bool:
     return any(PTX.private_name(bare(each.name)) in private for each in all_symbols(library))
 
 
-def renamed(outline: Outline, renames: Mapping[str, str]) -> str:
-    edits: list[Edit] = []
+def renaming(outline: Outline, renames: Mapping[str, str]) -> Iterator[Edit]:
+    """The edits that give symbols new names, wherever they are named."""
     for old, new in renames.items():
         for user in users(outline)[old]:
             places = mentions(user)[old]
-            edits += (Edit(*place.span, new).shifted(outline.start(user)) for place in places)
-        # Without a name, a comdat is that of its symbol.
-        symbol = outline.by_name[old]
-        tokens = tokenize(symbol.head) if "comdat" in symbol.head else []
-        edits += (
-            Edit(*token.span, f"comdat(${old[1:]})").shifted(outline.start(symbol))
-            for index, token in enumerate(tokens)
-            if token.text == "comdat" and text_at(tokens, index + 1) != "("
-        )
-    return Rewrite(outline.text, edits).text
+            yield from (Edit(*place.span, new).shifted(outline.start(user)) for place in places)
 
 
-def _are_one_symbol(first: Entity, second: Entity) -> bool:
-    return first.name == second.name and not (has_local_linkage(first) or has_local_linkage(second))
+def are_one_symbol(first: Entity, second: Entity) -> bool:
+    return first.name == second.name and is_shared(first) and is_shared(second)
 
 
 def _must_keep_name(symbol: Entity) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.base.fingerprints import digest
-from ptxbuild.core.ir.entity import Entity, Kind, normal_form
+from ptxbuild.core.ir.entity import Entity, Kind, normal_form, wordy_locals
 from ptxbuild.core.ir.metadata import ANNOTATIONS, annotations, listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.stubs import stub, with_body
@@ -29,6 +29,7 @@ from ptxbuild.core.targets.nvptx import Space
 from ptxbuild.core.targets.nvvm_annotations import FOR_PARAMETERS
 
 _LAST_FUNCTION = "@__ptxbuild_last"
+_MANY = 200  # Entities, too many to describe again for each function that reaches them.
 _CALL = re.compile(r"\tcall(?:\.uni)?\s+(?:\(retval0\),\s*)?([\w$]+)")
 _OPERAND = re.compile(r"[ \t\[](?<!\n\t)([A-Za-z_$][\w$]*+)(?!\.)")
 
@@ -159,27 +160,33 @@ class Units:
         return self._shared(Layer(self._dependencies.closure(roots)))
 
     @cached_property
-    def _tables(self) -> dict[str, Entity]:
-        """The variables that hold addresses. Each may reach a good part of the module."""
-        return {
-            each.name: each
-            for each in self.outline.all(Kind.VARIABLE)
-            if len(normal_form(each).symbols) > 1 and each.name not in KEEP_LISTS
-        }
+    def _hubs(self) -> dict[str, Entity]:
+        """Tables of addresses, long lists and large types. Each may reach much of the module."""
+        variables = self.outline.all(Kind.VARIABLE)
+        hubs = [
+            v for v in variables if len(normal_form(v).symbols) > 1 and v.name not in KEEP_LISTS
+        ]
+        hubs += (each for each in self.outline.all(Kind.METADATA) if each.text.count("!") > _MANY)
+        part_counts: dict[str, int] = {}
+        for each in self.outline.all(Kind.TYPE):
+            parts = sum(part_counts.get(name, 1) for name in wordy_locals(each))
+            part_counts[each.name] = min(parts, _MANY + 1)
+            hubs += [each] if parts > _MANY else []
+        return {each.name: each for each in hubs if each.name not in self._common.layer.entities}
 
     @cached_property
-    def _common_and_tables(self) -> _Shared:
+    def _common_and_hubs(self) -> _Shared:
         common = self._common.layer
-        roots = (each for each in self._tables.values() if each.name not in common.entities)
-        return self._shared(Layer(self._dependencies.closure(roots, common.entities), common))
+        reached = self._dependencies.closure(self._hubs.values(), common.entities)
+        return self._shared(Layer(reached, common))
 
     def _shared(self, layer: Layer) -> _Shared:
         key = self._key_of(layer.digest, layer.entities, layer)
         return _Shared(layer, key, not self.linked.isdisjoint(layer.entities))
 
     def _unit(self, function: Entity) -> _Unit:
-        uses_table = not self._tables.keys().isdisjoint(normal_form(function).symbols)
-        shared = self._common_and_tables if uses_table else self._common
+        names = self._dependencies.names_in(function) if self._hubs else ()
+        shared = self._common if self._hubs.keys().isdisjoint(names) else self._common_and_hubs
         closure = self._dependencies.closure([function], shared.layer.entities)
         content = describe(closure.values(), shared.layer.places)
         return _Unit(self._key_of(shared.key + content, closure, shared.layer), closure, shared)

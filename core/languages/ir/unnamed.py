@@ -14,7 +14,7 @@ def with_placeholders(ir: str) -> str:
     def name(match: re.Match[str]) -> str:
         return f"@{PLACEHOLDER}{match[1]}" if match[1] else match[0]
 
-    return re.sub(rf"{STRING}|{COMMENT}|@(\d+)", name, ir) if re.search(r"@\d", ir) else ir
+    return re.sub(rf"{STRING}|{COMMENT}|@0*(\d+)", name, ir) if re.search(r"@\d", ir) else ir
 
 
 def numbered(ptx: str, first_function: str) -> str:

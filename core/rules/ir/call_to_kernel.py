@@ -41,7 +41,6 @@ from ptxbuild.core.ir.instructions import (
     direct_calls,
 )
 from ptxbuild.core.rules.ir_context import Context, Finding
-from ptxbuild.core.rules.liveness import is_dropped
 from ptxbuild.core.rules.rule import Rule
 
 
@@ -54,9 +53,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
                     f"`{name}` is a kernel, which can be launched but not called;"
                     " move its work into a device function"
                 )
-                yield Finding(
-                    function, call.span, message, is_hint=is_dropped(function, call.start)
-                )
+                yield Finding(function, call.span, message)
 
 
-RULE = Rule(Severity.ERROR, in_function=_find)
+RULE = Rule(Severity.ERROR, in_function=_find, spares_dead_code=True)

@@ -42,7 +42,6 @@ from ptxbuild.core.ir.tokens import (
 )
 from ptxbuild.core.ir.types import read_type
 from ptxbuild.core.rules.ir_context import Context, Finding
-from ptxbuild.core.rules.liveness import is_dropped
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -70,7 +69,7 @@ def _find(entity: Entity, context: Context) -> Iterator[Finding]:
                 f"a pointer to {memories[source]} memory cannot be cast to {memories[result]}"
                 " memory; cast only to or from the generic space, or copy the data"
             )
-            yield Finding(entity, span, message, is_hint=is_dropped(entity, span.start))
+            yield Finding(entity, span, message)
 
 
 @fact
@@ -91,4 +90,4 @@ def _casts(entity: Entity) -> list[tuple[Span, int, int]]:
     return casts
 
 
-RULE = Rule(Severity.ERROR, in_module=_in_initializers, in_function=_find)
+RULE = Rule(Severity.ERROR, in_module=_in_initializers, in_function=_find, spares_dead_code=True)

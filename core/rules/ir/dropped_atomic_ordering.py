@@ -34,7 +34,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.ir.atomics import Atomic, is_from_clang, weakened_atomics
+from ptxbuild.core.ir.atomics import Atomic, is_meant_relaxed, weakened_atomics
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, instructions
 from ptxbuild.core.rules.ir_context import Context, Finding
@@ -57,14 +57,14 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
         is_native = str(atomic.value).partition(" ")[0] in _NATIVE.get(atomic.operation, ())
         if atomic.ordering == "monotonic" or not is_native or _is_fenced(atomic, function):
             continue
-        if atomic.is_clangs_default and is_from_clang(context.outline):
+        if is_relaxed := is_meant_relaxed(atomic, context.outline):
             message = (
                 "clang writes `seq_cst` for CUDA's relaxed atomics, so this one is relaxed;"
                 " if other memory must be ordered with it, add a fence"
             )
         else:
             message = f"`llc` 22 drops `{atomic.ordering}` here; ptxbuild's PTX keeps it"
-        yield Finding(function, atomic.span, message, is_hint=atomic.is_clangs_default)
+        yield Finding(function, atomic.span, message, is_hint=is_relaxed)
 
 
 def _is_fenced(atomic: Atomic, function: Entity) -> bool:

@@ -37,7 +37,6 @@ from ptxbuild.core.ir.pointers import (
 )
 from ptxbuild.core.ir.upgrades.global_loads import GLOBAL_LOAD
 from ptxbuild.core.rules.ir_context import Context, Finding
-from ptxbuild.core.rules.liveness import is_dropped
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import Space
 from ptxbuild.core.targets.target import Vendor
@@ -53,9 +52,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
                 message = (
                     f"this reads global memory, but the pointer is to {memory} memory; use `load`"
                 )
-                yield Finding(
-                    function, load.span, message, is_hint=is_dropped(function, load.start)
-                )
+                yield Finding(function, load.span, message)
 
 
-RULE = Rule(Severity.ERROR, in_function=_find, vendor=Vendor.NVIDIA)
+RULE = Rule(Severity.ERROR, in_function=_find, vendor=Vendor.NVIDIA, spares_dead_code=True)

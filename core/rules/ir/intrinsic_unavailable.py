@@ -43,7 +43,6 @@ from ptxbuild.core.ir.tokens import (
 from ptxbuild.core.reference.availability import unavailability
 from ptxbuild.core.reference.intrinsics import find_intrinsic
 from ptxbuild.core.rules.ir_context import Context, Finding
-from ptxbuild.core.rules.liveness import is_dropped
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Target
 
@@ -53,9 +52,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
     for name in filter(is_intrinsic, symbols):
         if (message := _problem(name, context.target)) and context.is_compiled_as_written(function):
             for call in direct_calls(function).get(name, ()):
-                yield Finding(
-                    function, call.span, message, is_hint=is_dropped(function, call.start)
-                )
+                yield Finding(function, call.span, message)
 
 
 @lru_cache(maxsize=4096)
@@ -66,4 +63,4 @@ def _problem(name: str, target: Target) -> str | None:
     return unavailability(intrinsic, target) if intrinsic else None
 
 
-RULE = Rule(Severity.ERROR, in_function=_find)
+RULE = Rule(Severity.ERROR, in_function=_find, spares_dead_code=True)

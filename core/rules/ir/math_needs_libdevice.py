@@ -59,7 +59,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
         if not match or not call.call or not context.is_compiled_as_written(function):
             continue
         operation, scalar = match.groups()
-        if _has_instruction(operation, scalar, call) or not _survives(function, call):
+        if _has_instruction(operation, scalar, call) or not _survives(function, call, context):
             continue
         if operation == "pow" and _may_become_arithmetic(call, context):
             continue
@@ -88,9 +88,10 @@ def _has_instruction(operation: str, scalar: str, call: Instruction) -> bool:
     )
 
 
-def _survives(function: Entity, call: Instruction) -> bool:
+def _survives(function: Entity, call: Instruction, context: Context) -> bool:
     """LLVM works out a call on constants, and drops one whose result is not needed."""
-    return not (is_dropped(function, call.start) or call.result in constant_results(function))
+    is_constant = call.result in constant_results(function)
+    return not (is_constant or is_dropped(function, call.start, context))
 
 
 def _may_become_arithmetic(power: Instruction, context: Context) -> bool:

@@ -36,7 +36,6 @@ from ptxbuild.core.ir.tokens import (
 )
 from ptxbuild.core.ir.types import address_space
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
-from ptxbuild.core.rules.liveness import is_dropped
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import Space
 
@@ -55,12 +54,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
                 f"an `alloca` is on its thread's stack, and cannot be in address space {space};"
                 " declare a global variable there instead"
             )
-            yield Finding(
-                function,
-                alloca.span,
-                message,
-                is_hint=context.is_nvidia and is_dropped(function, alloca.start),
-            )
+            yield Finding(function, alloca.span, message)
         else:
             message = "an AMD GPU's stack is `addrspace(5)`; allocate there and cast the pointer"
             yield Finding(function, alloca.span, message, _to_private(function, alloca))
@@ -95,4 +89,4 @@ def _with_lifetimes(function: Entity) -> set[str]:
     return {argument.name for call in markers if call for argument in call.arguments}
 
 
-RULE = Rule(Severity.ERROR, in_function=_find)
+RULE = Rule(Severity.ERROR, in_function=_find, spares_dead_code=True)

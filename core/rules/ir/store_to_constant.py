@@ -37,7 +37,6 @@ from ptxbuild.core.ir.pointers import (
     writes,
 )
 from ptxbuild.core.rules.ir_context import Context, Finding
-from ptxbuild.core.rules.liveness import is_dropped
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.nvptx import Space
@@ -54,7 +53,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
         space = origin(function, pointer).space if context.is_nvidia else pointer.type.space
         if space in constant:
             message = "device code cannot write constant memory; keep this data in `addrspace(1)`"
-            yield Finding(function, write.span, message, is_hint=is_dropped(function, write.start))
+            yield Finding(function, write.span, message)
 
 
-RULE = Rule(Severity.ERROR, in_function=_find)
+RULE = Rule(Severity.ERROR, in_function=_find, spares_dead_code=True)

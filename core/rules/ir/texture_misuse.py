@@ -53,7 +53,6 @@ from ptxbuild.core.ir.tokens import (
     span_of,
 )
 from ptxbuild.core.rules.ir_context import Context, Finding
-from ptxbuild.core.rules.liveness import is_dropped
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -69,8 +68,8 @@ _USE = r"@llvm\.nvvm\.(?:tex|tld4|txq|suld|sust|suq)"
 
 
 def _find(function: Entity, context: Context) -> Iterator[Finding]:
-    for each in (*_wrong_handles(function, context), *_plain_accesses(function, context)):
-        yield each._replace(is_hint=bool(each.span and is_dropped(function, each.span.start)))
+    yield from _wrong_handles(function, context)
+    yield from _plain_accesses(function, context)
 
 
 def _wrong_handles(function: Entity, context: Context) -> Iterator[Finding]:
@@ -135,4 +134,4 @@ def _variable_kind(name: str, context: Context) -> str | None:
     return next((each.name for each in own if is_variable and each.name in _VARIABLE_KINDS), None)
 
 
-RULE = Rule(Severity.ERROR, in_function=_find, vendor=Vendor.NVIDIA)
+RULE = Rule(Severity.ERROR, in_function=_find, vendor=Vendor.NVIDIA, spares_dead_code=True)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from ptxbuild.core.base.edits import Edit, Rewrite
-from ptxbuild.core.ir.atomics import Atomic, is_from_clang, weakened_atomics
+from ptxbuild.core.ir.atomics import Atomic, is_meant_relaxed, weakened_atomics
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.targets import nvptx
@@ -31,12 +31,11 @@ _MEMBAR_LEVELS = {"cta": "cta", "gpu": "gl", "sys": "sys"}
 
 def mark_atomics(text: str, target: Target) -> str:
     outline = Outline(text)
-    has_relaxed_default = is_from_clang(outline)
     edits = (
         edit.shifted(outline.start(function))
         for function in outline.definitions
         for atomic in weakened_atomics(function, outline, target)
-        if not (has_relaxed_default and atomic.is_clangs_default)
+        if not is_meant_relaxed(atomic, outline)
         for edit in _marks(atomic, function)
     )
     return Rewrite(text, edits).text
@@ -46,7 +45,8 @@ def _marks(atomic: Atomic, function: Entity) -> Iterator[Edit]:
     """Comments as assembly, whose side effects and `nomerge` keep them beside the operation."""
     start, end = atomic.span
     location = "".join(_LOCATION.findall(function.text, start, end))
-    if (atomic.operation, str(atomic.value), atomic.ordering) == ("xchg", "i128", "seq_cst"):
+    is_wide = str(atomic.value) in ("i128", "fp128", "ppc_fp128")
+    if is_wide and (atomic.operation, atomic.ordering) == ("xchg", "seq_cst"):
         # LLVM orders this one by itself, but crashes unless it is given the two halves.
         yield Edit(start, start, f' fence syncscope("{atomic.syncscope}") seq_cst{location} ')
         yield Edit(*atomic.ordering_span, "acquire")

@@ -57,7 +57,7 @@ def perform(job: Job) -> str:
                 _optimize(module, machine, job.target.opt_level)
             return _with_ordered_atomics(_emit(module, machine), job.target)
         case Extract():
-            return str(_extract(job, header, machine, context))
+            return str(_extract(job, header, context))
         case ListResultTypes():
             module = _parse(job.text, header, context)
             return "\n".join(_result_types(module.get_function(job.function)))
@@ -156,8 +156,9 @@ def _link(module: Any, library: Any) -> None:
 
 
 def _link_used(module: Any, library: Any) -> None:
-    own = {value.name for value in _exports(module)}
-    variables = {value.name: value.linkage for value in library.global_variables}
+    borrowed = binding.Linkage.available_externally
+    own = {value.name for value in _exports(module) if value.linkage != borrowed}
+    variables = {value.name for value in library.global_variables}
     offered = set()
     for value in _exports(library):
         value.linkage = "linkonce_odr"  # The linker takes these only where they are used.
@@ -166,37 +167,22 @@ def _link_used(module: Any, library: Any) -> None:
     for value in _exports(module):
         if value.name in offered and value.name not in own:
             # The host may look a variable up by name, so only functions are hidden.
-            value.linkage = variables.get(value.name, "internal")
+            value.linkage = "external" if value.name in variables else "internal"
 
 
-def _extract(job: Extract, header: str, machine: Any, context: Any) -> Any:
+def _extract(job: Extract, header: str, context: Any) -> Any:
     merged = _parse("", header, context)
-    for number, contents in enumerate(job.libraries):
+    for contents in job.libraries:
         if isinstance(contents, str):
-            contents = _with_marked_atomics(contents, job.target)
-        library = _verify(_parse(contents, header, context))
-        # LLVM would number these together with the module's.
-        for index, value in enumerate((*library.functions, *library.global_variables)):
-            value.name = value.name or f"__library{number}_unnamed_{index}"
-        taken = {value.name for value in _exports(merged)}
-        for value in _exports(library):
-            value.linkage = "linkonce_odr" if value.name in taken else "external"
+            library = _verify(_parse(_with_marked_atomics(contents, job.target), header, context))
+        else:
+            library = _verify(_parse(contents, header, context))
+            for value in _exports(library):
+                value.linkage = "external" if value.name in job.names else "linkonce_odr"
         _link(merged, library)
-    for value in _exports(merged):
-        if value.name not in job.names:
-            value.linkage = "linkonce_odr"
-    passes = binding.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(merged, _pass_builder(machine, 0))
-    for value in _exports(merged):
-        value.linkage = "external"
     return merged
 
 
 def _optimize(module: Any, machine: Any, level: int) -> None:
-    builder = _pass_builder(machine, level)
+    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(level))
     builder.getModulePassManager().run(module, builder)
-
-
-def _pass_builder(machine: Any, level: int) -> Any:
-    return binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(level))

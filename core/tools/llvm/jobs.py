@@ -32,7 +32,10 @@ class Reprint(NamedTuple):
 
 
 class Extract(NamedTuple):
-    """Answers with the IR of `names` and what they use, each from the first library to have it."""
+    """Answers with the libraries linked into one module, without what nothing uses.
+
+    A text gives the definitions that have external linkage, and bitcode gives those in `names`.
+    """
 
     libraries: tuple[str | bytes, ...]
     names: frozenset[str]

@@ -34,6 +34,10 @@ def body(text):
             "%v = call i32 (i32)* undef(i32 1)\n  store i32 %v, i32* %p",
             "%v = call i32 (i32) undef(i32 1)\n  store i32 %v, i32* %p",
         ),
+        (
+            "call i32 (i32)* undef(i32 1)\n  store i32 %1, i32* %p",
+            "call i32 (i32) undef(i32 1)\n  store i32 %1, i32* %p",
+        ),
         ("call void undef(i32* byval align 4 %p)", "call void undef(i32* byval(i32) align 4 %p)"),
         (
             "%v = atomicrmw add ptr %p, i32 1 singlethread monotonic",
@@ -64,6 +68,15 @@ def test_rewrites(workspace, old, new):
         "declare void @llvm.dbg.value(metadata, metadata, metadata)",
         "declare ptr @get(i32)\n" + body("%g = call void (i32)* @get(i32 1)"),
         body("%g = call i32 (i32)* undef(i32 1)\n  %v = call i32 %g(i32 2)"),
+        body("call i32 (i32)* undef(i32 1)\n  %v = call i32 %1(i32 2)"),
+        body("call void (i32)* undef(i32 1)\n  call void %1(i32 2)"),
+        body("call i32 (i32)* undef(i32 1)"),
+        body("%r = fadd double bitcast (<2 x float> undef to double), 1.000000e-01"),
+        body(
+            "%r = fadd double extractelement (<2 x double> undef, i32 bitcast (float 0.0 to i32)),"
+            " 1.000000e-01"
+        ),
+        "%0 = type double\n" + body("store float 1.0, ptr %p\n  store %00 1.000000e-01, ptr %p"),
         "declare void @denormal_fpenv(i32)\n" + body("call void @denormal_fpenv(i32 1)"),
         "declare i32 @my.llvm.nvvm.ldg.i(ptr)\n" + body("call i32 @my.llvm.nvvm.ldg.i(ptr %p)"),
         body("%v = fadd float 1.0, 1.0\n  br label %f0x3FB8AA3B\nf0x3FB8AA3B:"),

@@ -229,6 +229,22 @@ def test_what_llc_and_ptxas_make_right_code_of_builds(workspace, program, ptxas,
     ]
 
 
+BEHIND_FALSE = "br i1 false, label %a, label %b\na:\n{}\nbr label %b\nb:"
+CONSTANT_STORE = "store i32 1, ptr addrspace(4) %c"
+
+
+@pytest.mark.parametrize(("attributes", "level"), [("", 2), ("noinline optnone", 2), ("", 0)])
+def test_a_branch_is_folded_only_in_optimised_code(workspace, ptxas, attributes, level):
+    def severities(body):
+        text = kernel(body, "ptr addrspace(4) %c", attributes=attributes)
+        return [severity for _, severity, _ in check_text(workspace, text, ptxas, opt_level=level)]
+
+    is_optimized = level and not attributes
+    assert severities(BEHIND_FALSE.format(CONSTANT_STORE)) == ["hint" if is_optimized else "error"]
+    assert severities(f"ret void\nnever:\n{CONSTANT_STORE}") == ["hint"]
+    assert severities("%q = addrspacecast ptr addrspace(4) %c to ptr addrspace(3)") == ["hint"]
+
+
 WIDE = "store <4 x i32> zeroinitializer, ptr addrspace(1) @v, align 16"
 
 
@@ -275,11 +291,20 @@ def test_few_of_many_unknown_names_get_a_suggestion(workspace, prefix, listed):
     assert found[-1].message.endswith(("nor 279 more that this file calls", "`__nv_expf399`"))
 
 
+FROM_CLANG = '!llvm.ident = !{!0}\n!0 = !{!"clang version 22"}'
+
+
+def test_a_default_ordering_that_clang_did_not_write_takes_the_rules_severity(workspace):
+    text = kernel("%r = atomicrmw add ptr %p, i32 1 seq_cst")
+    found = check_text(workspace, text, rules={"all": "error"})
+    assert [severity for _, severity, _ in found] == ["error"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
         '@.str = private unnamed_addr constant [2 x i8] c"a\\00"',
-        kernel("%r = atomicrmw add ptr %p, i32 1 seq_cst"),
+        kernel("%r = atomicrmw add ptr %p, i32 1 seq_cst", after=FROM_CLANG),
     ],
 )
 def test_what_compilers_emit_stays_a_hint(workspace, text):

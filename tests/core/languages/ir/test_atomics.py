@@ -41,7 +41,7 @@ def synchronization(ptx):
 @pytest.mark.parametrize("ordering", ["acquire", "release", "acq_rel", "seq_cst"])
 @pytest.mark.parametrize("arch", ["sm_75", "sm_90"])
 def test_every_type_is_ordered(workspace, ptxas, tmp_path, arch, ordering, scope):
-    updates = UPDATES + [("xchg", "i128"), ("add", "i128")] * (arch == "sm_90")
+    updates = UPDATES + [("xchg", "i128"), ("xchg", "fp128"), ("add", "i128")] * (arch == "sm_90")
     ptx = artifact(workspace, module(updates, ordering, scope), arch=arch)
     found = synchronization(ptx)
     assert len(found) == len(updates)

@@ -198,7 +198,34 @@ def test_awkward_modules_equal_llc(workspace, program, tmp_path, kind):
         assert code_lines(ours) == code_lines(theirs)
 
 
-def test_a_table_of_functions_is_described_once(workspace, monkeypatch):
+def table_of_functions(count):
+    table = ", ".join(f"ptr @f{n}" for n in range(count))
+    text = "".join(f"%{n} = type {{ [{n} x i8] }}\n" for n in range(count))
+    text += f"@t = addrspace(1) global [{count} x ptr] [{table}]\n"
+    return text, ["%f = load ptr, ptr addrspace(1) @t\n  call void %f()"] * count
+
+
+def list_of_scopes(count):
+    text = f"!0 = !{{{', '.join(f'!{n + 2}' for n in range(count))}}}\n!1 = distinct !{{!1}}\n"
+    text += "".join(f"!{n + 2} = distinct !{{!{n + 2}, !1}}\n" for n in range(count))
+    return text, ["store i32 1, ptr null, !alias.scope !0"] * count
+
+
+def wide_structure(count):
+    text = "".join(f"%t{n} = type {{ i32 }}\n" for n in range(count))
+    text += f"%all = type {{ {', '.join(f'%t{n}' for n in range(count))} }}\n"
+    return text, [f"%q = getelementptr %all, ptr null, i32 0, i32 {n}" for n in range(count)]
+
+
+def chain_of_aliases(count):
+    text = "%t0 = type double\n" + "".join(f"%t{n + 1} = type %t{n}\n" for n in range(count))
+    return text, [f"store %t{n} 1.0, ptr null" for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    "shape", [table_of_functions, list_of_scopes, wide_structure, chain_of_aliases]
+)
+def test_what_many_functions_reach_is_described_once(workspace, monkeypatch, shape):
     described = []
     monkeypatch.setattr(
         closure, "normal_form", lambda each: described.append(each) or normal_form(each)
@@ -206,11 +233,11 @@ def test_a_table_of_functions_is_described_once(workspace, monkeypatch):
 
     def work_for(count):
         described.clear()
-        table = ", ".join(f"ptr @f{n}" for n in range(count))
-        text = "".join(f"%{n} = type {{ [{n} x i8] }}\n" for n in range(count))
-        text += f"@t = addrspace(1) global [{count} x ptr] [{table}]\n"
-        body = "() {\n  %f = load ptr, ptr addrspace(1) @t\n  call void %f()\n  ret void\n}\n"
-        artifact(workspace, text + "".join(f"define void @f{n}{body}" for n in range(count)))
+        text, bodies = shape(count)
+        functions = (
+            f"define void @f{n}() {{\n  {b}\n  ret void\n}}\n" for n, b in enumerate(bodies)
+        )
+        artifact(workspace, text + "".join(functions))
         return len(described)
 
-    assert work_for(80) < 5 * work_for(20)
+    assert work_for(750) < 4 * work_for(250)

@@ -123,3 +123,111 @@ def test_a_librarys_static_function_defines_nothing_outside_it(workspace, tmp_pa
         "define void @k() {\n  call void @look()\n  call void @helper()\n  ret void\n}\n"
     )
     assert ".extern .func helper\n" in artifact(workspace, text, link=[library])
+
+
+def libraries(folder, *texts):
+    paths = [folder / f"library{number}.ll" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    return paths
+
+
+def returning(name, value, linkage="", suffix=""):
+    return f"define {linkage} i32 {name}() {suffix} {{\n  ret i32 {value}\n}}\n"
+
+
+def caller(name, callee):
+    return f"define i32 {name}() {{\n  %v = call i32 {callee}()\n  ret i32 %v\n}}\n"
+
+
+def keeping(name):
+    return f"define void @keep() {{\n  store volatile {name}, ptr null\n  ret void\n}}\n"
+
+
+KEEPER = "declare void @keep()\ndefine void @k() {\n  call void @keep()\n  ret void\n}\n"
+FUNCTION = returning("@x", 1) + keeping("ptr @x")
+VARIABLE = "@x = addrspace(1) global [4 x i32] undef\n" + keeping("ptr addrspace(1) @x")
+TAKES_PAIR = "%A = type { i32, i32 }\ndefine void @x(%A, double, ptr) {\n  ret void\n}\n"
+TAKES_PAIR += keeping("ptr @x")
+
+
+@pytest.mark.parametrize(
+    ("own", "library"),
+    [
+        ("@x = addrspace(4) global i32 1", VARIABLE),
+        ("@x = external addrspace(3) global i32", VARIABLE),
+        ("define i32 @x() {\n  ret i32 2\n}", VARIABLE),
+        ("@x = addrspace(1) global i32 1", FUNCTION),
+        ("define ptx_kernel void @x() {\n  ret void\n}", FUNCTION),
+        ("define float @x() {\n  ret float 1.0\n}", FUNCTION),
+        ("@x = alias void (), ptr @y\ndefine void @y() {\n  ret void\n}", FUNCTION),
+        ("define void @x({ i32 }, double, ptr) {\n  ret void\n}", TAKES_PAIR),
+    ],
+)
+def test_a_name_with_two_meanings_is_an_error(workspace, tmp_path, own, library):
+    link = libraries(tmp_path, own, library)
+    (error,) = compile_text(workspace, f"{own}\n{KEEPER}", link=link[1:]).diagnostics
+    assert (error.rule, error.span.start) == ("link-error", own.index("@x"))
+    assert str(link[1]) in error.message
+    if "external" not in own:
+        (error,) = compile_text(workspace, KEEPER, link=link).diagnostics
+        assert (error.rule, error.path) == ("link-error", str(link[1]))
+        assert error.span.start == library.index("@x")
+
+
+@pytest.mark.parametrize(
+    ("own", "library"),
+    [
+        ("@x = external addrspace(1) global [0 x i32]", VARIABLE),
+        ("@x = external global [4 x i32]", VARIABLE),
+        ("@x = internal addrspace(4) global i32 1", VARIABLE),
+        ("define void @x({ i32, i32 }, double, i8*) {\n  ret void\n}", TAKES_PAIR),
+        (
+            "%A = type double\n%B = type { i32, i32 }\ndefine void @x(%B, %A, %B*) {\n  ret void\n}",
+            TAKES_PAIR,
+        ),
+        ("define ptx_kernel void @y() {\n  ret void\n}", FUNCTION + returning("@y", 2)),
+    ],
+)
+def test_other_spellings_and_unused_symbols_do_not_clash(workspace, ptxas, tmp_path, own, library):
+    link = libraries(tmp_path, library)
+    assemble(ptxas, artifact(workspace, f"{own}\n{KEEPER}", link=link), tmp_path)
+
+
+def alias(value, linkage=""):
+    body = returning(f"@is{value}", value, "internal")
+    return f"@f = {linkage} alias i32 (), ptr @is{value}\n{body}"
+
+
+def in_comdat(name, value):
+    return "$c = comdat any\n" + returning(name, value, "linkonce_odr", "comdat($c)")
+
+
+DECLARED = "declare i32 @f()\n"
+UNNAMED = "@0 = internal alias i32 (), ptr @own\n" + returning("@own", 111, "internal")
+
+
+@pytest.mark.parametrize(
+    ("own", "texts"),
+    [
+        (returning("@f", 111, "weak"), [alias(222)]),
+        (returning("@f", 111), [alias(222)]),
+        (DECLARED, [alias(111, "weak"), returning("@f", 222)]),
+        (DECLARED, [returning("@f", 111, "linkonce"), alias(222)]),
+        (DECLARED + in_comdat("@own", 1), [in_comdat("@f", 111)]),
+        (DECLARED, [in_comdat("@other", 1), in_comdat("@f", 111)]),
+        (returning("@f", 222, "available_externally"), [returning("@f", 111)]),
+        (DECLARED + returning("@0", 1, "internal"), [UNNAMED + caller("@f", "@0")]),
+        (
+            DECLARED + returning("@0", 1, "internal"),
+            [returning("@__unnamed_1", 111, "internal") + caller("@f", "@__unnamed_1")],
+        ),
+    ],
+)
+def test_the_first_definition_wins(workspace, ptxas, tmp_path, own, texts):
+    link = libraries(tmp_path, *texts, "declare i32 @f()\n" + caller("@last", "@f"))
+    text = own + "declare i32 @last()\n" + caller("@a", "@f") + caller("@b", "@last")
+    ptx = artifact(workspace, text, link=link)
+    assert re.findall(r", (111|222);", ptx) == ["111"]
+    assert ".extern" not in ptx
+    assemble(ptxas, ptx, tmp_path)
