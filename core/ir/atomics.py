@@ -37,12 +37,12 @@ class Atomic(NamedTuple):
 
     @property
     def scope(self) -> str:
-        """As PTX calls it. Empty for a single thread."""
+        """The scope as PTX calls it. Empty for a single thread."""
         return _SCOPES.get(self.syncscope, "sys")
 
 
 def weakened_atomics(function: Entity, outline: Outline, target: Target) -> Iterator[Atomic]:
-    """Those that need more than a bare `atom`, which is relaxed and covers one GPU."""
+    """The atomics that need more than a bare `atom`, which is relaxed and covers one GPU."""
     has_ordering = nvptx.generation(target.arch) >= nvptx.FIRST_WITH_ORDERING
     opcodes = ("atomicrmw",) if has_ordering else ("atomicrmw", "cmpxchg")
     # By tokens, so that none is missed however the instructions are spread over lines.
@@ -90,7 +90,7 @@ def _read(tokens: list[Token], opcode: int, outline: Outline) -> Atomic | None:
 
 
 def _end_of_attachments(tokens: list[Token], last: int) -> int:
-    """Past each `, align N` and `, !kind node` that follows the token at `last`."""
+    """The offset past each `, align N` and `, !kind node` after the token at `last`."""
     while text_at(tokens, last + 1) == ",":
         last += 3
         if text_at(tokens, last + 1) in ("(", "{"):

@@ -83,7 +83,7 @@ class Search(NamedTuple):
 
 
 def search(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> Search:
-    """Depth first."""
+    """A depth-first walk from each of the starts."""
     parents: dict[str, str] = {}
     finished = []
     for start in (each for each in starts if each not in parents):

@@ -14,7 +14,7 @@ _MARK = re.compile(
     rf"|(?<=[!#])[0-9]++|(?<=@){NAME}))"
 )
 _BLANK_LINES = re.compile(r"\n(?>(?:[ \t]*+\n)+)")
-_WORDY_LOCAL = re.compile(rf"%(?![0-9]){NAME}|{STRING}|{COMMENT}")
+_NAMED_LOCAL = re.compile(rf"%(?![0-9]){NAME}|{STRING}|{COMMENT}")
 
 
 class Kind(IntEnum):
@@ -99,7 +99,7 @@ def normal_form(entity: Entity) -> NormalForm:
 
 
 @fact
-def wordy_locals(entity: Entity) -> frozenset[str]:
+def named_locals(entity: Entity) -> frozenset[str]:
     """Each `%name` that is not a number. The named types that the entity uses are among them."""
-    found = set(_WORDY_LOCAL.findall(entity.text))
+    found = set(_NAMED_LOCAL.findall(entity.text))
     return frozenset(canonical(name) for name in found if name[0] == "%")

@@ -105,7 +105,7 @@ class Instruction:
 
     @cached_property
     def tokens(self) -> list[Token]:
-        """Those after the opcode."""
+        """The tokens after the opcode."""
         return tokenize(self._source, self.opcode_span.end, self.span.end)
 
     @cached_property
@@ -124,6 +124,11 @@ class Instruction:
     @cached_property
     def call(self) -> Call | None:
         return read_call(self.tokens, 0) if self.opcode in ("call", "invoke") else None
+
+    @property
+    def arguments(self) -> list[Operand]:
+        """Those of a call. Any other instruction has none."""
+        return self.call.arguments if self.call else []
 
     @property
     def callee(self) -> str:
@@ -146,10 +151,10 @@ def instructions(function: Entity) -> list[Instruction]:
 
 @fact
 def direct_calls(function: Entity) -> dict[str, list[Instruction]]:
-    """By the name of the function called."""
+    """The calls in a function, by the name of the function called."""
     calls: dict[str, list[Instruction]] = {}
     for instruction in instructions(function):
-        if instruction.opcode in ("call", "invoke") and instruction.callee.startswith("@"):
+        if instruction.callee.startswith("@"):
             calls.setdefault(instruction.callee, []).append(instruction)
     return calls
 
@@ -161,7 +166,7 @@ def instruction_at(function: Entity, offset: int) -> Instruction | None:
 
 
 def instructions_with(function: Entity, pattern: str) -> Iterator[Instruction]:
-    """Those whose text matches. It costs only a search when there are none."""
+    """The instructions whose text matches. It costs only a search when there are none."""
     last = None
     for match in re.compile(pattern).finditer(function.text, function.body_start):
         instruction = instruction_at(function, match.start())

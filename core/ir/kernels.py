@@ -9,15 +9,16 @@ from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.layout import DataLayout, Shape, round_up
 from ptxbuild.core.ir.metadata import Annotation, annotations
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import Parameter, signature
+from ptxbuild.core.ir.symbols import Parameter, parameters
 from ptxbuild.core.ir.tokens import integer, text_at
 from ptxbuild.core.ir.types import read_type
 
 _AXES = "xyz"
 
 
+@fact
 def find_kernels(outline: Outline) -> dict[str, Entity]:
-    """Declared ones too."""
+    """The kernels by name, whether defined or only declared."""
     annotated = {
         each.target for each in annotations(outline) if each.name == "kernel" and each.number
     }
@@ -30,12 +31,8 @@ def find_kernels(outline: Outline) -> dict[str, Entity]:
 
 @fact
 def kernel_convention(function: Entity) -> str | None:
-    match = re.match(r"[\w\s]*?\s(ptx_kernel|amdgpu_kernel|cc ?71|cc ?91)\s", function.head)
-    return (
-        ("ptx_kernel" if match[1].endswith(("71", "ptx_kernel")) else "amdgpu_kernel")
-        if match
-        else None
-    )
+    match = re.match(r"[\w\s]*?\s(?:(ptx_kernel|cc ?71)|amdgpu_kernel|cc ?91)\s", function.head)
+    return match and ("ptx_kernel" if match[1] else "amdgpu_kernel")
 
 
 def thread_bounds(
@@ -54,14 +51,13 @@ def thread_bounds(
 
 @fact
 def may_have_large_parameters(kernel: Entity) -> bool:
-    """False for the usual few scalars, which are far from any limit."""
+    """Whether its parameters need measuring. The usual few scalars are far from any limit."""
     return kernel.head.count(",") > 200 or bool(re.search(r"byval|[\[{<]|[(,]\s*%", kernel.head))
 
 
 def parameter_bytes(kernel: Entity, layout: DataLayout) -> int:
-    declared = signature(kernel)
     end = 0
-    for parameter in declared.parameters if declared else ():
+    for parameter in parameters(kernel):
         size, alignment, _ = passed_shape(parameter, layout)
         end = round_up(end, alignment) + size
     return end

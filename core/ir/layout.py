@@ -33,7 +33,7 @@ class DataLayout:
                 self._pointers[int(space or 0)] = int(bits), max(int(alignment) // 8, 1)
 
     def size(self, measured: Type) -> int:
-        """0 for a type that has none."""
+        """The bytes that a type takes, or 0 if it has no size."""
         shape = self.shape(measured)
         return shape.size if shape else 0
 
@@ -101,7 +101,7 @@ def type_aliases(outline: Outline) -> dict[str, Type]:
 
 
 def without_aliases(spelled: Type, outline: Outline) -> Type:
-    """With the aliases replaced that stand for it or for one of its parts."""
+    """The type, with the aliases replaced that stand for it or for one of its parts."""
     aliases = type_aliases(outline)
     meant = aliases.get(spelled.name, spelled)
     return meant._replace(parts=tuple(aliases.get(part.name, part) for part in meant.parts))

@@ -11,7 +11,7 @@ from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.promotion import generic_managed_variables, move
-from ptxbuild.core.ir.symbols import mentions, users
+from ptxbuild.core.ir.symbols import all_symbols, is_imported, mentions, users
 from ptxbuild.core.ir.tokens import COMMENT, NAME, STRING
 from ptxbuild.core.ir.upgrades.all import find_upgrades
 from ptxbuild.core.targets.nvptx import Space
@@ -19,7 +19,7 @@ from ptxbuild.core.targets.target import Target, Vendor
 
 
 class Module:
-    """`written` is the user's text, and `outline` is what LLVM is given.
+    """One version of a text of IR. `written` is as the user has it, `outline` as LLVM gets it.
 
     Whatever an edit left alone is taken over from `previous`, with all that is known about it.
     """
@@ -52,6 +52,12 @@ class Module:
         entities = self.outline.all(Kind.DEFINITION, Kind.VARIABLE, Kind.ALIAS)
         return frozenset().union(*(normal_form(entity).symbols for entity in entities))
 
+    @cached_property
+    def imports(self) -> frozenset[str]:
+        """The symbols that it uses and leaves to another module to define."""
+        imported = {each.name for each in all_symbols(self.outline) if is_imported(each)}
+        return self.used_symbols & imported
+
     def written_edit(self, entity: Entity | None, edit: Edit) -> Edit | None:
         """The same change to the user's text. None if it touches what an upgrade has rewritten."""
         if entity is None:
@@ -61,13 +67,13 @@ class Module:
         return Edit(start, end, edit.text) if is_intact else None
 
     def name_span(self, entity: Entity) -> Span:
-        """In the user's text. All of its first line, unless the entity is a symbol."""
+        """Where a symbol's name is in the user's text, or the first line of any other entity."""
         name = re.search(f"@{NAME}", entity.text) if entity.name.startswith("@") else None
         first_line = Span(0, len(entity.text.partition("\n")[0]))
         return self.written_span(entity, Span(*name.span()) if name else first_line)
 
     def first_use(self, symbol: str) -> Span:
-        """In the user's text. Its declaration stands in if no function uses it."""
+        """Where a function first names a symbol in the user's text, or else its declaration."""
         callers = (e for e in users(self.outline).get(symbol, ()) if e.kind is Kind.DEFINITION)
         for entity in filter(None, (next(callers, None), self.outline.by_name.get(symbol))):
             for token in mentions(entity).get(symbol, ()):
@@ -87,9 +93,9 @@ class Module:
 
 
 def _line_table_edits(outline: Outline) -> Iterator[Edit]:
-    """Line tables mark the PTX as a debug build, and ptxas then all but stops optimising.
+    """Turns line tables into directives, which give the same `.loc` lines.
 
-    Directives give the same `.loc` lines without that.
+    Line tables mark the PTX as a debug build, and ptxas then all but stops optimising.
     """
     if not (outline.target_string(Kind.TRIPLE) or "").startswith("amd"):
         for unit in listed_nodes(outline, "!llvm.dbg.cu"):
@@ -98,7 +104,7 @@ def _line_table_edits(outline: Outline) -> Iterator[Edit]:
 
 
 def _quoted_returns(verbatim: str, text: str) -> Iterator[Edit]:
-    """A carriage return in a string is data, unless all the file's lines end that way."""
+    """Escapes the carriage returns in strings. They are data, unless all lines end that way."""
     line_ends = list(re.finditer(r"\r\n?|\n", verbatim)) if "\r" in verbatim else []
     if len({each[0] for each in line_ends}) < 2:
         return
@@ -118,7 +124,7 @@ def _promotions(outline: Outline) -> Iterator[Edit]:
 
 
 def _retarget(entities: Iterable[Entity], arch: str) -> dict[Entity, str]:
-    """AMD's back end obeys each function's own attributes, whatever the target says."""
+    """Blanks the attributes for another GPU, which AMD's back end would obey over the target."""
 
     def blank(match: re.Match[str]) -> str:
         return '"retargeted"'.ljust(len(match[0]))  # A group must not be empty.

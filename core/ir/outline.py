@@ -83,7 +83,7 @@ class Outline(Remembering):
 
     @cached_property
     def surroundings(self) -> tuple[object, ...]:
-        """Equal for two versions of a module that differ only within the bodies of functions."""
+        """All but the bodies of functions, as a value to compare between versions."""
         between = (block for block in self.blocks if block.by_kind.keys() - {Kind.DEFINITION})
         return (*between, *(function.head for function in self.definitions))
 
@@ -91,7 +91,7 @@ class Outline(Remembering):
         return entity.block in self._starts
 
     def all(self, *kinds: Kind) -> list[Entity]:
-        """Kind by kind, each in the order of the file."""
+        """The entities of these kinds: kind by kind, each in the order of the file."""
         return [entity for kind in kinds for entity in self._by_kind.get(kind, ())]
 
     def start(self, entity: Entity) -> int:
@@ -128,7 +128,10 @@ def _blocks(text: str, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]
 
 
 def _definition_starts(text: str) -> Iterator[int]:
-    """Strings are followed only within a line, which bounds the damage of a missing quote."""
+    """The offset of each `define` that is code.
+
+    Strings are followed only within a line, which bounds the damage of a missing quote.
+    """
     blocks = [each.span for each in comments(text) if each.text[0] == "/"] if "/*" in text else []
     known_code = 0
     for keyword in _DEFINE.finditer(text):
@@ -147,7 +150,7 @@ def _between(text: str, start: int, reusable: dict[str, Block]) -> Iterator[tupl
 
 
 def _read_definition(text: str) -> Block:
-    """`text` reaches to the next definition, which bounds the damage of a missing brace."""
+    """The definition that starts a text, which ends at the next one even if a brace is lost."""
     name, body_start, depth = "", 0, 0
     for mark in _HEAD_MARK.finditer(text):
         if mark[0] == "{" and name and depth == 0:

@@ -60,8 +60,8 @@ def writes(function: Entity) -> Iterator[tuple[Instruction, Operand]]:
     for instruction in instructions_with(function, r"store|atomicrmw|cmpxchg|@llvm\.mem"):
         if pointer := instruction.opcode != "load" and accessed_pointer(instruction):
             yield instruction, pointer
-        elif instruction.call and instruction.callee.startswith(_BULK_WRITES):
-            yield from ((instruction, first) for first in instruction.call.arguments[:1])
+        elif instruction.callee.startswith(_BULK_WRITES):
+            yield from ((instruction, first) for first in instruction.arguments[:1])
 
 
 def stated_alignment(instruction: Instruction) -> int | None:

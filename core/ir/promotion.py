@@ -19,7 +19,7 @@ _LOOK_BACK = 80
 
 
 def generic_managed_variables(outline: Outline) -> dict[Entity, Variable]:
-    """LLVM promotes generic variables by itself, but loses this annotation as it does."""
+    """The managed variables in the generic space. LLVM would promote them and lose that mark."""
     names = (each.target for each in annotations(outline) if each.name == "managed")
     return {
         entity: declared
@@ -44,7 +44,10 @@ def move(
 
 
 def _repair_use(user: Entity, name: Token, space: int) -> Iterator[Edit]:
-    """Annotations and handles must name the variable itself. Loads and stores are better so."""
+    """Gives a use the new address space, or else a cast back to the generic one.
+
+    Annotations and handles must name the variable itself. Loads and stores are better so.
+    """
     qualifier = f"addrspace({space})"
     instruction = instruction_at(user, name.start)
     handle = instruction.call if instruction and instruction.callee.startswith(_HANDLE) else None

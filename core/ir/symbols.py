@@ -2,7 +2,7 @@
 
 import re
 from enum import IntEnum
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from ptxbuild.core.base.facts import fact
@@ -10,13 +10,12 @@ from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import (
     BLANK,
-    COMMENT,
     NAME,
-    STRING,
     Token,
     bracketed,
     canonical,
     closing_index,
+    find_in_code,
     integer,
     split_commas,
     text_at,
@@ -75,15 +74,30 @@ def signature(function: Entity) -> Signature | None:
     result = find_type(tokens[:at], 1)
     if result is None or text_at(tokens, at + 1) != "(":
         return None
-    parameters = []
+    listed = []
     for part in bracketed(tokens, at + 1):
         if (typed := read_type(part, 0)) is None:
             return None
         is_named = typed.end < len(part) and part[-1].text[0] == "%"
-        parameters.append(Parameter(typed.type, part[-1].text if is_named else "", part))
+        listed.append(Parameter(typed.type, part[-1].text if is_named else "", part))
     keywords = frozenset(token.text for token in tokens[: result.start])
     trailer = tokens[closing_index(tokens, at + 1) + 1 :]
-    return Signature(tokens[at], keywords, result.type, parameters, trailer)
+    return Signature(tokens[at], keywords, result.type, listed, trailer)
+
+
+def parameters(function: Entity) -> list[Parameter]:
+    """Those of its header, or none if that cannot be read."""
+    declared = signature(function)
+    return declared.parameters if declared else []
+
+
+@fact
+def parameter_positions(function: Entity) -> dict[str, int]:
+    """The position of each parameter, by its name. LLVM numbers those that have none."""
+    numbers = count()
+    names = (each.name for each in parameters(function))
+    named = (n if n and not n[1:].isdigit() else f"%{next(numbers)}" for n in names)
+    return {canonical(name): position for position, name in enumerate(named)}
 
 
 @fact
@@ -126,16 +140,14 @@ def initial_contents(entity: Entity) -> Contents:
         if following.text in (",", "]", "}", ">") and not (
             token.text in "]}>" or starts_type(token.text)
         ):
-            is_undefined = token.text in ("undef", "poison")
-            is_zero = _ZERO.fullmatch(token.text)
-            found.add(
-                Contents.UNDEFINED
-                if is_undefined
-                else Contents.ZEROS
-                if is_zero
-                else Contents.VALUES
-            )
+            found.add(_contents_of(token.text))
     return max(found, default=Contents.UNDEFINED)
+
+
+def _contents_of(value: str) -> Contents:
+    if value in ("undef", "poison"):
+        return Contents.UNDEFINED
+    return Contents.ZEROS if _ZERO.fullmatch(value) else Contents.VALUES
 
 
 def linkage(symbol: Entity) -> Token:
@@ -153,9 +165,8 @@ def has_local_linkage(symbol: Entity) -> bool:
 def mentions(entity: Entity) -> dict[str, list[Token]]:
     """Each place where the entity names a symbol, its own name included."""
     found: dict[str, list[Token]] = {}
-    for match in re.finditer(rf"{STRING}|{COMMENT}|(@{NAME})", entity.text):
-        if match[1]:
-            found.setdefault(canonical(match[1]), []).append(Token(match[1], match.start()))
+    for name in find_in_code(f"@{NAME}", entity.text):
+        found.setdefault(canonical(name.text), []).append(name)
     return found
 
 
@@ -186,6 +197,13 @@ def is_defined(symbol: Entity) -> bool:
         return symbol.kind is not Kind.DECLARATION
     declared = variable(symbol) if "extern" in symbol.text[:_HEADER_LENGTH] else None
     return declared is None or declared.initializer is not None
+
+
+@fact
+def is_imported(symbol: Entity) -> bool:
+    """Whether its module leaves it to another to define it."""
+    is_elsewhere = not is_defined(symbol) or linkage(symbol).text == "available_externally"
+    return is_elsewhere and not is_intrinsic(symbol.name)
 
 
 def is_intrinsic(name: str) -> bool:

@@ -23,6 +23,8 @@ _MAX_DEPTH = 12
 
 
 class Split(IntEnum):
+    """How a condition divides the threads of a block."""
+
     NONE = 0
     BETWEEN_WARPS = 1
     WITHIN_WARPS = 2

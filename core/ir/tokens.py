@@ -51,8 +51,14 @@ def comments(text: str) -> Iterator[Token]:
             yield Token(match[1], match.start())
 
 
+def find_in_code(pattern: str, text: str) -> Iterator[Token]:
+    """The matches that start outside strings and comments."""
+    matches = re.finditer(rf"{STRING}|{COMMENT}|({pattern})", text)
+    return (Token(match[1], match.start()) for match in matches if match[1])
+
+
 def text_at(tokens: Sequence[Token], index: int) -> str:
-    """Empty outside the list, so that looking around needs no bounds check."""
+    """The text of a token. Empty outside the list, so looking around needs no bounds check."""
     return tokens[index].text if 0 <= index < len(tokens) else ""
 
 

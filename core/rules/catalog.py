@@ -26,7 +26,7 @@ class ActiveRule(NamedTuple):
 
 @cache
 def rule_names() -> tuple[str, ...]:
-    """Listing them imports none."""
+    """All names, in order. Listing them imports no rule."""
     return tuple(sorted([*(n for each in _SUBJECTS for n in _names_for(each)), *_reported()]))
 
 
@@ -35,7 +35,7 @@ def load_rule(name: str) -> Rule:
 
 
 def severity_of(name: str, levels: Levels) -> Severity | None:
-    """None if the rule is off."""
+    """The severity that the settings give a rule. None if it is off."""
     rule, given = load_rule(name), dict(levels)
     level = (rule.can_ignore and (given.get(name) or given.get(ALL_RULES))) or rule.severity
     return None if level == "off" else Severity(level)
@@ -55,7 +55,7 @@ def rule_summary(name: str) -> str:
 
 
 def explain_rule(name: str) -> str | None:
-    """Its documentation, as Markdown."""
+    """A rule's documentation, as Markdown."""
     if name not in rule_names():
         return None
     rule, page = _entry(name)

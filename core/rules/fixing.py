@@ -8,7 +8,10 @@ from ptxbuild.core.base.edits import Edit
 
 
 def safe_edits(diagnostics: Iterable[Diagnostic]) -> list[Edit]:
-    """A fix goes in whole or not at all. One that would overlap another is left for next time."""
+    """The edits of the fixes that keep the meaning.
+
+    A fix goes in whole or not at all. One that would overlap another is left for next time.
+    """
     chosen: list[Edit] = []
     for diagnostic in diagnostics:
         fix = next((fix for fix in diagnostic.fixes if fix.keeps_meaning), None)

@@ -11,7 +11,7 @@ from ptxbuild.core.ir.layout import DataLayout
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.metadata import Annotation, annotations
 from ptxbuild.core.ir.module import Module
-from ptxbuild.core.ir.symbols import Variable, has_local_linkage, users, variable
+from ptxbuild.core.ir.symbols import Variable, has_local_linkage, linkage, users, variable
 from ptxbuild.core.targets.target import Target, Vendor
 
 _REFLECTION = frozenset({"@__nvvm_reflect", "@__nvvm_reflect_ocl", "@llvm.nvvm.reflect"})
@@ -26,7 +26,7 @@ class Repair(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """Spans and edits count within their entity."""
+    """A problem that a rule found. Its spans and edits count within their entity."""
 
     entity: Entity | None  # None for the file as a whole.
     span: Span | None  # None for the entity's name.
@@ -46,12 +46,13 @@ class Context:
         self.target = target
         self.is_nvidia = target.vendor is Vendor.NVIDIA
         self.libraries = linked
-        self.linked = linked.names  # The declarations that a library defines.
         self.is_triple_chosen = is_triple_chosen  # By an option, and not by the module.
+        self.kernels = find_kernels(self.outline)
 
     @cached_property
-    def kernels(self) -> dict[str, Entity]:
-        return find_kernels(self.outline)
+    def unresolved(self) -> frozenset[str]:
+        """The symbols that the module uses, and that neither it nor a library defines."""
+        return self.module.imports - self.libraries.names
 
     @cached_property
     def layout(self) -> DataLayout:
@@ -59,7 +60,7 @@ class Context:
 
     @cached_property
     def annotations(self) -> dict[str, list[Annotation]]:
-        """By target. Those of a null target are left out, as LLVM leaves them out."""
+        """The annotations by target. Like LLVM, it leaves out those of a null target."""
         by_target: dict[str, list[Annotation]] = {}
         for annotation in annotations(self.outline):
             if annotation.target:
@@ -68,7 +69,7 @@ class Context:
 
     @cached_property
     def variables(self) -> dict[Entity, Variable]:
-        """All but LLVM's own, such as `llvm.used`."""
+        """The module's variables, but for LLVM's own, such as `llvm.used`."""
         return {
             entity: declared
             for entity in self.outline.all(Kind.VARIABLE)
@@ -82,13 +83,13 @@ class Context:
         return users(self.outline)
 
     def may_be_dropped(self, symbol: Entity) -> bool:
-        """The middle end removes what nothing outside the module can need, or inlines it."""
+        """Whether the middle end may remove or inline it, since nothing outside can need it."""
         if not self.target.optimize_ir:
             return False
-        return has_local_linkage(symbol) or "linkonce" in symbol.head[:200]
+        return has_local_linkage(symbol) or linkage(symbol).text.startswith("linkonce")
 
     def is_compiled_as_written(self, symbol: Entity) -> bool:
-        """False for a function with code that may never reach the back end."""
+        """Whether all of its code is sure to reach the back end."""
         if symbol.kind is not Kind.DEFINITION:
             return True
         asks_for_target = not _REFLECTION.isdisjoint(normal_form(symbol).symbols)

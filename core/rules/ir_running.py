@@ -22,20 +22,23 @@ class _Known(NamedTuple):
 
 
 def run_rules(context: Context, levels: Levels, errors_only: bool) -> list[Diagnostic]:
-    """If a rule that cannot be ignored objects, the others would misread the module."""
+    """What the active rules find.
+
+    If one that cannot be ignored objects, the others do not run: they would misread the module.
+    """
     active = active_rules("ir", levels, context.target.vendor)
     active = [each for each in active if each.severity is Severity.ERROR or not errors_only]
-    found = list(_in_module(context, [each for each in active if not each.rule.can_ignore]))
+    found = list(_in_module(context, active, can_ignore=False))
     if not found:
-        found += _in_module(context, [each for each in active if each.rule.can_ignore])
+        found += _in_module(context, active, can_ignore=True)
         found += _in_functions(context, active, levels, errors_only)
     diagnostics = (_diagnostic(context, *pair) for pair in found)
     return [each for each in diagnostics if not errors_only or each.severity is Severity.ERROR]
 
 
-def _in_module(context: Context, active: list[ActiveRule]) -> Iterator[_Found]:
+def _in_module(context: Context, active: list[ActiveRule], can_ignore: bool) -> Iterator[_Found]:
     for each in active:
-        if each.rule.in_module:
+        if each.rule.in_module and each.rule.can_ignore == can_ignore:
             yield from ((each, finding) for finding in each.rule.in_module(context))
 
 
@@ -59,7 +62,7 @@ def _in_functions(
 
 @fact
 def _known(_function: Entity) -> dict[tuple[str, bool], _Known]:
-    """By architecture, and by whether only errors were sought."""
+    """What was found in a function, by architecture and whether only errors were sought."""
     return {}
 
 

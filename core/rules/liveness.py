@@ -72,7 +72,7 @@ def constant_results(function: Entity) -> frozenset[str]:
     """The names of values that are computed from literals alone."""
     constant: set[str] = set()
     for each in filter(_is_pure, instructions(function)):
-        reads_a_register = each.call is not None and not each.call.arguments
+        reads_a_register = each.call is not None and not each.arguments
         if not reads_a_register and constant.issuperset(_inputs(each)):
             constant.add(each.result)
     return frozenset(constant)

@@ -1,6 +1,5 @@
 """Runs every upgrade over a module."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ptxbuild.core.base.edits import Edit
@@ -36,19 +35,16 @@ class Upgraded(NamedTuple):
 
 
 def find_upgrades(outline: Outline) -> list[Upgraded]:
-    found = {edit.shifted(outline.start(entity)): what for entity, what, edit in _upgrades(outline)}
-    return [Upgraded(edit, what) for edit, what in found.items()]
-
-
-def _upgrades(outline: Outline) -> Iterator[tuple[Entity, str, Edit]]:
-    for block in outline.blocks:
-        for upgrade, entity in _suspects(block):
-            for edit in upgrade.find(entity, outline):
-                yield entity, upgrade.what, edit
+    """Each edit that the module needs for LLVM 22, once."""
+    suspects = [each for block in outline.blocks for each in _suspects(block)]
     if debug_info.is_obsolete(outline):
-        for entity in outline.entities:
-            for edit in debug_info.removals(entity):
-                yield entity, debug_info.WHAT, edit
+        suspects += ((debug_info.UPGRADE, entity) for entity in outline.entities)
+    found = {
+        edit.shifted(outline.start(entity)): upgrade.what
+        for upgrade, entity in suspects
+        for edit in upgrade.find(entity, outline)
+    }
+    return [Upgraded(edit, what) for edit, what in found.items()]
 
 
 @fact

@@ -9,21 +9,20 @@ from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instructions_with
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Block, Outline
-from ptxbuild.core.ir.tokens import COMMENT, STRING
+from ptxbuild.core.ir.tokens import STRING, find_in_code
+from ptxbuild.core.ir.upgrades.upgrade import Upgrade, from_text_alone
 
-WHAT = "debug information, so this is left out"
 INTRINSIC = r'@"?llvm\.dbg\.'
 
 _COMPILE_UNITS = "!llvm.dbg.cu"
 _OBSOLETE_FIELD = r", (?:subprograms|variables|function): "
-_ATTACHMENT = rf"{STRING}|{COMMENT}|(,?[ \t]*!dbg\s+!\d+)"
+_ATTACHMENT = r",?[ \t]*!dbg\s+!\d+"
 
 
 def is_obsolete(outline: Outline) -> bool:
     units = listed_nodes(outline, _COMPILE_UNITS)
-    if any("!DICompileUnit" not in unit.text for unit in units):
-        return True
-    return bool(units) and any(map(_has_obsolete_field, outline.blocks))
+    has_old_unit = any("!DICompileUnit" not in unit.text for unit in units)
+    return has_old_unit or (bool(units) and any(map(_has_obsolete_field, outline.blocks)))
 
 
 @fact
@@ -44,8 +43,8 @@ def removals(entity: Entity) -> Iterator[Edit]:
             # A loop's metadata lists its locations, and LLVM crashes on an empty node there.
             yield Edit(node.end(), len(entity.text), '!{!"dropped"}')
     else:
-        for call in instructions_with(entity, INTRINSIC):
-            yield Edit(*call.span, "")
-        for match in re.finditer(_ATTACHMENT, entity.text):
-            if match[1]:
-                yield Edit(*match.span(), "")
+        yield from (Edit(*call.span, "") for call in instructions_with(entity, INTRINSIC))
+        yield from (Edit(*each.span, "") for each in find_in_code(_ATTACHMENT, entity.text))
+
+
+UPGRADE = Upgrade("debug information, so this is left out", "", "", from_text_alone(removals))

@@ -6,28 +6,27 @@ from collections.abc import Iterator
 from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.ir.attributes import written_attributes
 from ptxbuild.core.ir.entity import Entity, Kind
-from ptxbuild.core.ir.tokens import COMMENT, STRING
+from ptxbuild.core.ir.tokens import find_in_code
 from ptxbuild.core.ir.upgrades.upgrade import Upgrade, from_text_alone, insertion
 
 _FOR_ALL, _FOR_FLOAT = "denormal-fp-math", "denormal-fp-math-f32"
 _MODES = {"preservesign": "preserve-sign", "positivezero": "positive-zero"}
 _FLUSH, _KEEP = "preserve-sign,preserve-sign", "ieee,ieee"
-_ENVIRONMENT = rf"{STRING}|{COMMENT}|(?<![-\w$.%@!])denormal_fpenv\(([\w\s:|,]+)\)"
+_ENVIRONMENT = r"(?<![-\w$.%@!])denormal_fpenv\([\w\s:|,]+\)"
 
 
 def _newer_attribute(entity: Entity) -> Iterator[Edit]:
-    for match in re.finditer(_ENVIRONMENT, entity.text):
+    for found in find_in_code(_ENVIRONMENT, entity.text):
         attributes = []
-        for part in match[1].split(",") if match[1] else ():
+        for part in found.text.partition("(")[2].split(","):
             only_for, _, modes = part.rpartition(":")
             names = ",".join(_MODES.get(name, name) for name in re.findall(r"\w+", modes))
             attributes.append(f'"{_FOR_FLOAT if only_for else _FOR_ALL}"="{names}"')
-        if attributes:
-            yield Edit(*match.span(), " ".join(attributes))
+        yield Edit(*found.span, " ".join(attributes))
 
 
 def _older_attributes(entity: Entity) -> Iterator[Edit]:
-    """LLVM 22 reads these of LLVM 10 and older, but disregards them."""
+    """Rewrites the attributes of LLVM 10 and older, which LLVM 22 reads but disregards."""
     has_attributes = entity.kind in (Kind.ATTRIBUTES, Kind.DEFINITION)
     written = written_attributes(entity) if has_attributes else []
     if any(each.key == _FOR_FLOAT for each in written):

@@ -53,7 +53,7 @@ def _literals(entity: Entity, aliases: Mapping[str, Type]) -> Iterator[Edit]:
 
 
 def _bits(literal: str, type_name: str) -> int | None:
-    """None for a literal that needs no rewriting, or that no rewriting would make valid."""
+    """The bits of a literal. None if it needs no rewriting, or if none would make it valid."""
     exponent_bits, fraction_bits = _FORMATS[type_name]
     width = 1 + exponent_bits + fraction_bits
     if literal.startswith("f0x"):

@@ -9,7 +9,7 @@ from ptxbuild.core.ir.instructions import Instruction, instructions_with
 from ptxbuild.core.ir.layout import without_aliases
 from ptxbuild.core.ir.metadata import elements
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import signature
+from ptxbuild.core.ir.symbols import parameters
 from ptxbuild.core.ir.tokens import integer, text_at
 from ptxbuild.core.ir.types import Form, Type
 from ptxbuild.core.ir.upgrades.upgrade import Upgrade, insertion
@@ -35,16 +35,15 @@ def attached_alignment(load: Instruction, outline: Outline) -> tuple[int, Edit] 
 
 
 def _alignments(entity: Entity, outline: Outline) -> Iterator[Edit]:
-    if entity.kind is Kind.DECLARATION and re.match(GLOBAL_LOAD, entity.name[1:]):
-        declared = signature(entity)
-        if declared and len(declared.parameters) == 1:
-            yield insertion(declared.parameters[0].tokens[-1].end, ", i32")
+    is_declaration = entity.kind is Kind.DECLARATION and re.match(GLOBAL_LOAD, entity.name[1:])
+    if is_declaration and len(declared := parameters(entity)) == 1:
+        yield insertion(declared[0].tokens[-1].end, ", i32")
     for load in instructions_with(entity, GLOBAL_LOAD):
-        if load.call and len(load.call.arguments) == 1 and re.match(GLOBAL_LOAD, load.callee[1:]):
+        if load.call and len(load.arguments) == 1 and re.match(GLOBAL_LOAD, load.callee[1:]):
             stated = attached_alignment(load, outline)
             loaded = without_aliases(load.call.result, outline)
             alignment = stated[0] if stated else natural_alignment(loaded)
-            yield insertion(load.call.arguments[0].tokens[-1].end, f", i32 {alignment}")
+            yield insertion(load.arguments[0].tokens[-1].end, f", i32 {alignment}")
             if stated:
                 yield stated[1]
 

@@ -41,7 +41,7 @@ def _renamed_words(entity: Entity) -> Iterator[Edit]:
 
 
 def _exchanges(entity: Entity) -> Iterator[Edit]:
-    """With one ordering, `cmpxchg` also gave the old value alone and not a pair."""
+    """Rewrites a `cmpxchg` with one ordering, which gave the old value alone and not a pair."""
     for exchange in instructions_with(entity, "cmpxchg"):
         orderings = [token for token in exchange.tokens if token.text in _FAILURE_ORDERING]
         is_old = len(orderings) == 1 and "*" in exchange.text and len(exchange.operands) == 3

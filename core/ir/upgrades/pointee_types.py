@@ -8,8 +8,9 @@ from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import Call, Instruction, instructions, instructions_with
 from ptxbuild.core.ir.layout import without_aliases
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import signature
-from ptxbuild.core.ir.tokens import Token, canonical, text_at, tokenize
+from ptxbuild.core.ir.pointers import results
+from ptxbuild.core.ir.symbols import parameter_positions, signature
+from ptxbuild.core.ir.tokens import CLOSERS, OPENERS, Token, canonical, text_at, tokenize
 from ptxbuild.core.ir.types import Form, Type, Typed, read_type
 from ptxbuild.core.ir.upgrades.upgrade import Upgrade, from_text_alone, insertion
 
@@ -33,31 +34,34 @@ def _pointee(text: str, tokens: Sequence[Token], pointer: Typed) -> str | None:
     return text[tokens[start].start : _pointee_end(tokens, star)]
 
 
+def _type_insertion(text: str, tokens: Sequence[Token], pointer_at: int, at: int) -> list[Edit]:
+    """Puts the pointee before the token `at`, unless the pointer is itself such a leading type."""
+    pointer = read_type(tokens, pointer_at)
+    is_old = pointer and text_at(tokens, pointer.end) != ","
+    pointee = _pointee(text, tokens, pointer) if pointer and is_old else None
+    return [insertion(tokens[at].start, pointee + ", ")] if pointee else []
+
+
 @fact
 def _old_loads(entity: Entity) -> list[Edit]:
-    return list(_loads_and_geps(entity))
-
-
-def _loads_and_geps(entity: Entity) -> Iterator[Edit]:
+    edits = []
     tokens = tokenize(entity.text)
     for index, token in enumerate(tokens):
         if token.text in ("load", "getelementptr"):
             start = index + 1
             while text_at(tokens, start) in _BEFORE_TYPE:
                 start += 1
-            pointer = read_type(tokens, start)
-            is_old = pointer and text_at(tokens, pointer.end) != ","
-            if pointer and is_old and (pointee := _pointee(entity.text, tokens, pointer)):
-                yield insertion(tokens[start].start, pointee + ", ")
+            edits += _type_insertion(entity.text, tokens, start, start)
+    return edits
 
 
 def _attributes(entity: Entity) -> Iterator[Edit]:
     tokens = tokenize(entity.text)
     parameter_starts = [0]  # One for each bracket that is open.
     for index, token in enumerate(tokens):
-        if token.text in ("(", "[", "{", "<"):
+        if token.text in OPENERS:
             parameter_starts.append(index + 1)
-        elif token.text in (")", "]", "}", ">") and len(parameter_starts) > 1:
+        elif token.text in CLOSERS and len(parameter_starts) > 1:
             parameter_starts.pop()
         elif token.text == ",":
             parameter_starts[-1] = index + 1
@@ -76,14 +80,13 @@ def _aliases(entity: Entity) -> Iterator[Edit]:
                 yield Edit(token.start, tokens[index].end, f"{linkage} alias")
             is_cast = text_at(tokens, index + 1) == "bitcast"
             to = max((i for i, each in enumerate(tokens) if each.text == "to"), default=index)
-            pointer = read_type(tokens, (to if is_cast else index) + 1)
-            is_old = pointer and text_at(tokens, pointer.end) != ","
-            if pointer and is_old and (pointee := _pointee(entity.text, tokens, pointer)):
-                yield insertion(tokens[index + 1].start, pointee + ", ")
+            yield from _type_insertion(
+                entity.text, tokens, (to if is_cast else index) + 1, index + 1
+            )
 
 
 def _calls(entity: Entity, outline: Outline) -> Iterator[Edit]:
-    """LLVM 22 reads `call T (...)* @f()` too, but as a call that returns a pointer."""
+    """Drops the `*` of an old `call T (...)* @f()`, which to LLVM 22 returns a pointer."""
     for instruction in instructions_with(entity, _FUNCTION_POINTER):
         call = instruction.call
         pointees = call.stated.type.parts if call and call.stated.type.form is Form.POINTER else ()
@@ -122,9 +125,6 @@ def _returns(result: Type, call: Instruction, caller: Entity) -> bool:
 @fact
 def _implicit_values(function: Entity) -> set[str]:
     """The numbered values that it uses, other than parameters, and that no `%N =` defines."""
-    declared = signature(function)
-    names = [each.name[1:] for each in declared.parameters] if declared else []
-    parameters = {f"%{n}" for n in range(sum(not name or name.isdigit() for name in names))}
     used = {
         canonical(token.text)
         for each in instructions(function)
@@ -134,16 +134,16 @@ def _implicit_values(function: Entity) -> set[str]:
         if text_at(each.tokens, index - 1) != "label"
         and text_at(each.tokens, index + 1) not in ("]", "*")
     }
-    return used - parameters - {each.result for each in instructions(function)}
+    return used - parameter_positions(function).keys() - results(function).keys()
 
 
 @fact
 def _values_of_other_types(function: Entity) -> frozenset[str]:
-    """Those that some instruction takes as anything but a pointer to a function."""
+    """The values that some instruction takes as anything but a pointer to a function."""
     return frozenset(
         operand.name
         for each in instructions(function)
-        for operand in (each.call.arguments if each.call else each.operands)
+        for operand in (each.arguments if each.call else each.operands)
         if operand.type.form not in (Form.POINTER, Form.NAMED)
         or any(part.form is not Form.FUNCTION for part in operand.type.parts)
     )

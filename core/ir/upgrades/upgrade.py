@@ -13,7 +13,7 @@ Finder = Callable[[Entity, Outline], Iterable[Edit]]
 
 
 class Upgrade(NamedTuple):
-    """`find` gives edits within an entity, and runs only where `needle` and `pattern` occur."""
+    """A kind of rewrite. `find` edits an entity, and runs only if `needle` and `pattern` occur."""
 
     what: str  # Completes "LLVM 22 has another form for ...".
     needle: str
@@ -25,7 +25,7 @@ class Upgrade(NamedTuple):
 
 
 def from_text_alone(find: Callable[[Entity], Iterable[Edit]]) -> Finder:
-    """Such edits are worked out once, and kept while the rest of the file changes."""
+    """A finder whose edits are worked out once, and kept while the rest of the file changes."""
     remembered: fact[Entity, list[Edit]] = fact(lambda entity: list(find(entity)))
     return lambda entity, _outline: remembered(entity)
 

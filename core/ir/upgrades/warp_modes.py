@@ -29,14 +29,9 @@ def _modal_calls(entity: Entity) -> Iterator[Edit]:
 
 
 def _expand(instruction: Instruction, text: str) -> list[str]:
-    variants = MODAL_INTRINSICS.get(instruction.callee[1:])
-    call = instruction.call
-    if (
-        not variants
-        or not call
-        or len(call.arguments) < 3
-        or call.closing >= len(instruction.tokens)
-    ):
+    variants, call = MODAL_INTRINSICS.get(instruction.callee[1:]), instruction.call
+    is_closed = call and call.closing < len(instruction.tokens)
+    if not (variants and call and is_closed) or len(call.arguments) < 3:
         return []
     mask, mode, *rest = (text[slice(*span_of(argument.tokens))] for argument in call.arguments)
     attachments = text[instruction.tokens[call.closing].end : instruction.span.end]

@@ -40,6 +40,8 @@ _ADVICE = {
 
 
 class BackendFailure:
+    """Compiles variants of a module that failed, to learn why and what would work."""
+
     def __init__(self, module: Module, target: Target, library: str, runner: Runner) -> None:
         self._module = module
         self._target = target
@@ -54,7 +56,7 @@ class BackendFailure:
     def ptx_version_that_works(
         self, functions: Sequence[Entity], replaced: Replacements | None = None
     ) -> int | None:
-        """The lowest above the target's own, if there is any."""
+        """The lowest PTX version above the target's own that compiles them, if any does."""
         target = self._target
         newer = [v for v in nvptx.PTX_VERSIONS if target.ptx_version and v > target.ptx_version]
 
@@ -86,13 +88,9 @@ class BackendFailure:
         intrinsic = find_intrinsic(callee)
         if intrinsic and (message := unavailability(intrinsic, target)):
             return message
-        subject = (
-            f"`{callee}`"
-            if intrinsic
-            else f"this `{instruction.opcode}`"
-            if instruction
-            else "this"
-        )
+        subject = f"this `{instruction.opcode}`" if instruction else "this"
+        if intrinsic:
+            subject = f"`{callee}`"
         # Unless it was tried alone, other code may have decided where the trials failed.
         tried = subject if culprit.isolation or not instruction else f"the function with {subject}"
         if version := self.ptx_version_that_works(culprit.functions, culprit.isolation):

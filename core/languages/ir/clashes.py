@@ -47,10 +47,6 @@ class Meanings:
         return None
 
     @cached_property
-    def _kernels(self) -> dict[str, Entity]:
-        return find_kernels(self.outline)
-
-    @cached_property
     def _layout(self) -> DataLayout:
         return DataLayout(self._target.data_layout, self.outline)
 
@@ -65,7 +61,7 @@ class Meanings:
     def _role(self, symbol: Entity) -> _Role:
         if symbol.kind is Kind.VARIABLE:
             return _Role.VARIABLE
-        return _Role.KERNEL if symbol.name in self._kernels else _Role.FUNCTION
+        return _Role.KERNEL if symbol.name in find_kernels(self.outline) else _Role.FUNCTION
 
     def _passing(self, declared: Signature) -> list[str | int]:
         """The type of each scalar, and the size of each aggregate, however that is spelled."""

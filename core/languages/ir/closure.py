@@ -3,13 +3,15 @@
 from collections.abc import Container, Iterable, Mapping
 
 from ptxbuild.core.base.fingerprints import digest
-from ptxbuild.core.ir.entity import Entity, Kind, normal_form, wordy_locals
+from ptxbuild.core.ir.entity import Entity, Kind, named_locals, normal_form
 from ptxbuild.core.ir.metadata import ANNOTATIONS, listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.stubs import stub
 
 
 class Dependencies:
+    """Which entities each entity of a module names."""
+
     def __init__(self, outline: Outline) -> None:
         self._by_name = outline.by_name
         self._types = frozenset(entity.name for entity in outline.all(Kind.TYPE))
@@ -36,7 +38,7 @@ class Dependencies:
         known = normal_form(entity)
         names = known.numbered + known.symbols
         if self._types and "%" in entity.text:
-            names += tuple(sorted(self._types & wordy_locals(entity)))
+            names += tuple(sorted(self._types & named_locals(entity)))
         if self._annotations:
             names += tuple(self._annotations.get(entity.name, ()))
         return names
@@ -54,7 +56,7 @@ class Layer:
 
 
 def describe(entities: Iterable[Entity], outer: Mapping[str, str] | None = None) -> str:
-    """`outer` gives the places of what the entities use and is described elsewhere."""
+    """A digest of the entities. `outer` places what they use that is described elsewhere."""
     listed, outer = list(entities), outer or {}
     place = {entity.name: str(index) for index, entity in enumerate(listed)}
     parts: list[str] = []

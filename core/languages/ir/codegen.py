@@ -1,6 +1,6 @@
 """Generates a module's code, compiling only what the cache does not have."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ptxbuild.core.base.keys import Keys
@@ -52,7 +52,10 @@ def generate_whole(module: Module, target: Target, linked: Linked, runner: Runne
 
 
 class UnitGenerator:
-    """Raises UnstitchableError where only the whole module gives the right text."""
+    """Compiles the units that the cache lacks, and stitches all of them together.
+
+    Raises UnstitchableError where only the whole module gives the right text.
+    """
 
     def __init__(
         self, module: Module, units: Units, target: Target, linked: Linked, runner: Runner
@@ -86,7 +89,7 @@ class UnitGenerator:
             worst = max(errors, key=lambda error: error.cause.stage is Stage.LIMIT)
             raise GenerationError(worst.cause, [f for error in errors for f in error.suspects])
 
-        key = self._skeleton_key()
+        key = self._skeleton_key(self._unfaithful())
         if self._find_skeleton() is None and (error := self._compile(())):
             raise error
         names = {ptx_name(function): self._keys[function] for function in self._functions}
@@ -94,12 +97,12 @@ class UnitGenerator:
             put_together(key, names, self._stored), self._target, Recipe(key, names), missing
         )
 
-    def _unfaithful(self) -> list[Entity]:
+    def _unfaithful(self) -> frozenset[Entity]:
+        """The functions for which no stub can stand, so that the skeleton needs their bodies."""
         stored = ((each, self._stored.get(self._keys[each])) for each in self._functions)
-        return [function for function, entry in stored if entry and not entry[1]]
+        return frozenset(function for function, entry in stored if entry and not entry[1])
 
-    def _skeleton_key(self, kept: Iterable[Entity] | None = None) -> str:
-        kept = frozenset(self._unfaithful() if kept is None else kept)
+    def _skeleton_key(self, kept: frozenset[Entity]) -> str:
         if kept not in self._skeleton_keys:
             content = self._units.skeleton_key(kept)
             key = Keys.LLVM.of("skeleton", self._target, self._linked.digest, content)
@@ -107,13 +110,13 @@ class UnitGenerator:
         return self._skeleton_keys[kept]
 
     def _find_skeleton(self) -> Any:
-        key = self._skeleton_key()
+        key = self._skeleton_key(self._unfaithful())
         if key not in self._stored:
             self._stored |= self._runner.cache.get_many([key])
         return self._stored.get(key)
 
     def _compile(self, batch: Sequence[Entity]) -> GenerationError | None:
-        """An empty batch stands for the skeleton."""
+        """Compiles and stores a batch of bodies, or the skeleton if the batch is empty."""
         try:
             if batch:
                 self._compile_bodies(batch)
@@ -135,7 +138,7 @@ class UnitGenerator:
 
     def _compile_skeleton(self) -> None:
         kept = self._unfaithful()
-        text = self._module.for_llvm(self._target, self._units.skeleton_stubs(set(kept))).text
+        text = self._module.for_llvm(self._target, self._units.skeleton_stubs(kept)).text
         functions, ending = self._run(text, self._linked.text)
         count = len(self._functions)
         if [each.name for each in functions[:count]] != list(map(ptx_name, self._functions)):

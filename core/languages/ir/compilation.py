@@ -17,7 +17,7 @@ from ptxbuild.core.targets.target import Target
 
 
 class IrCompilation(Compilation):
-    """What only a check or the editor needs is imported late, to spare a build the time."""
+    """IR as the workspace uses it. What a build does not need is imported late, to save time."""
 
     def __init__(self, source: Source, frontend: Frontend, previous: Compilation | None) -> None:
         text = read_ir(source.content, frontend.runner)

@@ -8,7 +8,7 @@ from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import address_taken, all_symbols, is_defined
+from ptxbuild.core.ir.symbols import address_taken, all_symbols, is_defined, is_imported
 from ptxbuild.core.ir.tokens import STRING, unquote
 from ptxbuild.core.languages.ir.naming import is_reserved, is_unnamed, ptx_name
 
@@ -36,7 +36,7 @@ def can_divide(outline: Outline, linked: Linked) -> bool:
 
 
 def _has_debug_table(outline: Outline) -> bool:
-    """Full debug information is one table for the module."""
+    """Whether it has full debug information, which is one table for the module."""
     units = listed_nodes(outline, "!llvm.dbg.cu")
     is_full = any(not re.search("DebugDirectivesOnly|NoDebug", unit.text) for unit in units)
     return is_full or len(units) > 1
@@ -70,7 +70,10 @@ def _has_unstitchable_assembly(symbol: Entity) -> bool:
 
 
 def _shares_with_unoptimized_code(*outlines: Outline) -> bool:
-    """Inferring a variable's address space in one function also rewrites an `optnone` one."""
+    """Whether an `optnone` function and another use the address of one symbol.
+
+    Inferring a variable's address space in the other also rewrites the `optnone` one.
+    """
     heads = (e.head for each in outlines for e in each.all(Kind.ATTRIBUTES, Kind.DEFINITION))
     if not any("optnone" in head for head in heads):
         return False
@@ -83,7 +86,7 @@ def _shares_with_unoptimized_code(*outlines: Outline) -> bool:
 
 @fact
 def _reaches_across(symbol: Entity) -> bool:
-    has_no_output = symbol.kind is Kind.DEFINITION and "available_externally" in symbol.head
+    has_no_output = symbol.kind is Kind.DEFINITION and is_imported(symbol)
     return has_no_output or "blockaddress" in symbol.text
 
 

@@ -23,12 +23,7 @@ from ptxbuild.core.languages.ir.naming import (
     library_renames,
     renaming,
 )
-from ptxbuild.core.languages.ir.resolution import (
-    Resolution,
-    clash_error,
-    is_importable,
-    with_yielding_aliases,
-)
+from ptxbuild.core.languages.ir.resolution import Resolution, clash_error, with_yielding_aliases
 from ptxbuild.core.languages.ir.validity import find_invalid_ir
 from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.target import Target, Vendor, vendor_of_triple
@@ -46,8 +41,7 @@ def link_libraries(module: Module, target: Target, inputs: Inputs, runner: Runne
 
 
 def _link(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Linked:
-    importable = module.outline.all(Kind.DECLARATION, Kind.VARIABLE, Kind.DEFINITION)
-    needed = module.used_symbols & {each.name for each in importable if is_importable(each)}
+    needed = module.imports
     wants_libdevice = any(name.startswith(_LIBDEVICE_PREFIX) for name in needed)
     if not (wants_libdevice or (needed and inputs.libraries)):
         return Linked()

@@ -46,7 +46,7 @@ class Listing:
 
     @cached_property
     def lines_by_origin(self) -> dict[int, list[str]]:
-        """The function's own. The header's are only the instructions that belong to no other."""
+        """The function's own lines, by origin. The header gets only instructions left over."""
         foreign = {number for numbers in self.inlined.values() for number in numbers}
         grouped: dict[int, list[str]] = {}
         for number, (line, origin) in enumerate(zip(self.lines, self.origins, strict=True)):
@@ -75,7 +75,7 @@ class Lister:
         self._units = stages.units(target, self._linked)
 
     def listings(self, functions: Sequence[Entity]) -> dict[Entity, Listing]:
-        """Leaves out what LLVM refuses or drops, unless the same text was listed before."""
+        """The listing of each function that LLVM compiles now, or did with the same text."""
         units, arch = self._units, self._target.arch
         numbers = {each: number for number, each in enumerate(self._module.outline.definitions)}
         keys = {each: self._key(units, each) if units else self._whole_key for each in functions}
@@ -190,7 +190,7 @@ def _read(body: str, function: Entity, files: Mapping[str, str], form: AssemblyF
 
 
 def _place_unlocated(code: list[_Located], function: Entity) -> None:
-    """What LLVM moves or rebuilds, such as an address, has no location.
+    """Gives an origin to what LLVM moved or rebuilt, such as an address, and left without one.
 
     It takes that of its next user, or of the one operand of that user that has no code yet.
     """
@@ -225,5 +225,5 @@ def _renumbered(lines: list[str], number: int) -> list[str]:
 
 @fact
 def _known(_function: Entity) -> dict[str, _Known]:
-    """By architecture. It saves decoding every function's listing again after an edit to one."""
+    """A function's last listing for each architecture, which saves decoding it after an edit."""
     return {}

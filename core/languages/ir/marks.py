@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.base.facts import fact
-from ptxbuild.core.ir.entity import Entity, Kind
+from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, instructions
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.upgrades import debug_info
+from ptxbuild.core.ir.upgrades.upgrade import insertion
 
 HEADER = -1  # The index that stands for a function as a whole.
 
@@ -22,7 +23,7 @@ _HAS_DEBUG_INFO = re.compile(r"!dbg|!DI[A-Z]")
 
 
 def marked(outline: Outline, names: Sequence[str]) -> str:
-    """Each named function is in a source file of its own, called by its place in `names`."""
+    """The text with our debug locations. A function's file is called by its place in `names`."""
     edits = list(_without_debug_info(outline))
     nodes = [
         f"!llvm.dbg.cu = !{{!{_UNIT}}}",
@@ -34,14 +35,10 @@ def marked(outline: Outline, names: Sequence[str]) -> str:
     ]
     for number, name in enumerate(names):
         function, scope = outline.by_name[name], f"!{_UNIT + 2 + number}"
-        start = outline.start(function)
-        edits.append(
-            Edit(start + function.body_start, start + function.body_start, f" !dbg {scope} ")
-        )
-        edits += (
-            Edit(start + end, start + end, f", !dbg !DILocation(line: {line}, scope: {scope})")
-            for line, end in _instruction_ends(function)
-        )
+        own = [insertion(function.body_start, f" !dbg {scope} ")]
+        for line, end in _instruction_ends(function):
+            own.append(insertion(end, f", !dbg !DILocation(line: {line}, scope: {scope})"))
+        edits += (edit.shifted(outline.start(function)) for edit in own)
         nodes.append(
             f'{scope} = distinct !DISubprogram(name: "f", file: {_file(number)}, line: 1,'
             " scopeLine: 1, type: !DISubroutineType(types: !{}),"
@@ -79,7 +76,5 @@ def _without_debug_info(outline: Outline) -> Iterator[Edit]:
 
 @fact
 def _removals(entity: Entity) -> list[Edit]:
-    records = filter(
-        _is_debug_record, instructions(entity) if entity.kind is Kind.DEFINITION else ()
-    )
+    records = filter(_is_debug_record, instructions(entity))
     return [*debug_info.removals(entity), *(Edit(*record.span, "") for record in records)]

@@ -93,6 +93,6 @@ def are_one_symbol(first: Entity, second: Entity) -> bool:
 
 
 def _must_keep_name(symbol: Entity) -> bool:
-    """The host may look a variable up by name, and another module defines what is declared."""
+    """Whether others know it by its name: the host a variable, another module a declaration."""
     is_exported_variable = symbol.kind is Kind.VARIABLE and not has_local_linkage(symbol)
     return is_exported_variable or not is_defined(symbol) or is_intrinsic(symbol.name)

@@ -30,6 +30,8 @@ Replacements = Mapping[Entity, str]
 
 
 class Culprit(NamedTuple):
+    """A failure of LLVM, and the smallest part of the module that is known to cause it."""
+
     error: JobError
     functions: Sequence[Entity]  # The bodies with which it fails.
     entity: Entity | None = None
@@ -56,6 +58,8 @@ def stand_in(entity: Entity) -> str | None:
 
 
 class Prober:
+    """Runs one kind of job on variants of a module, in which stubs replace most bodies."""
+
     def __init__(
         self,
         module: Module,
@@ -132,7 +136,7 @@ class Prober:
         return None if cure is None else stand_ins[cure][0]
 
     def _find_instruction(self, culprit: Culprit) -> Culprit:
-        """Instructions are replaced from the top, so that those left keep their users."""
+        """Adds the instruction at fault. Others go from the top, so those left keep their users."""
         (function,) = culprit.functions
         types = self._result_types(function)
         results = {
@@ -201,7 +205,7 @@ def _kind_of(error: JobError) -> str:
 
 
 def _result_type(instruction: Instruction, types: Mapping[str, str]) -> str | None:
-    """None where the instruction cannot be replaced."""
+    """The type of a stand-in for the instruction. None where it cannot be replaced."""
     if instruction.call:
         result = str(instruction.call.result)
     elif instruction.opcode in ("store", "fence"):

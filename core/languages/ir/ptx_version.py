@@ -1,12 +1,12 @@
 """The lowest PTX version that a module needs, so that old drivers can load the result."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.base.facts import fact
-from ptxbuild.core.ir.entity import Entity, Kind, normal_form
+from ptxbuild.core.ir.entity import Kind, normal_form
 from ptxbuild.core.ir.kernels import find_kernels, may_have_large_parameters, parameter_bytes
 from ptxbuild.core.ir.layout import DataLayout
 from ptxbuild.core.ir.outline import Block, Outline
@@ -19,6 +19,8 @@ from ptxbuild.core.targets.target import Target
 
 
 class Feature(NamedTuple):
+    """Something in IR that needs a PTX version, and how to find it in the text."""
+
     what: str
     needle: str  # Looked for first, because that is faster than the pattern.
     pattern: str
@@ -59,7 +61,10 @@ class _Uses(NamedTuple):
 
 
 def choose_ptx_version(outlines: Sequence[Outline], target: Target, own_version: int) -> int:
-    """`own_version` is the one that the module asks for. Its author knew its inline assembly."""
+    """The lowest PTX version that serves the module and the code that it links.
+
+    `own_version` is the one that the module asks for. Its author knew its inline assembly.
+    """
     arch = target.arch
     uses = {_uses(block) for outline in outlines for block in outline.blocks}
     needs = [nvptx.ARCHITECTURES[arch], own_version]
@@ -83,9 +88,7 @@ def applies(feature: Feature, arch: str) -> bool:
 
 
 def _has_large_parameters(outline: Outline, target: Target) -> bool:
-    kernels = list(filter(may_have_large_parameters, find_kernels(outline).values()))
-    if not kernels:
-        return False
+    kernels = filter(may_have_large_parameters, find_kernels(outline).values())
     layout = DataLayout(target.data_layout, outline)
     return any(parameter_bytes(kernel, layout) > nvptx.PARAMETER_LIMIT for kernel in kernels)
 
@@ -105,19 +108,11 @@ def _assembly_version(string: str, arch: str) -> int | None:
 def _uses(block: Block) -> _Uses:
     has_assembly = "asm" in block.text
     suspected = [feature for feature in FEATURES if feature.needle in block.text]
-    code = _without_comments(block.text) if suspected or has_assembly else ""
-    strings = set(_ASSEMBLY.findall(code)) if has_assembly else ()
+    code = re.sub(rf"({STRING})|{COMMENT}", r"\1", block.text) if suspected or has_assembly else ""
+    functions = block.by_kind.get(Kind.DEFINITION, ())
+    symbols = (name for function in functions for name in normal_form(function).symbols)
     return _Uses(
         frozenset(feature for feature in suspected if re.search(feature.pattern, code)),
-        frozenset(_called_intrinsics(block.by_kind.get(Kind.DEFINITION, ()))),
-        frozenset(strings),
+        frozenset(filter(is_intrinsic, symbols)),
+        frozenset(_ASSEMBLY.findall(code) if has_assembly else ()),
     )
-
-
-def _called_intrinsics(functions: Iterable[Entity]) -> Iterator[str]:
-    for function in functions:
-        yield from filter(is_intrinsic, normal_form(function).symbols)
-
-
-def _without_comments(text: str) -> str:
-    return re.sub(rf"({STRING})|{COMMENT}", r"\1", text)

@@ -14,7 +14,7 @@ _UNREACHABLE = re.compile(r"(?:(.*)\n)?UNREACHABLE executed at .*?(\w+)\.(?:cpp|
 
 
 def plain_reason(error: JobError) -> str:
-    """One line, without the paths of the machine that built LLVM."""
+    """LLVM's reason in one line, without the paths of the machine that built LLVM."""
     if error.stage is Stage.LIMIT:
         return error.reason
     if "Segmentation fault" in error.reason:

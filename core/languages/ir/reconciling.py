@@ -9,7 +9,10 @@ from ptxbuild.core.ir.outline import Outline
 def reconcile(
     findings: Sequence[Diagnostic], failures: Sequence[Diagnostic], written: Outline
 ) -> list[Diagnostic]:
-    """Rules can misread what does not parse. Of what does, they explain more than LLVM."""
+    """The rules' findings and LLVM's failures, with one of the two where both object.
+
+    Rules can misread what does not parse. Of what does, they explain more than LLVM.
+    """
     if not failures:
         return list(findings)
     unparsed = {

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from ptxbuild.core.artifacts.formats import PTX
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.base.edits import Edit, Rewrite
-from ptxbuild.core.base.facts import fact
 from ptxbuild.core.config.inputs import Library
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.module import Module
@@ -18,6 +17,7 @@ from ptxbuild.core.ir.symbols import (
     all_symbols,
     has_local_linkage,
     is_defined,
+    is_imported,
     is_intrinsic,
     linkage,
 )
@@ -99,16 +99,9 @@ def with_yielding_aliases(library: Outline, module: Outline) -> str:
     edits = (
         _with_linkage(alias, _ON_DEMAND).shifted(library.start(alias))
         for alias, rival in rivals
-        if rival and is_shared(alias) and is_shared(rival) and not is_importable(rival)
+        if rival and is_shared(alias) and is_shared(rival) and not is_imported(rival)
     )
     return Rewrite(library.text, edits).text
-
-
-@fact
-def is_importable(symbol: Entity) -> bool:
-    """Whether a module leaves it to another to define the symbol."""
-    is_elsewhere = not is_defined(symbol) or linkage(symbol).text == "available_externally"
-    return is_elsewhere and not is_intrinsic(symbol.name)
 
 
 def _linkable(library: Outline, number: int, reached: set[str], taken: set[str]) -> str:

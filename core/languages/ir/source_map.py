@@ -36,7 +36,7 @@ class _Body(NamedTuple):
 
 
 class IrSourceMap:
-    """It learns each line's origin from the functions' listings."""
+    """The origin of each line of an artifact, learnt from the functions' listings."""
 
     def __init__(self, stages: Stages, generated: Generated) -> None:
         self._stages = stages
@@ -45,27 +45,74 @@ class IrSourceMap:
         self._symbols = {artifact_name(each, generated.target): each for each in listed}
 
     def lines(self, source: Lines) -> list[int | None]:
-        return _trace(self._stages, self._generated, self._symbols, None, source)
+        return self._trace(None, source)
 
     def offsets(self, only: Collection[int] | None = None) -> list[int | None]:
         """For each line of the artifact, an offset in the user's text.
 
         With `only`, the functions that hold none of those lines are not traced, which saves time.
         """
-        return _trace(self._stages, self._generated, self._symbols, only, None)
+        return self._trace(only, None)
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
         module = self._stages.module
         lines = {spot.line for spot in spots if spot.line is not None}
-        offsets: dict[int | None, int | None] = dict(
-            enumerate(self.offsets(lines) if lines else [])
-        )
+        offsets = dict(enumerate(self.offsets(lines) if lines else []))
         for spot in spots:
-            if (offset := offsets.get(spot.line)) is not None:
+            if spot.line is not None and (offset := offsets.get(spot.line)) is not None:
                 yield Place(_span_at(module.written, offset))
             else:
                 blamed = next(self._suspects(spot), None)
                 yield Place(module.name_span(blamed)) if blamed else Place()
+
+    def _trace(self, only: Collection[int] | None, lines: Lines | None) -> list[int | None]:
+        """For each line of the artifact, one of `lines` if they are given, or else an offset."""
+        stages, generated, symbols = self._stages, self._generated, self._symbols
+        module, text, form = stages.module, generated.text, format_of(generated.target)
+
+        def place(offset: int) -> int:
+            return lines.position(offset)[0] if lines else offset
+
+        @cache
+        def place_of(symbol: Entity, index: int = HEADER) -> int:
+            return place(
+                module.rewrite.origin(module.outline.start(symbol) + _start(symbol, index))
+            )
+
+        places: list[int | None] = []
+        wanted: dict[Entity, tuple[int, str]] = {}
+        position = 0
+        for name, (start, end) in form.bodies(text):
+            declared = _declared(text[position:start].split("\n")[:-1], symbols)
+            places += (place_of(symbol) if symbol else None for symbol in declared)
+            first = len(places)
+            places += [None] * (text.count("\n", start, end) + 1)
+            is_wanted = only is None or any(first <= line < len(places) for line in only)
+            if is_wanted and name in symbols and symbols[name].kind is Kind.DEFINITION:
+                wanted[symbols[name]] = first, text[start:end]
+            position = end + 1
+        declared = _declared(text[position:].split("\n"), symbols)
+        places += (place_of(symbol) if symbol else None for symbol in declared)
+
+        listings = Lister(stages, generated.target).listings(list(wanted))
+        for function, (first, code) in wanted.items():
+            body = _body(function, code, listings.get(function), symbols, form)
+            start = module.outline.start(function)
+            written = module.rewrite.origin(start)
+            is_unchanged = module.outline is module.written
+            if is_unchanged or module.written.text.startswith(function.text, written):
+                base, steps = place(written), body.lines if lines else body.offsets
+                own = [step if step is None else base + step for step in steps]
+            else:
+                own = [
+                    o if o is None else place(module.rewrite.origin(start + o))
+                    for o in body.offsets
+                ]
+            for number, name, index in body.foreign:
+                if symbol := module.outline.by_name.get(name):
+                    own[number] = place_of(symbol, index)
+            places[first : first + len(own)] = own
+        return places
 
     def _suspects(self, spot: Spot) -> Iterator[Entity]:
         evidence, line = list(spot.names), spot.line
@@ -86,61 +133,8 @@ def _span_at(outline: Outline, offset: int) -> Span:
     return Span(offset, word.end() if word else offset)
 
 
-def _trace(
-    stages: Stages,
-    generated: Generated,
-    symbols: Mapping[str, Entity],
-    only: Collection[int] | None,
-    lines: Lines | None,
-) -> list[int | None]:
-    """For each line of the artifact, one of `lines` if they are given, or else an offset."""
-    module, text, form = stages.module, generated.text, format_of(generated.target)
-
-    def place(offset: int) -> int:
-        return lines.position(offset)[0] if lines else offset
-
-    @cache
-    def place_of(symbol: Entity, index: int = HEADER) -> int:
-        return place(module.rewrite.origin(module.outline.start(symbol) + _start(symbol, index)))
-
-    places: list[int | None] = []
-    wanted: dict[Entity, tuple[int, str]] = {}
-    position = 0
-    for name, (start, end) in form.bodies(text):
-        declared = _declared(text[position:start].split("\n")[:-1], symbols)
-        places += (place_of(symbol) if symbol else None for symbol in declared)
-        first = len(places)
-        places += [None] * (text.count("\n", start, end) + 1)
-        is_wanted = only is None or any(first <= line < len(places) for line in only)
-        if is_wanted and name in symbols and symbols[name].kind is Kind.DEFINITION:
-            wanted[symbols[name]] = first, text[start:end]
-        position = end + 1
-    declared = _declared(text[position:].split("\n"), symbols)
-    places += (place_of(symbol) if symbol else None for symbol in declared)
-
-    listings = Lister(stages, generated.target).listings(list(wanted))
-    for function, (first, code) in wanted.items():
-        body = _body(function, code, listings.get(function), symbols, form)
-        start = module.outline.start(function)
-        written = module.rewrite.origin(start)
-        if module.outline is module.written or module.written.text.startswith(
-            function.text, written
-        ):
-            base, steps = place(written), body.lines if lines else body.offsets
-            own = [step if step is None else base + step for step in steps]
-        else:
-            own = [
-                o if o is None else place(module.rewrite.origin(start + o)) for o in body.offsets
-            ]
-        for number, name, index in body.foreign:
-            if symbol := module.outline.by_name.get(name):
-                own[number] = place_of(symbol, index)
-        places[first : first + len(own)] = own
-    return places
-
-
 def _declared(lines: Iterable[str], symbols: Mapping[str, Entity]) -> Iterator[Entity | None]:
-    """A declaration belongs to the first symbol that it names, and may go on for several lines."""
+    """The symbol that each line declares: the first that its declaration names."""
     owner = None
     for line in lines:
         if owner is None:

@@ -10,7 +10,6 @@
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError
@@ -98,19 +97,19 @@ class Stages:
     def units(self, target: Target, linked: Linked) -> Units | None:
         """The module's functions as units. None where it must be compiled whole."""
         outline = self.module.outline
-        if target.optimize_ir or not format_of(target).can_stitch:
+        can_stitch = format_of(target).can_stitch and not target.optimize_ir
+        if not (can_stitch and can_divide(outline, linked)):
             return None
-        if can_divide(outline, linked):
-            known = self._units
-            if known and known.outline is outline and known.linked == linked.names:
-                return known
-            with suppress(UnstitchableError):
-                self._units = Units(outline, linked.names, self._units)
-                return self._units
-        return None
+        known = self._units
+        if not (known and known.outline is outline and known.linked == linked.names):
+            try:
+                self._units = Units(outline, linked.names, known)
+            except UnstitchableError:
+                return None
+        return self._units
 
     def code(self, target: Target) -> Generated:
-        """Raises SourceError for any error, a rule's too."""
+        """The PTX or assembly. Raises SourceError for any error, a rule's too."""
         if errors := self.findings(target, errors_only=True):
             raise SourceError(*self.validated(target, errors))
         return self._generate(*self.linked(target), may_raise_version=not target.ptx_version)

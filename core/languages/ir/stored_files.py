@@ -16,7 +16,7 @@ _ARCHITECTURES = frozenset({*nvptx.ARCHITECTURES, *amdgpu.ARCHITECTURES})
 
 
 def store_file(source: Source, generated: Mapping[str, "Generated"], cache: Cache) -> None:
-    """Keeps recipes here, which are small. Only finished text is shared, which can be checked."""
+    """Stores recipes here, which are small, and shares finished text, which can be checked."""
     key = _key(source)
     cache.put(key, {arch: each.recipe for arch, each in generated.items()})
     cache.shared.put(key, [part for arch, each in generated.items() for part in (arch, each.text)])
@@ -36,7 +36,7 @@ def download_file(source: Source, cache: Cache) -> dict[str, str]:
 
 
 def _is_valid(texts: Texts) -> bool:
-    """An architecture becomes the name of a folder."""
+    """Whether a download is pairs of a known architecture, which names a folder, and a text."""
     return len(texts) % 2 == 0 and _ARCHITECTURES.issuperset(texts[::2])
 
 

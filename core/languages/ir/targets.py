@@ -28,7 +28,7 @@ _MARKS = {
 _SHADER = re.compile(rf"\b(?:{'|'.join(amdgpu.SHADER_CONVENTIONS)})\b")
 
 
-class Resolution(NamedTuple):
+class ChosenTargets(NamedTuple):
     targets: tuple[Target, ...]  # With a PTX version only if the user set one.
     own_ptx_version: int  # The one that the module's attributes or RUN line ask for, or 0.
 
@@ -40,7 +40,9 @@ class _SelfDescription(NamedTuple):
     opt_level: int | None
 
 
-def resolve_targets(outline: Outline, directives: Directives, settings: FileSettings) -> Resolution:
+def resolve_targets(
+    outline: Outline, directives: Directives, settings: FileSettings
+) -> ChosenTargets:
     places = (settings.command_line, directives.options, settings.options)
     chosen = places[0].over(places[1]).over(places[2])
     own = _describe(outline)
@@ -57,7 +59,9 @@ def resolve_targets(outline: Outline, directives: Directives, settings: FileSett
 
     if vendor is Vendor.AMD:
         features = {arch: own.features if arch == _known(own.arch) else "" for arch in archs}
-        return Resolution(tuple(base._replace(arch=a, amd_features=features[a]) for a in archs), 0)
+        return ChosenTargets(
+            tuple(base._replace(arch=a, amd_features=features[a]) for a in archs), 0
+        )
 
     try:
         for arch in archs if chosen.ptx_version else ():
@@ -71,10 +75,10 @@ def resolve_targets(outline: Outline, directives: Directives, settings: FileSett
     )
     asked = max(map(int, re.findall(r"(?<![-\w])\+?ptx(\d{2,3})\b", own.features)), default=0)
     own_version = max((known for known in nvptx.PTX_VERSIONS if known <= asked), default=0)
-    return Resolution(tuple(base._replace(arch=arch) for arch in archs), own_version)
+    return ChosenTargets(tuple(base._replace(arch=arch) for arch in archs), own_version)
 
 
-def triple_span(outline: Outline) -> Span:
+def _triple_span(outline: Outline) -> Span:
     stated = outline.all(Kind.TRIPLE)
     return outline.span(stated[-1]) if stated else WHOLE_FILE
 
@@ -126,8 +130,8 @@ def _vendor(
         example = amdgpu.KERNEL_TRIPLE if marked is Vendor.AMD else nvptx.DEFAULT_TRIPLE
         message = f"`{triple}` is not the triple of an NVIDIA or AMD GPU; use `{example}`"
         if marked or directives.options_span:
-            raise _invalid(message, triple_span(outline))
-        raise NotForGpuError(Diagnostic("invalid-target", message, triple_span(outline)))
+            raise _invalid(message, _triple_span(outline))
+        raise NotForGpuError(Diagnostic("invalid-target", message, _triple_span(outline)))
     if marked:
         return marked
     lists = [*(place.arch for place in places), [arch] if (arch := _known(own.arch)) else None]
@@ -164,7 +168,7 @@ def _archs(
         "AMDGPU has no default architecture; pass --arch, set `arch` in the settings,"
         " or add a comment such as `; ptxbuild: arch=gfx90a`"
     )
-    raise _invalid(message, triple_span(outline))
+    raise _invalid(message, _triple_span(outline))
 
 
 def _known(cpu: str | None) -> str | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.base.fingerprints import digest
-from ptxbuild.core.ir.entity import Entity, Kind, normal_form, wordy_locals
+from ptxbuild.core.ir.entity import Entity, Kind, named_locals, normal_form
 from ptxbuild.core.ir.metadata import ANNOTATIONS, annotations, listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.stubs import stub, with_body
@@ -57,6 +57,8 @@ class _Unit(NamedTuple):
 
 
 class Units:
+    """A module's units, each with a key that covers all that decides its code."""
+
     def __init__(self, outline: Outline, linked: frozenset[str], previous: "Units | None") -> None:
         """`linked` names the declarations that a library will define."""
         self.outline = outline
@@ -110,14 +112,12 @@ class Units:
 
     def skeleton_key(self, kept: Collection[Entity]) -> str:
         functions = self.outline.definitions
-        bodies = digest(
-            [self.key(f) if f in kept else self._mentions(f) for f in functions],
-            # Whatever no unit needs is checked with the skeleton, so its key must cover that.
-            [normal_form(function).numbered for function in functions],
-        )
+        contents = [self.key(f) if f in kept else self._mentions(f) for f in functions]
+        # Whatever no unit needs is checked with the skeleton, so its key must cover that.
+        bodies = digest(contents, [normal_form(function).numbered for function in functions])
         known_bodies, key = self._last_skeleton_key
         if bodies != known_bodies:
-            key = self._describe_skeleton(kept)
+            key = digest(self._describe_skeleton(), contents)
             self._last_skeleton_key = bodies, key
         return key
 
@@ -126,7 +126,7 @@ class Units:
 
         If one was dead code, only the real body tells when LLVM dropped it.
         """
-        if function.name in self._with_images:
+        if function.name in self._image_kernels:
             return False
         watched = self._watched(function)
         addressed = normal_form(function).addressed
@@ -145,8 +145,8 @@ class Units:
         return Dependencies(self.outline)
 
     @cached_property
-    def _with_images(self) -> frozenset[str]:
-        """How such a kernel's parameters are declared depends on how its body uses them."""
+    def _image_kernels(self) -> frozenset[str]:
+        """Kernels with image parameters, whose declarations depend on how the body uses them."""
         return frozenset(
             each.target for each in annotations(self.outline) if each.name in FOR_PARAMETERS
         )
@@ -169,7 +169,7 @@ class Units:
         hubs += (each for each in self.outline.all(Kind.METADATA) if each.text.count("!") > _MANY)
         part_counts: dict[str, int] = {}
         for each in self.outline.all(Kind.TYPE):
-            parts = sum(part_counts.get(name, 1) for name in wordy_locals(each))
+            parts = sum(part_counts.get(name, 1) for name in named_locals(each))
             part_counts[each.name] = min(parts, _MANY + 1)
             hubs += [each] if parts > _MANY else []
         return {each.name: each for each in hubs if each.name not in self._common.layer.entities}
@@ -207,7 +207,7 @@ class Units:
             needed |= unit.closure
         return needed
 
-    def _describe_skeleton(self, kept: Collection[Entity]) -> str:
+    def _describe_skeleton(self) -> str:
         in_units = self._needed_by(self.outline.definitions)
         roots = [
             stub(entity) if entity.kind is Kind.DEFINITION else entity
@@ -216,8 +216,7 @@ class Units:
         ]
         unnamed = [entity for entity in roots if not entity.name]
         reached = self._dependencies.closure(entity for entity in roots if entity.name)
-        bodies = [self.key(f) if f in kept else self._mentions(f) for f in self.outline.definitions]
-        return digest(describe([*unnamed, *reached.values()]), bodies)
+        return describe([*unnamed, *reached.values()])
 
     def _watched(self, function: Entity) -> list[Entity]:
         """The symbols whose declaration depends on who uses them."""

@@ -36,7 +36,7 @@ _FINDING = re.compile(
 def find_invalid_ir(
     module: Module, target: Target, suspects: Sequence[Entity], runner: Runner
 ) -> list[Diagnostic]:
-    """The bodies of other functions, and of suspects found valid before, are left out."""
+    """What LLVM refuses outside bodies, and in those suspects not found valid before."""
     validity = (module.epoch, target.triple, target.short_pointers)
     if "blockaddress" not in module.outline.text:  # That names the blocks of other functions.
         unchecked = [each for each in suspects if validity not in _valid_under(each)]
@@ -96,7 +96,7 @@ def _parse_error(error: JobError, variant: Rewrite) -> tuple[int, str]:
 def _blame_open_body(
     module: Module, replaced: dict[Entity, str], offset: int, message: str
 ) -> tuple[Entity | None, int, str]:
-    """LLVM notices a missing brace only in whatever follows the function."""
+    """The entity, offset and message of an error. LLVM sees a lost brace only after a function."""
     outline = module.outline
     for function in outline.definitions:
         end = outline.span(function).end
@@ -205,7 +205,7 @@ def _span_of_values(
 
 
 def _find_printed(function: Entity, printed: str) -> Instruction | None:
-    """LLVM's spelling may differ from the user's, but the names in it are the same."""
+    """The instruction that LLVM printed. Its spelling may differ, but not the names in it."""
     names = _names(printed)
     has_result = re.match(rf"%{NAME} = ", printed)
     words = printed.split()[:4]

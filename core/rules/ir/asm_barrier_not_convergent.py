@@ -32,9 +32,7 @@ from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.ir.attributes import call_has
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import instructions_with
-from ptxbuild.core.ir.tokens import (
-    unquote,
-)
+from ptxbuild.core.ir.tokens import unquote
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
 

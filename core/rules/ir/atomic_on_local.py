@@ -40,16 +40,9 @@ from collections.abc import Iterator
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.instructions import Instruction, Operand, direct_calls, instructions_with
-from ptxbuild.core.ir.pointers import (
-    ATOMICS,
-    accessed_pointer,
-    origin,
-)
-from ptxbuild.core.ir.symbols import signature
-from ptxbuild.core.ir.tokens import (
-    canonical,
-)
+from ptxbuild.core.ir.instructions import direct_calls, instructions_with
+from ptxbuild.core.ir.pointers import ATOMICS, accessed_pointer, origin
+from ptxbuild.core.ir.symbols import parameter_positions
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import Space
@@ -65,12 +58,14 @@ def _find(context: Context) -> Iterator[Finding]:
     pending = [(name, position) for name, positions in atomic.items() for position in positions]
     for callee, position in pending:  # It grows as parameters turn out to be passed on.
         for caller in context.users.get(callee, ()):
-            for call, pointer in _passed(caller, callee, position):
-                source = origin(caller, pointer)
+            for call in direct_calls(caller).get(callee, ()):
+                if position >= len(call.arguments):
+                    continue
+                source = origin(caller, call.arguments[position])
                 if source.is_stack:
                     message = f"`{callee}` uses this stack pointer atomically, but {_ADVICE}"
                     yield Finding(caller, call.span, message)
-                own = _parameter_positions(caller).get(source.name)
+                own = parameter_positions(caller).get(source.name)
                 if own is not None and own not in atomic.setdefault(caller.name, set()):
                     atomic[caller.name].add(own)
                     pending.append((caller.name, own))
@@ -91,25 +86,9 @@ def _atomic_parameters(function: Entity) -> frozenset[int]:
     if "@llvm.nvvm.isspacep" in function.text:  # It may take another path for local memory.
         return frozenset()
     atomics = (each for each in instructions_with(function, _ATOMIC) if each.opcode in ATOMICS)
-    names = (
-        origin(function, pointer).name for pointer in map(accessed_pointer, atomics) if pointer
-    )
-    return frozenset(
-        _parameter_positions(function)[n] for n in names if n in _parameter_positions(function)
-    )
-
-
-@fact
-def _parameter_positions(function: Entity) -> dict[str, int]:
-    declared = signature(function)
-    listed = enumerate(declared.parameters) if declared else ()
-    return {canonical(each.name) or f"%{index}": index for index, each in listed}
-
-
-def _passed(caller: Entity, callee: str, position: int) -> Iterator[tuple[Instruction, Operand]]:
-    for instruction in direct_calls(caller).get(callee, ()):
-        if instruction.call and position < len(instruction.call.arguments):
-            yield instruction, instruction.call.arguments[position]
+    names = {origin(function, each).name for each in map(accessed_pointer, atomics) if each}
+    positions = parameter_positions(function) if names else {}
+    return frozenset(positions[name] for name in names & positions.keys())
 
 
 RULE = Rule(Severity.WARNING, in_module=_find, in_function=_find_direct, vendor=Vendor.NVIDIA)

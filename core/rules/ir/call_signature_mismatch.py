@@ -31,9 +31,7 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
-from ptxbuild.core.ir.instructions import (
-    direct_calls,
-)
+from ptxbuild.core.ir.instructions import direct_calls
 from ptxbuild.core.ir.symbols import is_intrinsic, signature
 from ptxbuild.core.ir.types import Form, Type
 from ptxbuild.core.rules.ir_context import Context, Finding
@@ -42,13 +40,9 @@ from ptxbuild.core.rules.rule import Rule
 
 def _find(function: Entity, context: Context) -> Iterator[Finding]:
     for name in normal_form(function).symbols:
-        library = context.libraries.outline if name in context.linked else None
+        library = context.libraries.outline if name in context.libraries.names else None
         callee = (library or context.outline).by_name.get(name)
-        if (
-            not callee
-            or is_intrinsic(name)
-            or callee.kind not in (Kind.DEFINITION, Kind.DECLARATION)
-        ):
+        if not callee or callee.kind in (Kind.VARIABLE, Kind.ALIAS) or is_intrinsic(name):
             continue
         is_called = callee is not function or function.text.count(name + "(") > 1
         if not is_called or (declared := signature(callee)) is None:
@@ -67,7 +61,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
 
 
 def _spelled_out(function_type: Type, context: Context) -> list[object]:
-    """Linkers leave behind structures that differ only in name, and are passed alike."""
+    """Its parts, with shapes for named ones: linkers leave structures that differ only in name."""
     return [
         context.layout.shape(part) if part.form is Form.NAMED else str(part)
         for part in function_type.parts

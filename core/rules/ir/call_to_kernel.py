@@ -37,9 +37,7 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity, normal_form
-from ptxbuild.core.ir.instructions import (
-    direct_calls,
-)
+from ptxbuild.core.ir.instructions import direct_calls
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 

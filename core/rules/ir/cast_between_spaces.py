@@ -34,12 +34,7 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.tokens import (
-    closing_index,
-    span_of,
-    text_at,
-    tokenize,
-)
+from ptxbuild.core.ir.tokens import closing_index, span_of, text_at, tokenize
 from ptxbuild.core.ir.types import read_type
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule

@@ -23,7 +23,7 @@ from collections.abc import Iterable, Iterator
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.layout import Shape, round_up, type_body
-from ptxbuild.core.ir.symbols import Variable, has_local_linkage, is_intrinsic
+from ptxbuild.core.ir.symbols import Variable, has_local_linkage
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.ir.types import Form
 from ptxbuild.core.rules.ir_context import Context, Finding
@@ -60,7 +60,7 @@ def _find(context: Context) -> Iterator[Finding]:
 
 
 def _as_declared_in_ptx(declared: Variable, shape: Shape, context: Context) -> Shape:
-    """A lone vector is not padded to a power of two, as one in an array is."""
+    """Its size and alignment in PTX, where a lone vector is not padded to a power of two."""
     size, type_ = shape.size, declared.type
     while type_.form is Form.NAMED and (body := type_body(context.outline.by_name[type_.name])):
         type_ = body
@@ -70,17 +70,13 @@ def _as_declared_in_ptx(declared: Variable, shape: Shape, context: Context) -> S
 
 
 def _has_known_order(constants: Iterable[Entity], context: Context) -> bool:
-    """A linker packs them anew, and LLVM moves one up that an earlier initialiser names."""
+    """Whether the constants lie in the order of the file.
+
+    A linker packs them anew, and LLVM moves one up that an earlier initialiser names.
+    """
     outline = context.outline
-    external = [each for each, declared in context.variables.items() if not declared.initializer]
-    needs_linker = any(
-        each.name in context.module.used_symbols
-        and each.name not in context.linked
-        and not is_intrinsic(each.name)
-        and bare(each.name) not in DRIVER_FUNCTIONS
-        and not (each in context.variables and context.variables[each].space == Space.SHARED)
-        for each in (*outline.all(Kind.DECLARATION), *external)
-    )
+    shared = {each.name for each, _ in context.variables_in(Space.SHARED)}
+    needs_linker = any(bare(name) not in DRIVER_FUNCTIONS for name in context.unresolved - shared)
     return not needs_linker and not any(
         user.kind is Kind.VARIABLE and outline.start(user) < outline.start(each)
         for each in constants

@@ -35,9 +35,7 @@ from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.layout import DataLayout
-from ptxbuild.core.ir.tokens import (
-    tokenize,
-)
+from ptxbuild.core.ir.tokens import tokenize
 from ptxbuild.core.ir.types import Form, Type, find_type, read_type
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule

@@ -50,17 +50,10 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.control_flow import ControlFlow
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, instructions_with
-from ptxbuild.core.ir.kernels import (
-    thread_bounds,
-)
-from ptxbuild.core.ir.pointers import (
-    ATOMICS,
-)
+from ptxbuild.core.ir.kernels import thread_bounds
+from ptxbuild.core.ir.pointers import ATOMICS
 from ptxbuild.core.ir.thread_dependence import Split, ThreadDependence
-from ptxbuild.core.ir.tokens import (
-    canonical,
-    text_at,
-)
+from ptxbuild.core.ir.tokens import canonical, text_at
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import nvptx

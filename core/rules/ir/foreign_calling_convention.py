@@ -28,9 +28,7 @@ from collections.abc import Iterator
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Edit, Span
 from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.kernels import (
-    kernel_convention,
-)
+from ptxbuild.core.ir.kernels import kernel_convention
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
 

@@ -32,9 +32,7 @@ from collections.abc import Iterator
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import instructions_with
-from ptxbuild.core.ir.pointers import (
-    origin,
-)
+from ptxbuild.core.ir.pointers import origin
 from ptxbuild.core.ir.upgrades.global_loads import GLOBAL_LOAD
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
@@ -46,8 +44,8 @@ _OTHER_MEMORIES = {3: "shared", 4: "constant", 5: "local", 7: "shared"}
 
 def _find(function: Entity, context: Context) -> Iterator[Finding]:
     for load in instructions_with(function, GLOBAL_LOAD):
-        if load.call and load.call.arguments:
-            source = origin(function, load.call.arguments[0])
+        if load.arguments:
+            source = origin(function, load.arguments[0])
             if memory := _OTHER_MEMORIES.get(Space.LOCAL if source.is_stack else source.space):
                 message = (
                     f"this reads global memory, but the pointer is to {memory} memory; use `load`"

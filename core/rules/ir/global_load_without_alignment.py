@@ -28,9 +28,7 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, instructions_with
-from ptxbuild.core.ir.tokens import (
-    integer,
-)
+from ptxbuild.core.ir.tokens import integer
 from ptxbuild.core.ir.upgrades.global_loads import (
     GLOBAL_LOAD,
     attached_alignment,
@@ -45,11 +43,11 @@ def _find(context: Context) -> Iterator[Finding]:
     written = context.module.written  # The upgraded text has an alignment for each.
     for function in written.definitions:
         for load in _loads(function):
-            if not load.call or not load.call.arguments:
+            if not load.call or not load.arguments:
                 continue
             natural = natural_alignment(load.call.result)
-            if len(load.call.arguments) > 1:
-                alignment = integer(load.call.arguments[1].name)
+            if len(load.arguments) > 1:
+                alignment = integer(load.arguments[1].name)
                 if alignment is None or alignment <= 0 or alignment & (alignment - 1):
                     message = f"the alignment must be a constant power of two, such as {natural}"
                     yield Finding(function, load.span, message)

@@ -30,9 +30,7 @@ from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.symbols import has_local_linkage, is_intrinsic, mentions
-from ptxbuild.core.ir.tokens import (
-    bare,
-)
+from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.rules.ir_context import Change, Context, Finding, Repair
 from ptxbuild.core.rules.liveness import is_emitted
 from ptxbuild.core.rules.rule import Rule
@@ -42,11 +40,9 @@ _LEGAL = re.compile(r"(?!WARP_SZ\Z)(?:[A-Za-z][\w$]*|[_$][\w$]+)", re.ASCII)
 
 
 def _find(context: Context) -> Iterator[Finding]:
-    for entity in (
-        *context.outline.all(Kind.DEFINITION, Kind.DECLARATION, Kind.ALIAS),
-        *context.variables,
-    ):
-        if _is_legal(entity) or entity.name in context.linked:
+    functions = context.outline.all(Kind.DEFINITION, Kind.DECLARATION, Kind.ALIAS)
+    for entity in (*functions, *context.variables):
+        if _is_legal(entity) or entity.name in context.libraries.names:
             continue
         if _is_left_out(entity, context) or context.may_be_dropped(entity):
             continue
@@ -64,7 +60,7 @@ def _find(context: Context) -> Iterator[Finding]:
 
 
 def _is_left_out(symbol: Entity, context: Context) -> bool:
-    """Some kinds of symbol reach the PTX only if something uses them."""
+    """Whether it is unused, and of a kind that reaches the PTX only if something uses it."""
     if symbol.kind is Kind.DECLARATION:
         return symbol.name not in context.module.used_symbols
     declared = context.variables.get(symbol)

@@ -29,13 +29,9 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ir.attributes import string_attributes
 from ptxbuild.core.ir.entity import Entity, Kind
-from ptxbuild.core.ir.kernels import (
-    thread_bounds,
-)
-from ptxbuild.core.ir.symbols import signature
-from ptxbuild.core.ir.tokens import (
-    integer,
-)
+from ptxbuild.core.ir.kernels import thread_bounds
+from ptxbuild.core.ir.symbols import parameters
+from ptxbuild.core.ir.tokens import integer
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import nvptx, nvvm_annotations
@@ -63,8 +59,7 @@ def _on_variable(key: str, number: int, target: Entity, context: Context) -> str
 
 
 def _on_function(key: str, number: int, target: Entity, context: Context) -> str | None:
-    declared = signature(target)
-    count = len(declared.parameters) if declared else 0
+    count = len(parameters(target))
     if key in nvvm_annotations.FOR_PARAMETERS:
         if not 0 <= number < count:
             return f"`{target.name}` has no parameter {number}; they count from 0"

@@ -33,13 +33,9 @@ from functools import lru_cache
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity, normal_form
-from ptxbuild.core.ir.instructions import (
-    direct_calls,
-)
+from ptxbuild.core.ir.instructions import direct_calls
 from ptxbuild.core.ir.symbols import is_intrinsic
-from ptxbuild.core.ir.tokens import (
-    bare,
-)
+from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.reference.availability import unavailability
 from ptxbuild.core.reference.intrinsics import find_intrinsic
 from ptxbuild.core.rules.ir_context import Context, Finding

@@ -34,9 +34,7 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.ir.attributes import string_attributes
 from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.kernels import (
-    thread_bounds,
-)
+from ptxbuild.core.ir.kernels import thread_bounds
 from ptxbuild.core.ir.metadata import Annotation
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
@@ -80,11 +78,8 @@ def _problem(annotation: Annotation, target: Entity, context: Context) -> str | 
 
 
 def _repairs(annotation: Annotation) -> list[Repair]:
-    if (
-        annotation.key is None
-        or annotation.value
-        or annotation.name not in ("kernel", *nvvm_annotations.FOR_VARIABLES)
-    ):
+    is_flag = annotation.name in ("kernel", *nvvm_annotations.FOR_VARIABLES)
+    if annotation.key is None or annotation.value or not is_flag:
         return []
     edit = Edit(annotation.key.end, annotation.key.end, ", i32 1")
     return [Repair("Give it the value 1", [(annotation.node, edit)])]

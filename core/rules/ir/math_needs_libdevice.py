@@ -59,7 +59,10 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
         if not match or not call.call or not context.is_compiled_as_written(function):
             continue
         operation, scalar = match.groups()
-        if _has_instruction(operation, scalar, call) or not _survives(function, call, context):
+        if _has_instruction(operation, scalar, call):
+            continue
+        # LLVM works out a call on constants, and drops one whose result is not needed.
+        if call.result in constant_results(function) or is_dropped(function, call.start, context):
             continue
         if operation == "pow" and _may_become_arithmetic(call, context):
             continue
@@ -70,7 +73,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
             message += ", or allow an approximation with `afn`"
         changes: list[Change] = [(function, Edit(*call.call.callee.span, name))]
         if name not in context.outline.by_name:
-            parameters = ", ".join([type_name] * len(call.call.arguments))
+            parameters = ", ".join([type_name] * len(call.arguments))
             changes.append((None, Edit(0, 0, f"\ndeclare {type_name} {name}({parameters})\n")))
         is_direct = _can_stand_in(name, type_name, call.call, context)
         yield Finding(
@@ -88,18 +91,11 @@ def _has_instruction(operation: str, scalar: str, call: Instruction) -> bool:
     )
 
 
-def _survives(function: Entity, call: Instruction, context: Context) -> bool:
-    """LLVM works out a call on constants, and drops one whose result is not needed."""
-    is_constant = call.result in constant_results(function)
-    return not (is_constant or is_dropped(function, call.start, context))
-
-
 def _may_become_arithmetic(power: Instruction, context: Context) -> bool:
-    """The back end takes square roots for some exponents, and the middle end knows many more."""
-    arguments = power.call.arguments if power.call else []
+    """Whether LLVM may need no `pow`. The back end takes square roots, the middle end more."""
     if context.target.optimize_ir:
-        return not all(each.name.startswith("%") for each in arguments)
-    words = (token.text for each in arguments[1:] for token in each.value)
+        return not all(each.name.startswith("%") for each in power.arguments)
+    words = (token.text for each in power.arguments[1:] for token in each.value)
     return _may_approximate(power) and any(map(_QUARTERS.fullmatch, words))
 
 

@@ -29,11 +29,7 @@ from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, instructions_with
-from ptxbuild.core.ir.tokens import (
-    NAME,
-    canonical,
-    split_commas,
-)
+from ptxbuild.core.ir.tokens import NAME, canonical, split_commas
 from ptxbuild.core.ir.types import address_space
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
@@ -79,14 +75,14 @@ def _to_private(function: Entity, alloca: Instruction) -> list[Repair]:
 
 @fact
 def _names(function: Entity) -> set[str]:
-    """Of values, parameters, and the blocks that something leads to."""
+    """The names of its values and parameters, and of the blocks that something leads to."""
     return set(map(canonical, re.findall(f"%{NAME}", function.text)))
 
 
 @fact
 def _with_lifetimes(function: Entity) -> set[str]:
-    markers = (each.call for each in instructions_with(function, r"llvm\.lifetime\."))
-    return {argument.name for call in markers if call for argument in call.arguments}
+    markers = instructions_with(function, r"llvm\.lifetime\.")
+    return {argument.name for call in markers for argument in call.arguments}
 
 
 RULE = Rule(Severity.ERROR, in_function=_find, spares_dead_code=True)

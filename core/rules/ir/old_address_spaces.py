@@ -27,7 +27,7 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ir.entity import Kind
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.tokens import COMMENT, STRING
+from ptxbuild.core.ir.tokens import find_in_code
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
@@ -60,8 +60,7 @@ def _signs_of_age(outline: Outline) -> Iterator[Span]:
     if "addrspace(2)" in outline.text:
         uses_gds = re.search(_GDS_USE, outline.text)
         evidence = _CONSTANT_IN_SPACE_2 + ("" if uses_gds else r"|addrspace\(2\)\*")
-        matches = re.finditer(rf"{STRING}|{COMMENT}|({evidence})", outline.text)
-        yield from (Span(*match.span()) for match in matches if match[1])
+        yield from (each.span for each in find_in_code(evidence, outline.text))
 
 
 RULE = Rule(Severity.ERROR, in_module=_find, vendor=Vendor.AMD, can_ignore=False)

@@ -30,9 +30,7 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Edit, Rewrite, Span
-from ptxbuild.core.ir.tokens import (
-    tokenize,
-)
+from ptxbuild.core.ir.tokens import tokenize
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
 

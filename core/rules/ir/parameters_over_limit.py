@@ -26,10 +26,7 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.kernels import (
-    may_have_large_parameters,
-    parameter_bytes,
-)
+from ptxbuild.core.ir.kernels import may_have_large_parameters, parameter_bytes
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import nvptx

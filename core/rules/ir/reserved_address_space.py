@@ -28,9 +28,7 @@ from collections.abc import Iterator
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import instructions_with
-from ptxbuild.core.ir.pointers import (
-    accessed_pointer,
-)
+from ptxbuild.core.ir.pointers import accessed_pointer
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import Space

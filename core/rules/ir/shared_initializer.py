@@ -22,10 +22,7 @@ start of the kernel, and wait at a barrier.
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.ir.symbols import (
-    Contents,
-    initial_contents,
-)
+from ptxbuild.core.ir.symbols import Contents, initial_contents
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import Space

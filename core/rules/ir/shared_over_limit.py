@@ -35,9 +35,7 @@ define ptx_kernel void @stage(i32 %i) {
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.ir.kernels import (
-    reached_symbols,
-)
+from ptxbuild.core.ir.kernels import reached_symbols
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import amdgpu, nvptx

@@ -22,14 +22,8 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Edit
-from ptxbuild.core.ir.symbols import (
-    Contents,
-    initial_contents,
-    initializer,
-)
-from ptxbuild.core.ir.tokens import (
-    span_of,
-)
+from ptxbuild.core.ir.symbols import Contents, initial_contents, initializer
+from ptxbuild.core.ir.tokens import span_of
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import Space

@@ -32,10 +32,7 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.pointers import (
-    origin,
-    writes,
-)
+from ptxbuild.core.ir.pointers import origin, writes
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import amdgpu

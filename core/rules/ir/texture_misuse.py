@@ -42,16 +42,9 @@ from collections.abc import Iterator
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.instructions import Instruction, Operand, instructions_with
-from ptxbuild.core.ir.pointers import (
-    accessed_pointer,
-    origin,
-    results,
-)
-from ptxbuild.core.ir.symbols import signature
-from ptxbuild.core.ir.tokens import (
-    canonical,
-    span_of,
-)
+from ptxbuild.core.ir.pointers import accessed_pointer, origin, results
+from ptxbuild.core.ir.symbols import parameter_positions
+from ptxbuild.core.ir.tokens import span_of
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
@@ -74,7 +67,6 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
 
 def _wrong_handles(function: Entity, context: Context) -> Iterator[Finding]:
     for use in instructions_with(function, _USE):
-        arguments = use.call.arguments if use.call else []
         if use.callee.startswith(_HANDLE):
             name = _variable_of(function, use)
             if name and not _variable_kind(name, context):
@@ -83,7 +75,7 @@ def _wrong_handles(function: Entity, context: Context) -> Iterator[Finding]:
                 )
                 yield Finding(function, use.span, message)
             continue
-        for wanted, handle in zip(_kinds_taken(use.callee), arguments, strict=False):
+        for wanted, handle in zip(_kinds_taken(use.callee), use.arguments, strict=False):
             kind = _kind_of_handle(function, handle, context)
             if kind and kind != wanted:
                 message = f"this operand must be a {wanted}, but `{handle.name}` is a {kind}"
@@ -113,17 +105,14 @@ def _kind_of_handle(function: Entity, handle: Operand, context: Context) -> str 
     if source := results(function).get(handle.name):
         is_handle = source.callee.startswith(_HANDLE)
         return _variable_kind(_variable_of(function, source), context) if is_handle else None
-    declared = signature(function)
-    names = [canonical(parameter.name) for parameter in declared.parameters] if declared else []
-    position = names.index(handle.name) if handle.name in names else -1
+    position = parameter_positions(function).get(handle.name, -1)
     own = context.annotations.get(function.name, ())
     kinds = (_PARAMETER_KINDS.get(each.name) for each in own if each.number == position)
     return next(filter(None, kinds), None)
 
 
 def _variable_of(function: Entity, handle_call: Instruction) -> str:
-    arguments = handle_call.call.arguments if handle_call.call else []
-    name = origin(function, arguments[-1]).name if arguments else ""
+    name = origin(function, handle_call.arguments[-1]).name if handle_call.arguments else ""
     return name if name.startswith("@") else ""
 
 

@@ -37,15 +37,8 @@ from ptxbuild.core.ir.entity import Entity, normal_form
 from ptxbuild.core.ir.instructions import instructions_with
 from ptxbuild.core.ir.layout import DataLayout
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.pointers import (
-    accessed_pointer,
-    origin,
-    stated_alignment,
-)
-from ptxbuild.core.ir.tokens import (
-    split_commas,
-    tokenize,
-)
+from ptxbuild.core.ir.pointers import accessed_pointer, origin, stated_alignment
+from ptxbuild.core.ir.tokens import split_commas, tokenize
 from ptxbuild.core.rules.ir_context import Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import Space

@@ -32,28 +32,22 @@ from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import nvvm_annotations
 from ptxbuild.core.targets.target import Vendor
 
+_KNOWN_KEYS = nvvm_annotations.KEYS | nvvm_annotations.OF_OTHER_TOOLS
+_KNOWN_ATTRIBUTES = nvvm_annotations.ATTRIBUTES | nvvm_annotations.OF_OTHER_TOOLS
+
 
 def _find(context: Context) -> Iterator[Finding]:
+    keys, attributes = nvvm_annotations.KEYS, nvvm_annotations.ATTRIBUTES
     for own in context.annotations.values():
         for each in own:
-            if (
-                each.key
-                and each.name not in nvvm_annotations.KEYS | nvvm_annotations.OF_OTHER_TOOLS
-            ):
-                yield _unknown(
-                    each.node, each.key.span, each.name, "annotation", nvvm_annotations.KEYS
-                )
+            if each.key and each.name not in _KNOWN_KEYS:
+                yield _unknown(each.node, each.key.span, each.name, "annotation", keys)
     for entity in context.outline.all(Kind.ATTRIBUTES, Kind.DEFINITION, Kind.DECLARATION):
         for _, (start, _), key, _ in written_attributes(entity):
-            is_meant_for_nvvm = (
-                key.startswith("nvvm.") or f"nvvm.{key}" in nvvm_annotations.ATTRIBUTES
-            )
-            if (
-                is_meant_for_nvvm
-                and key not in nvvm_annotations.ATTRIBUTES | nvvm_annotations.OF_OTHER_TOOLS
-            ):
+            is_meant_for_nvvm = key.startswith("nvvm.") or f"nvvm.{key}" in attributes
+            if is_meant_for_nvvm and key not in _KNOWN_ATTRIBUTES:
                 span = Span(start, start + len(key) + 2)
-                yield _unknown(entity, span, key, "attribute", nvvm_annotations.ATTRIBUTES)
+                yield _unknown(entity, span, key, "attribute", attributes)
 
 
 def _unknown(entity: Entity, span: Span, key: str, what: str, known: Collection[str]) -> Finding:

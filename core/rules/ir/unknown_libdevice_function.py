@@ -53,8 +53,7 @@ def _unknown_names(context: Context) -> Iterator[str]:
         name = declaration.name
         # Those that end in `_impl` are built into NVIDIA's own compiler and linker.
         is_meant = name.startswith("@__nv_") and not name.endswith("_impl")
-        is_missing = is_meant and name not in context.linked and name in context.module.used_symbols
-        if is_missing and name[1:] not in _known():
+        if is_meant and name in context.unresolved and name[1:] not in _known():
             yield name
 
 

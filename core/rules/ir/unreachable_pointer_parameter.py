@@ -30,10 +30,8 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.ir.entity import Entity
-from ptxbuild.core.ir.symbols import signature
-from ptxbuild.core.ir.tokens import (
-    span_of,
-)
+from ptxbuild.core.ir.symbols import parameters
+from ptxbuild.core.ir.tokens import span_of
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
@@ -45,8 +43,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
     is_opencl = "nvcl" in context.target.triple or "!kernel_arg_" in function.head
     if function.name not in context.kernels or is_opencl or "addrspace" not in function.head:
         return
-    declared = signature(function)
-    for parameter in declared.parameters if declared else ():
+    for parameter in parameters(function):
         if instead := _INSTEAD.get(parameter.type.space or 0):
             message = f"a CUDA host has no address in {instead[0]} memory to pass; use {instead[1]}"
             yield Finding(function, span_of(parameter.tokens), message)

@@ -29,11 +29,8 @@ def _find(context: Context) -> Iterator[Finding]:
     allowed = (0, 1, 3, 4) if context.is_nvidia else (0, 1, 2, 3, 4, 6)
     for entity, declared in context.variables.items():
         if declared.space not in allowed:
-            advice = (
-                "an `alloca`"
-                if declared.space == Space.LOCAL
-                else "1 (global), 3 (shared) or 4 (constant)"
-            )
+            is_local = declared.space == Space.LOCAL
+            advice = "an `alloca`" if is_local else "1 (global), 3 (shared) or 4 (constant)"
             message = f"a variable cannot be in address space {declared.space}; use {advice}"
             # AMD's back end objects only to a use.
             is_harmless = not context.is_nvidia and context.users.get(entity.name) == [entity]

@@ -37,7 +37,7 @@ def main(marker: bytes, memory_limit: int) -> None:
 
 
 def _receive(jobs: "queue.SimpleQueue[Job]") -> None:
-    """The pipe closes however the parent ends, and takes us along even in the middle of a job."""
+    """Queues the jobs, and ends the process, even in mid-job, once the parent is gone."""
     try:
         while True:
             jobs.put(pickle.load(sys.stdin.buffer))

@@ -31,10 +31,12 @@ class _WorkerLostError(JobError):
 
 
 class _Worker:
+    """One process that runs LLVM, a job at a time."""
+
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._marker = os.urandom(12).hex()
-        self.deadline = math.inf
+        self._deadline = math.inf
         self._timed_out = False
         self._cancellation: tuple[Ticket, float] | None = None  # A ticket, and from when it counts.
         self._process = subprocess.Popen(
@@ -45,6 +47,7 @@ class _Worker:
             stderr=subprocess.STDOUT,
             env=_ALLOCATOR_TUNING | dict(os.environ),
         )
+        self.pid = self._process.pid
         self._jobs = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
 
@@ -56,28 +59,24 @@ class _Worker:
         request = pickle.dumps(job)
         seconds = self._limits.seconds_for(len(request))
         log: deque[bytes] = deque(maxlen=200)
-        self.deadline = time.monotonic() + seconds
+        self._deadline = time.monotonic() + seconds
         self._cancellation = current_ticket.get(), time.monotonic() + _OUTDATED_JOB_SECONDS
         try:
             answer = self._exchange(request, log)
         finally:
-            self.deadline, self._cancellation = math.inf, None
+            self._deadline, self._cancellation = math.inf, None
         if answer is None:
             raise self._cause_of_death(b"".join(log).decode(errors="replace").strip(), seconds)
         if isinstance(answer, JobError):
             raise answer
         return answer
 
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
     def kill(self) -> None:
         self._process.kill()
 
     def kill_if_overdue(self) -> None:
         cancellation = self._cancellation
-        if (now := time.monotonic()) > self.deadline:
+        if (now := time.monotonic()) > self._deadline:
             self._timed_out = True
             self.kill()
         elif cancellation and cancellation[0].outdated.is_set() and now > cancellation[1]:
@@ -134,7 +133,7 @@ class WorkerPool(Pool):
                 self._idle.insert(0, self._start())
 
     def run(self, job: Job) -> str:
-        """Raises JobError with LLVM's reason, or OutdatedError."""
+        """The answer to a job. Raises JobError with LLVM's reason, or OutdatedError."""
         with self.turn() as ticket:
             try:
                 return self._run_once(job)
@@ -179,7 +178,7 @@ class WorkerPool(Pool):
             self._release(worker, is_reusable)
 
     def _enforce_deadlines(self) -> None:
-        """Ends when no worker is busy, so that an idle pool never wakes."""
+        """Kills overdue workers until none is busy, so that an idle pool never wakes."""
         while True:
             time.sleep(0.2)
             with self._lock:
