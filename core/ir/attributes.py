@@ -22,10 +22,10 @@ class Attribute(NamedTuple):
 
 
 def string_attributes(function: Entity, outline: Outline) -> Iterator[Attribute]:
-    yield from written_attributes(function)
-    for name in re.findall(r"#\d+", function.head):
-        if group := outline.by_name.get(name):
-            yield from written_attributes(group)
+    """The `"key"="value"` attributes in a function's header and in the groups that it names."""
+    groups = map(outline.by_name.get, re.findall(r"#\d+", function.head))
+    for entity in filter(None, (function, *groups)):
+        yield from written_attributes(entity)
 
 
 @fact

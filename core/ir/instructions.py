@@ -79,7 +79,6 @@ class Call(NamedTuple):
     stated: Typed  # The result's type, or the whole function's.
     callee: Token  # The word `asm` for inline assembly.
     assembly: Token | None
-    constraints: Token | None
     arguments: list[Operand]
     closing: int  # The index of the parenthesis after the arguments.
 
@@ -200,19 +199,19 @@ def read_call(tokens: Sequence[Token], index: int) -> Call | None:
         return None
     callee = tokens[stated.end]
     opening = stated.end + 1
-    assembly = constraints = None
+    assembly = None
     if callee.text == "asm":
         while text_at(tokens, opening).isalpha():
             opening += 1
         if text_at(tokens, opening + 3) != "(":
             return None
-        assembly, constraints, opening = tokens[opening], tokens[opening + 2], opening + 3
+        assembly, opening = tokens[opening], opening + 3  # Past the constraints.
     elif callee.text in CASTS:
         opening = closing_index(tokens, opening) + 1
     if text_at(tokens, opening) != "(":
         return None
     arguments = [each for part in bracketed(tokens, opening) if (each := read_operand(part))]
-    return Call(stated, callee, assembly, constraints, arguments, closing_index(tokens, opening))
+    return Call(stated, callee, assembly, arguments, closing_index(tokens, opening))
 
 
 def _index_of_to(tokens: list[Token]) -> int:

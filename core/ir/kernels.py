@@ -42,9 +42,8 @@ def thread_bounds(
     bounds: dict[str, int | None] = {}
     for attribute in string_attributes(function, outline):
         if attribute.key == f"nvvm.{key}":
-            bounds |= zip(
-                _AXES, (integer(v.strip()) for v in attribute.value.split(",")), strict=False
-            )
+            numbers = (integer(each.strip()) for each in attribute.value.split(","))
+            bounds |= zip(_AXES, numbers, strict=False)
     bounds |= {each.name[-1]: each.number for each in own if each.name[:-1] == key}
     return [bounds.get(axis) or 1 for axis in _AXES] if bounds else []
 
@@ -82,7 +81,6 @@ def passed_shape(parameter: Parameter, layout: DataLayout) -> Shape:
     words = [token.text for token in tokens]
     pointee = read_type(tokens, words.index("byval") + 2) if "byval" in words else None
     shape = layout.shape(pointee.type if pointee else parameter.type)
-    stated = (
-        integer(text_at(tokens, words.index("align") + 1)) if pointee and "align" in words else 1
-    )
+    is_aligned = pointee and "align" in words
+    stated = integer(text_at(tokens, words.index("align") + 1)) if is_aligned else 1
     return Shape(shape.size, max(shape.alignment, stated or 1)) if shape else Shape(0, 1)

@@ -29,8 +29,7 @@ class Module:
         refuse_nul_bytes(text)
         self.written: Outline = Outline(text, previous.written if previous else None)
         self.upgrades = find_upgrades(self.written)
-        edits = [upgrade.edit for upgrade in self.upgrades]
-        edits += (*_line_table_edits(self.written), *_promotions(self.written))
+        edits = [*self.upgrades, *_line_table_edits(self.written), *_promotions(self.written)]
         edits += _quoted_returns(verbatim, text)
         self.rewrite = Rewrite(text, edits)
         self.outline: Outline = self.written

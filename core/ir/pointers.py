@@ -1,6 +1,6 @@
 """Which memory an instruction touches, and where its pointer comes from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ptxbuild.core.base.facts import fact
@@ -22,8 +22,7 @@ class Origin(NamedTuple):
 
     name: str  # A global, a parameter or the result of `instruction`; empty if it is none of them.
     space: int
-    instruction: Instruction | None
-    has_offset: bool
+    instruction: Instruction | None = None
 
     @property
     def is_stack(self) -> bool:
@@ -36,24 +35,18 @@ def results(function: Entity) -> dict[str, Instruction]:
 
 
 def origin(function: Entity, pointer: Operand) -> Origin:
-    has_offset = False
-    source = None
     for _ in range(_MAX_STEPS):
         source = results(function).get(pointer.name)
-        position = _SOURCE_POSITION.get(source.opcode) if source else None
-        if source is None or position is None or position >= len(source.operands):
+        if not (earlier := source and _operand(source, _SOURCE_POSITION)):
             break
-        has_offset |= source.opcode == "getelementptr"
-        pointer = source.operands[position]
+        pointer = earlier
     if len(pointer.value) > 1:
-        return _constant_origin(pointer, has_offset)
-    return Origin(pointer.name, pointer.type.space or 0, source, has_offset)
+        return _constant_origin(pointer)
+    return Origin(pointer.name, pointer.type.space or 0, source)
 
 
 def accessed_pointer(instruction: Instruction) -> Operand | None:
-    position = _POINTER_POSITION.get(instruction.opcode)
-    operands = instruction.operands if position is not None else []
-    return operands[position] if position is not None and position < len(operands) else None
+    return _operand(instruction, _POINTER_POSITION)
 
 
 def writes(function: Entity) -> Iterator[tuple[Instruction, Operand]]:
@@ -69,14 +62,17 @@ def stated_alignment(instruction: Instruction) -> int | None:
     return next((integer(text_at(part, 1)) for part in parts if part[0].text == "align"), None)
 
 
-def _constant_origin(pointer: Operand, has_offset: bool) -> Origin:
+def _operand(instruction: Instruction, positions: Mapping[str, int]) -> Operand | None:
+    """The operand at the position that a table gives for the opcode."""
+    at = positions.get(instruction.opcode)
+    return instruction.operands[at] if at is not None and at < len(instruction.operands) else None
+
+
+def _constant_origin(pointer: Operand) -> Origin:
     tokens = pointer.value
-    words = {token.text for token in tokens}
+    is_from_integer = any(token.text == "inttoptr" for token in tokens)
     for index, token in enumerate(tokens):
-        if token.text[0] == "@" and "inttoptr" not in words:
+        if token.text[0] == "@" and not is_from_integer:
             type_end = index - (text_at(tokens, index - 1) == "*")
-            space = address_space(tokens, type_end - 4) or 0
-            return Origin(
-                canonical(token.text), space, None, has_offset or "getelementptr" in words
-            )
-    return Origin("", pointer.type.space or 0, None, has_offset)
+            return Origin(canonical(token.text), address_space(tokens, type_end - 4) or 0)
+    return Origin("", pointer.type.space or 0)

@@ -14,7 +14,6 @@ from ptxbuild.core.ir.tokens import (
     Token,
     bracketed,
     canonical,
-    closing_index,
     find_in_code,
     integer,
     split_commas,
@@ -50,7 +49,6 @@ class Signature(NamedTuple):
     keywords: frozenset[str]  # Those before the name: linkage, calling convention and so on.
     result: Type
     parameters: list[Parameter]
-    trailer: list[Token]  # What follows the parameters.
 
     @property
     def type(self) -> Type:
@@ -81,8 +79,7 @@ def signature(function: Entity) -> Signature | None:
         is_named = typed.end < len(part) and part[-1].text[0] == "%"
         listed.append(Parameter(typed.type, part[-1].text if is_named else "", part))
     keywords = frozenset(token.text for token in tokens[: result.start])
-    trailer = tokens[closing_index(tokens, at + 1) + 1 :]
-    return Signature(tokens[at], keywords, result.type, listed, trailer)
+    return Signature(tokens[at], keywords, result.type, listed)
 
 
 def parameters(function: Entity) -> list[Parameter]:

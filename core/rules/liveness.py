@@ -6,16 +6,12 @@ from ptxbuild.core.ir.control_flow import ControlFlow, search
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, instruction_at, instructions
 from ptxbuild.core.ir.pointers import ATOMICS, results
-from ptxbuild.core.ir.symbols import linkage
+from ptxbuild.core.ir.symbols import is_imported
 from ptxbuild.core.ir.tokens import bare, canonical, text_at
 from ptxbuild.core.reference.intrinsics import find_intrinsic
 from ptxbuild.core.rules.ir_context import Context
 
 _WITH_EFFECTS = frozenset({"call", "invoke", "callbr", "load", "va_arg", "alloca", *ATOMICS})
-
-
-def is_emitted(function: Entity) -> bool:
-    return linkage(function).text != "available_externally"
 
 
 def is_dropped(function: Entity, offset: int, context: Context) -> bool:
@@ -55,7 +51,7 @@ def _reached_instructions(function: Entity, folds_branches: bool) -> list[Instru
         condition = text_at(last.tokens, 1) if folds_branches and last.opcode == "br" else ""
         return {"true": sides[:1], "false": sides[1:]}.get(condition, sides)
 
-    entry = list(flow.blocks)[:1] if is_emitted(function) else []
+    entry = [] if is_imported(function) else list(flow.blocks)[:1]
     return [each for name in search(entry, following).parents for each in flow.blocks[name]]
 
 

@@ -1,7 +1,5 @@
 """Runs every upgrade over a module."""
 
-from typing import NamedTuple
-
 from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity
@@ -29,22 +27,16 @@ _UPGRADES = (
 )
 
 
-class Upgraded(NamedTuple):
-    edit: Edit  # In the module's text.
-    what: str
-
-
-def find_upgrades(outline: Outline) -> list[Upgraded]:
-    """Each edit that the module needs for LLVM 22, once."""
+def find_upgrades(outline: Outline) -> dict[Edit, str]:
+    """Each edit that the module's text needs for LLVM 22, with what it is about."""
     suspects = [each for block in outline.blocks for each in _suspects(block)]
     if debug_info.is_obsolete(outline):
         suspects += ((debug_info.UPGRADE, entity) for entity in outline.entities)
-    found = {
+    return {
         edit.shifted(outline.start(entity)): upgrade.what
         for upgrade, entity in suspects
         for edit in upgrade.find(entity, outline)
     }
-    return [Upgraded(edit, what) for edit, what in found.items()]
 
 
 @fact

@@ -26,9 +26,8 @@ _FORMATS = {"half": (5, 10), "bfloat": (8, 7), "float": (8, 23), "double": (11, 
 
 
 def _find(entity: Entity, outline: Outline) -> Iterable[Edit]:
-    if aliases := type_aliases(outline):
-        return _literals(entity, aliases)
-    return _literals_of_plain_types(entity)
+    aliases = type_aliases(outline)
+    return _literals(entity, aliases) if aliases else _literals_of_plain_types(entity)
 
 
 @fact

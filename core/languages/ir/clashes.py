@@ -4,7 +4,6 @@ LLVM's linker joins such symbols without a word, and the code that uses them is 
 """
 
 from enum import StrEnum
-from functools import cached_property
 
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.kernels import find_kernels, passed_shape
@@ -29,7 +28,7 @@ class Meanings:
 
     def __init__(self, outline: Outline, target: Target) -> None:
         self.outline = outline
-        self._target = target
+        self._layout = DataLayout(target.data_layout, outline)
 
     def clash(self, name: str, other: "Meanings") -> tuple[str, str] | None:
         """What the name is here and in the other file, if one cannot stand for the other."""
@@ -45,10 +44,6 @@ class Meanings:
             if first and second and self._passing(first) != other._passing(second):
                 return f"`{first.type}`", f"`{second.type}`"
         return None
-
-    @cached_property
-    def _layout(self) -> DataLayout:
-        return DataLayout(self._target.data_layout, self.outline)
 
     def _symbol(self, name: str) -> Entity:
         """An alias counts as what it stands for."""

@@ -86,8 +86,8 @@ def _shares_with_unoptimized_code(*outlines: Outline) -> bool:
 
 @fact
 def _reaches_across(symbol: Entity) -> bool:
-    has_no_output = symbol.kind is Kind.DEFINITION and is_imported(symbol)
-    return has_no_output or "blockaddress" in symbol.text
+    """Whether it has a body without code of its own, or names another function's block."""
+    return (symbol.kind is Kind.DEFINITION and is_imported(symbol)) or "blockaddress" in symbol.text
 
 
 def _is_entangled(library: Outline, module: Outline) -> bool:

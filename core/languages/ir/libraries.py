@@ -12,7 +12,7 @@ from ptxbuild.core.ir.entity import Kind
 from ptxbuild.core.ir.linked import Linked, library_outline
 from ptxbuild.core.ir.module import Module
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import all_symbols, is_defined, is_intrinsic
+from ptxbuild.core.ir.symbols import all_symbols, is_defined
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.languages.ir.bitcode import read_ir
 from ptxbuild.core.languages.ir.clashes import Meanings
@@ -34,6 +34,7 @@ _LIBDEVICE_PREFIX = "@__nv_"
 
 
 def link_libraries(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Linked:
+    """The code that the module needs of the libraries, or why it cannot have it."""
     try:
         return _link(module, target, inputs, runner)
     except SourceError as error:
@@ -71,18 +72,16 @@ def _link(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Lin
     if clashes := list(_clashes(module, outline, target)):
         modules = _modules(inputs, target, runner)
         raise SourceError(*(clash_error(module, n, c, _owner(n, modules)) for n, c in clashes))
-    defined = needed & outline.by_name.keys() - set(_undefined(outline))
+    missing = {each.name for each in all_symbols(outline) if not is_defined(each)}
+    defined = needed & outline.by_name.keys() - missing
     if libdevice is None and target.vendor is Vendor.NVIDIA:
-        _require_no_libdevice(module, (needed - defined) & {*_undefined(module.outline)}, outline)
+        missing |= {
+            name for name in needed - defined if not is_defined(module.outline.by_name[name])
+        }
+        _require_no_libdevice(module, missing)
     if not defined:
         return Linked()
     return Linked(text, defined, key, libraries_digest, displaces_symbol(outline, module.outline))
-
-
-def _undefined(outline: Outline) -> Iterator[str]:
-    for symbol in outline.all(Kind.DECLARATION, Kind.VARIABLE):
-        if not is_defined(symbol) and not is_intrinsic(symbol.name):
-            yield symbol.name
 
 
 def _modules(inputs: Inputs, target: Target, runner: Runner) -> dict[Library, Module]:
@@ -135,7 +134,7 @@ def _in_library(diagnostics: tuple[Diagnostic, ...], library: Library) -> Source
     return SourceError(*(each._replace(path=library.path, fixes=()) for each in diagnostics))
 
 
-def _require_no_libdevice(module: Module, missing: frozenset[str], library: Outline) -> None:
+def _require_no_libdevice(module: Module, missing: set[str]) -> None:
     diagnostics = [
         Diagnostic(
             "link-error",
@@ -143,7 +142,7 @@ def _require_no_libdevice(module: Module, missing: frozenset[str], library: Outl
             f" {toolkit.INSTALL_ADVICE}",
             module.first_use(name),
         )
-        for name in sorted({*missing, *_undefined(library)})
+        for name in sorted(missing)
         if name.startswith(_LIBDEVICE_PREFIX)
     ]
     if diagnostics:

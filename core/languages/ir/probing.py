@@ -121,9 +121,7 @@ class Prober:
     def _find_entity(self, culprit: Culprit) -> Entity | None:
         outline = self._module.outline
         if culprit.functions:
-            used = {
-                name for function in culprit.functions for name in normal_form(function).symbols
-            }
+            used = {name for each in culprit.functions for name in normal_form(each).symbols}
             candidates = [each for each in outline.all(Kind.VARIABLE) if each.name in used]
         else:
             lists = outline.all(Kind.NAMED_METADATA)
@@ -176,12 +174,10 @@ class Prober:
     def _result_types(self, function: Entity) -> dict[str, str]:
         job = ListResultTypes(self.variant([function]).text, self._target, bare(function.name))
         try:
-            lines = self._runner.run(job).splitlines()
+            rows = [line.rpartition("\t") for line in self._runner.run(job).splitlines()]
         except JobError:
             return {}
-        return {
-            canonical(name): kind for name, _, kind in (line.rpartition("\t") for line in lines)
-        }
+        return {canonical(name): result for name, _, result in rows}
 
     def _fails_alike(self, culprit: Culprit, replaced: Replacements) -> bool:
         failure = self.failure(culprit.functions, replaced)

@@ -47,9 +47,8 @@ class Resolution:
     def texts(self, needed: Iterable[str]) -> Iterator[str]:
         """Each library as IR from which LLVM links only these names and what they use."""
         reached = self._reached(needed)
-        symbols = (
-            each for module in self._modules.values() for each in all_symbols(module.outline)
-        )
+        outlines = [module.outline for module in self._modules.values()]
+        symbols = (each for outline in outlines for each in all_symbols(outline))
         taken = {PTX.private_name(bare(each.name)) for each in symbols if is_shared(each)}
         for number, module in enumerate(self._modules.values()):
             outline = module.outline
@@ -60,9 +59,7 @@ class Resolution:
 
     def _reached(self, needed: Iterable[str]) -> set[Entity]:
         """The definitions that are linked. Raises SourceError if one is not what its user means."""
-        pending = [
-            (self.suppliers[name], name) for name in sorted(needed) if name in self.suppliers
-        ]
+        pending = [(self.suppliers[name], name) for name in sorted(self.suppliers.keys() & needed)]
         for library, module in self._modules.items():  # Constructors are linked in any case.
             lists = (each.name for each in module.outline.all(Kind.VARIABLE))
             pending += ((library, n) for n in lists if is_intrinsic(n) and n not in _NOT_LINKED)
@@ -105,7 +102,7 @@ def with_yielding_aliases(library: Outline, module: Outline) -> str:
 
 
 def _linkable(library: Outline, number: int, reached: set[str], taken: set[str]) -> str:
-    """Adds the names of its own symbols to those that are `taken`."""
+    """The text without comdats, and with our linkage and names. Those names join `taken`."""
     edits: list[Edit] = []
     renames = {}
     for symbol in filter(is_defined, all_symbols(library)):
@@ -114,9 +111,8 @@ def _linkable(library: Outline, number: int, reached: set[str], taken: set[str])
             continue
         edits += (each.shifted(start) for each in _comdat_removals(symbol))
         if not has_local_linkage(symbol):
-            edits.append(
-                _with_linkage(symbol, "" if name in reached else _ON_DEMAND).shifted(start)
-            )
+            word = "" if name in reached else _ON_DEMAND
+            edits.append(_with_linkage(symbol, word).shifted(start))
         if not is_shared(symbol):
             wish = f"__library{number}_unnamed_{name[1:]}" if is_unnamed(name) else bare(name)
             if (claimed := claim_name(wish, taken)) != name:
@@ -129,7 +125,7 @@ def _with_linkage(symbol: Entity, word: str) -> Edit:
 
 
 def _comdat_removals(symbol: Entity) -> Iterator[Edit]:
-    """The linker would drop a whole comdat for another of its name, needed members and all."""
+    """Takes a symbol out of its comdat, all of which the linker would drop for a namesake."""
     tokens = tokenize(symbol.head) if "comdat" in symbol.head else []
     for index, token in enumerate(tokens):
         if token.text == "comdat":

@@ -67,17 +67,16 @@ class IrSourceMap:
 
     def _trace(self, only: Collection[int] | None, lines: Lines | None) -> list[int | None]:
         """For each line of the artifact, one of `lines` if they are given, or else an offset."""
-        stages, generated, symbols = self._stages, self._generated, self._symbols
-        module, text, form = stages.module, generated.text, format_of(generated.target)
+        module, text, symbols = self._stages.module, self._generated.text, self._symbols
+        form = format_of(self._generated.target)
 
         def place(offset: int) -> int:
-            return lines.position(offset)[0] if lines else offset
+            written = module.rewrite.origin(offset)
+            return lines.position(written)[0] if lines else written
 
         @cache
         def place_of(symbol: Entity, index: int = HEADER) -> int:
-            return place(
-                module.rewrite.origin(module.outline.start(symbol) + _start(symbol, index))
-            )
+            return place(module.outline.start(symbol) + _start(symbol, index))
 
         places: list[int | None] = []
         wanted: dict[Entity, tuple[int, str]] = {}
@@ -94,20 +93,17 @@ class IrSourceMap:
         declared = _declared(text[position:].split("\n"), symbols)
         places += (place_of(symbol) if symbol else None for symbol in declared)
 
-        listings = Lister(stages, generated.target).listings(list(wanted))
+        listings = Lister(self._stages, self._generated.target).listings(list(wanted))
         for function, (first, code) in wanted.items():
             body = _body(function, code, listings.get(function), symbols, form)
             start = module.outline.start(function)
             written = module.rewrite.origin(start)
             is_unchanged = module.outline is module.written
             if is_unchanged or module.written.text.startswith(function.text, written):
-                base, steps = place(written), body.lines if lines else body.offsets
+                base, steps = place(start), body.lines if lines else body.offsets
                 own = [step if step is None else base + step for step in steps]
             else:
-                own = [
-                    o if o is None else place(module.rewrite.origin(start + o))
-                    for o in body.offsets
-                ]
+                own = [step if step is None else place(start + step) for step in body.offsets]
             for number, name, index in body.foreign:
                 if symbol := module.outline.by_name.get(name):
                     own[number] = place_of(symbol, index)

@@ -128,10 +128,9 @@ class Units:
         """
         if function.name in self._image_kernels:
             return False
-        watched = self._watched(function)
-        addressed = normal_form(function).addressed
-        if not watched:
+        if not (watched := self._watched(function)):
             return True
+        addressed = normal_form(function).addressed
         called = set(_CALL.findall(ptx))
         operands = set(_OPERAND.findall(_CALL.sub("", ptx)))
         for symbol in watched:
@@ -162,10 +161,8 @@ class Units:
     @cached_property
     def _hubs(self) -> dict[str, Entity]:
         """Tables of addresses, long lists and large types. Each may reach much of the module."""
-        variables = self.outline.all(Kind.VARIABLE)
-        hubs = [
-            v for v in variables if len(normal_form(v).symbols) > 1 and v.name not in KEEP_LISTS
-        ]
+        variables = (v for v in self.outline.all(Kind.VARIABLE) if v.name not in KEEP_LISTS)
+        hubs = [each for each in variables if len(normal_form(each).symbols) > 1]
         hubs += (each for each in self.outline.all(Kind.METADATA) if each.text.count("!") > _MANY)
         part_counts: dict[str, int] = {}
         for each in self.outline.all(Kind.TYPE):

@@ -29,10 +29,9 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity, Kind
-from ptxbuild.core.ir.symbols import has_local_linkage, is_intrinsic, mentions
+from ptxbuild.core.ir.symbols import has_local_linkage, is_imported, is_intrinsic, mentions
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.rules.ir_context import Change, Context, Finding, Repair
-from ptxbuild.core.rules.liveness import is_emitted
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -53,9 +52,7 @@ def _find(context: Context) -> Iterator[Finding]:
             f" rename it, say to `{legal}`"
         )
         is_free = f"@{legal}" not in context.outline.by_name
-        repair = Repair(
-            f"Rename it to `{legal}`", list(_renames(entity.name, f"@{legal}", context))
-        )
+        repair = Repair(f"Rename it to `{legal}`", _renames(entity.name, f"@{legal}", context))
         yield Finding(entity, None, message, [repair] * is_free)
 
 
@@ -64,7 +61,7 @@ def _is_left_out(symbol: Entity, context: Context) -> bool:
     if symbol.kind is Kind.DECLARATION:
         return symbol.name not in context.module.used_symbols
     declared = context.variables.get(symbol)
-    needs_a_user = "private" in declared.keywords if declared else not is_emitted(symbol)
+    needs_a_user = "private" in declared.keywords if declared else is_imported(symbol)
     return needs_a_user and context.users.get(symbol.name) == [symbol]
 
 
@@ -73,14 +70,13 @@ def _is_legal(symbol: Entity) -> bool:
     name = bare(symbol.name).removeprefix("\1")
     if _LEGAL.fullmatch(name) or not name or symbol.name[1:].isdigit() or is_intrinsic(symbol.name):
         return True
-    return has_local_linkage(symbol) and bool(
-        _LEGAL.fullmatch(re.sub(r"[^A-Za-z0-9_$]", "_$_", name))
-    )
+    private_name = re.sub(r"[^A-Za-z0-9_$]", "_$_", name)
+    return has_local_linkage(symbol) and _LEGAL.fullmatch(private_name) is not None
 
 
-def _renames(old: str, new: str, context: Context) -> Iterator[Change]:
-    for entity in context.users.get(old, ()):
-        yield from ((entity, Edit(*name.span, new)) for name in mentions(entity)[old])
+def _renames(old: str, new: str, context: Context) -> list[Change]:
+    users = context.users.get(old, ())
+    return [(user, Edit(*name.span, new)) for user in users for name in mentions(user)[old]]
 
 
 RULE = Rule(Severity.ERROR, in_module=_find, vendor=Vendor.NVIDIA)

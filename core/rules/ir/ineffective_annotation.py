@@ -72,7 +72,7 @@ def _on_function(key: str, number: int, target: Entity, context: Context) -> str
     elif key == "kernel" and number != 1 and target.name not in context.kernels:
         return f"`{target.name}` is not a kernel unless this value is 1"
     elif key in nvvm_annotations.BOUNDS and target.name not in context.kernels:
-        return f"`{key}` is ignored, because `{target.name}` is not a kernel"
+        return _not_a_kernel(key, target)
     elif key in nvvm_annotations.BOUNDS and number < 0 and "ntid" not in key:
         return f"`{key}` cannot be negative; LLVM writes {number % 2**32} for it"
     return _too_many_registers(number) if key == "maxnreg" else None
@@ -85,9 +85,7 @@ def _in_function(function: Entity, context: Context) -> Iterator[Finding]:
         if key in nvvm_annotations.BOUND_ATTRIBUTES:
             places[key.removeprefix("nvvm.")] = entity, span
             if function.name not in context.kernels:
-                yield Finding(
-                    entity, span, f"`{key}` is ignored, because `{function.name}` is not a kernel"
-                )
+                yield Finding(entity, span, _not_a_kernel(key, function))
             elif key == "nvvm.maxnreg" and (message := _too_many_registers(integer(value) or 0)):
                 yield Finding(entity, span, message)
     for each in sorted(own, key=lambda annotation: annotation.number or 0):
@@ -102,6 +100,10 @@ def _in_function(function: Entity, context: Context) -> Iterator[Finding]:
             yield Finding(*places[key], message)
         elif key == "reqntid" and bounds and bounds[-1] > _MAX_DEPTH:
             yield Finding(*places[key], f"a block has at most {_MAX_DEPTH} threads along z")
+
+
+def _not_a_kernel(key: str, function: Entity) -> str:
+    return f"`{key}` is ignored, because `{function.name}` is not a kernel"
 
 
 def _too_many_registers(count: int) -> str | None:

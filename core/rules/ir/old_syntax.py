@@ -38,10 +38,10 @@ from ptxbuild.core.rules.rule import Rule
 def _find(context: Context) -> Iterator[Finding]:
     written = context.module.written
     by_kind: dict[str, list[Edit]] = {}
-    for edit, what in context.module.upgrades:
+    for edit, what in context.module.upgrades.items():
         by_kind.setdefault(what, []).append(edit)
     # The kinds depend on each other, as a renamed call does on its new argument.
-    edits = Rewrite(written.text, (upgrade.edit for upgrade in context.module.upgrades)).edits
+    edits = Rewrite(written.text, context.module.upgrades).edits
     entities = (written.entity_at(edit.start) for edit in edits)
     changes = [
         (entity, edit.shifted(-written.start(entity)))
@@ -51,10 +51,8 @@ def _find(context: Context) -> Iterator[Finding]:
     repair = Repair("Rewrite the file for LLVM 22", changes, keeps_meaning=True)
     for what, own in by_kind.items():
         start, end, _ = min(own)
-        span = next(
-            (token.span for token in tokenize(written.text, start, max(end, start + 80))),
-            Span(start, end),
-        )
+        tokens = tokenize(written.text, start, max(end, start + 80))
+        span = tokens[0].span if tokens else Span(start, end)
         more = f" ({len(own)} places)" if len(own) > 1 else ""
         yield Finding(None, span, f"LLVM 22 has another form for {what}{more}", [repair])
 

@@ -45,6 +45,7 @@ from ptxbuild.core.targets.nvptx import Space
 from ptxbuild.core.targets.target import Vendor
 
 _REPLACEABLE = ("available_externally", "weak", "weak_odr", "linkonce", "linkonce_odr", "common")
+_LAYOUT = DataLayout("", Outline(""))
 
 
 def _find(context: Context) -> Iterator[Finding]:
@@ -70,9 +71,8 @@ def _find(context: Context) -> Iterator[Finding]:
         end = [token for token in parts[-1] if token.text[0] != "#"][-1].end
         # Elsewhere it is a promise that the definition may not keep. Shared memory has none.
         declared = context.variables[entity]
-        is_ours = declared.space == Space.SHARED or (
-            declared.initializer is not None and declared.keywords.isdisjoint(_REPLACEABLE)
-        )
+        is_final = declared.initializer is not None and declared.keywords.isdisjoint(_REPLACEABLE)
+        is_ours = is_final or declared.space == Space.SHARED
         edit = Edit(end, end, f", align {alignment}")
         repair = Repair(f"Add `align {alignment}`", [(entity, edit)], is_ours)
         yield Finding(entity, None, message, [repair])
@@ -85,13 +85,9 @@ def _widest_accesses(function: Entity) -> dict[str, int]:
         pointer, alignment = accessed_pointer(access), stated_alignment(access)
         if pointer and alignment and (name := origin(function, pointer).name).startswith("@"):
             # An optimiser may claim more than the access needs, which does no harm.
-            needs = _LAYOUT.size(access.operands[0].type)
-            widest[name] = max(
-                widest.get(name, 0), min(alignment, 1 << max(needs.bit_length() - 1, 0))
-            )
+            needs = 1 << max(_LAYOUT.size(access.operands[0].type).bit_length() - 1, 0)
+            widest[name] = max(widest.get(name, 0), min(alignment, needs))
     return widest
 
-
-_LAYOUT = DataLayout("", Outline(""))
 
 RULE = Rule(Severity.WARNING, in_module=_find, vendor=Vendor.NVIDIA)
