@@ -39,7 +39,9 @@ def check_request(
             return result
         return result._replace(outcome=batch.workspace.check(result.source, ptxas, others))
 
-    unlinked = [r for r in relocatable if any(o.gap is Gap.LINKING for o in r.outcome.omissions)]
+    unlinked = [
+        r for r in relocatable if any(o.gap is Gap.LOWER_BOUNDS for o in r.outcome.omissions)
+    ]
     by_path |= {each.task.path: each for each in batch.threads.map(link, unlinked)}
     return [by_path[task.path] for task in tasks]
 

@@ -118,7 +118,7 @@ def _fix(results: list[Checked], batch: Batch) -> Iterator[Checked]:
 def _verdict(found: list[Diagnostic], results: list[Checked]) -> list[str]:
     """The start of the summary. Only files that were checked in full can have no problems."""
     gaps = [
-        {o.gap for o in result.outcome.omissions if o.gap is not Gap.LINKING or o.severity}
+        {o.gap for o in result.outcome.omissions if o.gap is not Gap.LOWER_BOUNDS or o.severity}
         for result in results
     ]
     unchecked = sum(Gap.EVERYTHING in each for each in gaps)

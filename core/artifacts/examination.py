@@ -85,12 +85,12 @@ class Examiner(NamedTuple):
         complaints, kernels = assembled.complaints, assembled.kernels
         if code.options.is_relocatable:
             kernels, obstacle = linked_usage(code, assembled, self.others, ptxas, self.runner)
-            omissions += [Omission(Gap.LINKING, obstacle)] if obstacle else []
+            omissions += [Omission(Gap.LOWER_BOUNDS, obstacle)] if obstacle else []
         kernels = _with_allocas_counted(kernels, ptx)
         unbounded = [each.kernel for each in kernels if each.is_stack_lower_bound]
         if unbounded and self.settings.budget.stack_bytes is not None:
             reason = f"recursion or `alloca` leaves no bound on the stack of {_listed(unbounded)}"
-            omissions.append(Omission(Gap.LINKING, reason))
+            omissions.append(Omission(Gap.LOWER_BOUNDS, reason))
         if assembled.unmeasured:
             verb = "refused" if complaints else "said nothing of"
             omissions.append(Omission(Gap.FIGURES, f"ptxas {verb} {_listed(assembled.unmeasured)}"))
@@ -127,11 +127,14 @@ def _examine_amd(artifact: Artifact) -> Check:
     return Check(kernels=kernels, omissions=[gap] if ";;#ASMSTART" in artifact.text else [])
 
 
-def weighed(omission: Omission, settings: FileSettings, directives: Directives) -> Omission:
+def with_severity(omission: Omission, settings: FileSettings, directives: Directives) -> Omission:
     """The omission with the severity that this source's settings and comments give it."""
     has_budget = any(limit is not None for limit in settings.budget)
     severity = severity_of(NOT_CHECKED, settings.rules)
-    is_for_budgets = omission.gap in (Gap.FIGURES, Gap.LINKING)  # No other check rests on figures.
+    is_for_budgets = omission.gap in (
+        Gap.FIGURES,
+        Gap.LOWER_BOUNDS,
+    )  # No other check rests on figures.
     if (is_for_budgets and not has_budget) or directives.ignores(omission.diagnostic):
         severity = None
     elif (

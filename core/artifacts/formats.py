@@ -71,7 +71,7 @@ def is_instruction(line_of_code: str) -> bool:
     return not _NOT_AN_INSTRUCTION.match(line_of_code)
 
 
-def tidy(lines: Sequence[str]) -> str:
+def without_tabs(lines: Sequence[str]) -> str:
     """Lines of code without the compiler's tabs."""
     return "\n".join(" ".join(line.split()) for line in lines)
 

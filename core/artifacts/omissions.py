@@ -16,7 +16,7 @@ class Gap(StrEnum):
     NEWER_VERSION = "ptxas did not check {} as written"
     INLINE_ASSEMBLY = "the inline assembly of {} was not checked"
     FIGURES = "some kernels of {} have no figures"
-    LINKING = "some figures of {} are only lower bounds"
+    LOWER_BOUNDS = "some figures of {} are only lower bounds"
 
     @property
     def leaves_no_figures(self) -> bool:
@@ -40,7 +40,7 @@ class Omission(NamedTuple):
         consequence = ""
         if self.has_budget and self.gap.leaves_no_figures:
             consequence = ", so no budget was enforced"
-        elif self.has_budget and self.gap is Gap.LINKING:
+        elif self.has_budget and self.gap is Gap.LOWER_BOUNDS:
             consequence = ", so a budget may be broken unseen"
         return f"{self.gap.format(files)}{consequence}: {self.reason}"
 

@@ -109,10 +109,12 @@ class Compilation(ABC):
 
     def check(self, ptxas: Ptxas | None, others: Sequence[PtxCode] = ()) -> Check:
         """All diagnostics and figures. `others` is relocatable code that the source may call."""
-        from ptxbuild.core.artifacts.examination import weighed
+        from ptxbuild.core.artifacts.examination import with_severity
 
         check = self._joined([self.examine(target, ptxas, others) for target in self.targets])
-        omissions = [weighed(e, self.source.settings, self.directives) for e in check.omissions]
+        omissions = [
+            with_severity(e, self.source.settings, self.directives) for e in check.omissions
+        ]
         return check._replace(omissions=omissions)
 
     def preview(self, target: Target, lines: Lines) -> Preview:

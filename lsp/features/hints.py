@@ -7,7 +7,7 @@ from typing import Any
 from lsprotocol import types
 
 from ptxbuild.core.artifacts.artifact import FunctionCode
-from ptxbuild.core.artifacts.formats import format_of, is_instruction, tidy
+from ptxbuild.core.artifacts.formats import format_of, is_instruction, without_tabs
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.buffer import line_end, line_start
 from ptxbuild.core.editing.markdown import code_block, shortened
@@ -47,7 +47,7 @@ def _hints(text: Text, functions: Iterable[FunctionCode], span: Span, language: 
         {
             "position": dict(zip(("line", "character"), text.place(offset), strict=True)),
             "label": _label(lines),
-            "tooltip": {"kind": "markdown", "value": code_block(tidy(lines), language)},
+            "tooltip": {"kind": "markdown", "value": code_block(without_tabs(lines), language)},
             "paddingLeft": True,
         }
         for offset, lines in by_line_end.items()
@@ -58,7 +58,7 @@ def _label(lines: list[str]) -> str:
     """A hint's text: one instruction in full, the opcodes of several, or the first and the last."""
     instructions = list(filter(is_instruction, lines)) or lines
     if len(instructions) == 1:
-        return shortened(tidy(instructions).partition(";")[0].rstrip(), _LABEL_LENGTH)
+        return shortened(without_tabs(instructions).partition(";")[0].rstrip(), _LABEL_LENGTH)
     opcodes = [_GUARD.sub("", line).split()[0].rstrip(";") for line in instructions]
     if len(listed := "; ".join(opcodes)) <= _LABEL_LENGTH:
         return listed

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ptxbuild.core.artifacts.artifact import size_of
-from ptxbuild.core.artifacts.formats import format_of, tidy
+from ptxbuild.core.artifacts.formats import format_of, without_tabs
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Products, Role
 from ptxbuild.core.editing.buffer import line_end, line_start
@@ -81,7 +81,7 @@ def describe_code(function: Entity, span: Span, products: Products) -> str:
     lines = [line for _, lines in code.within(span) for line in lines]
     if not lines:
         return f"**On {target.arch}:** no code of its own; it is merged into others, or not needed."
-    return f"**On {target.arch}:**\n{code_block(tidy(lines), format_of(target).markdown_language)}"
+    return f"**On {target.arch}:**\n{code_block(without_tabs(lines), format_of(target).markdown_language)}"
 
 
 def why_unavailable(target: Target, intrinsic: Intrinsic) -> str | None:

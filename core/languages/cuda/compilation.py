@@ -66,7 +66,8 @@ class CudaCompilation(Compilation):
 
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
         first = self.targets[0]
-        self.preview(first, self._files.lines)
+        if first not in self.artifacts or first not in self._source_maps:
+            self.preview(first, self._files.lines)  # It runs nvcc twice, side by side.
         return self._source_map(first).functions
 
     @property

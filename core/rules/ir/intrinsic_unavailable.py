@@ -37,7 +37,7 @@ from ptxbuild.core.ir.instructions import direct_calls
 from ptxbuild.core.ir.symbols import is_intrinsic
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.reference.availability import unavailability
-from ptxbuild.core.reference.intrinsics import find_intrinsic
+from ptxbuild.core.reference.intrinsics import Refuser, find_intrinsic
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Target
@@ -54,7 +54,7 @@ def _find(function: Entity, context: Context) -> Iterator[Finding]:
 @lru_cache(maxsize=4096)
 def _problem(name: str, target: Target) -> str | None:
     intrinsic = find_intrinsic(bare(name))
-    if intrinsic and intrinsic.note.startswith("ptxas refuses"):
+    if intrinsic and intrinsic.refused_by is Refuser.PTXAS:
         return f"`{intrinsic.name}` cannot be used: {intrinsic.note.rstrip('.')}"
     return unavailability(intrinsic, target) if intrinsic else None
 
