@@ -11,6 +11,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from ptxbuild.core.config.options import InvalidOptionError
+from ptxbuild.core.registry import LANGUAGES
 from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.lsp.features import FEATURES
 from ptxbuild.lsp.server import Server
@@ -47,6 +48,8 @@ def main() -> NoReturn:
 
 
 def _favour_latency() -> None:
+    for language in LANGUAGES:
+        language.frontend().preload()
     # A request must get the interpreter from a thread that is analysing, several times over.
     sys.setswitchinterval(0.0005)
     # A collection stops every thread, and a large module is millions of objects.

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.amdgcn.metadata import kernel_metadata
@@ -41,6 +42,13 @@ class Parameter(NamedTuple):
     points_to: str | None  # An address space, where the artifact says that it is a pointer.
 
 
+class _Element(NamedTuple):
+    type: str
+    size: int
+    align: int
+    points_to: str | None
+
+
 class Signature(NamedTuple):
     name: str
     parameters: list[Parameter]
@@ -75,19 +83,17 @@ def _kernel_headers(ptx: str) -> Iterator[tuple[str, str, str]]:
             yield name, parameters, tuning
 
 
-def _parameter(declaration: str) -> tuple[Parameter, int] | None:
-    """One parameter of PTX, not yet given its offset, and its alignment."""
-    type_, name = _TYPE.search(declaration), _NAME.search(declaration)
-    if not type_ or not name:
+@lru_cache(maxsize=256)
+def _element(qualifiers: str) -> _Element | None:
+    """What the words before a parameter's name say."""
+    if not (type_ := _TYPE.search(qualifiers)):
         return None
-    vector, pointer = _VECTOR.search(declaration), _POINTER.search(declaration)
+    vector, pointer = _VECTOR.search(qualifiers), _POINTER.search(qualifiers)
     size = int(type_[2] or 64) // 8 * (2 if type_[3] else 1) * (int(vector[1]) if vector else 1)
     # After `.ptr`, the alignment is that of what it points to.
-    align = _ALIGN.search(declaration.partition(".ptr")[0])
-    count = math.prod(map(int, re.findall(r"\d+", name[2])[:8])) if name[2] else 1
+    align = _ALIGN.search(qualifiers.partition(".ptr")[0])
     space = pointer and (pointer[1] or "generic")
-    parameter = Parameter(name[1], type_[1] + name[2], size * count, 0, space)
-    return parameter, (align and int(align[1])) or size
+    return _Element(type_[1], size, (align and int(align[1])) or size, space)
 
 
 def _ptx_bounds(tuning: str) -> Bounds:
@@ -102,17 +108,19 @@ def _ptx_bounds(tuning: str) -> Bounds:
 
 
 def _ptx_parameters(text: str, arch: str) -> list[Parameter]:
-    declared = list(filter(None, map(_parameter, text.split(","))))
+    names = filter(None, map(_NAME.search, text.split(",")))
+    declared = [(n[1], n[2], each) for n in names if (each := _element(n.string[: n.start()]))]
 
     def laid_out(start: int) -> Iterator[Parameter]:
         offset = 0
-        for parameter, align in declared:
+        for name, lengths, (type_, size, align, space) in declared:
+            size *= math.prod(map(int, re.findall(r"\d+", lengths)[:8])) if lengths else 1
             offset += -(start + offset) % align
-            yield parameter._replace(offset=offset)
-            offset += parameter.size
+            yield Parameter(name, type_ + lengths, size, offset, space)
+            offset += size
 
     plain = list(laid_out(0))
-    if all(align <= 16 for _, align in declared):  # Every start is a multiple of that.
+    if all(each.align <= 16 for _, _, each in declared):  # Every start is a multiple of that.
         return plain
     return list(laid_out(_parameter_start(arch, plain[-1].offset + plain[-1].size)))
 

@@ -153,7 +153,7 @@ def direct_calls(function: Entity) -> dict[str, list[Instruction]]:
     """The calls in a function, by the name of the function called."""
     calls: dict[str, list[Instruction]] = {}
     for instruction in instructions(function):
-        if instruction.callee.startswith("@"):
+        if instruction.opcode in ("call", "invoke") and instruction.callee.startswith("@"):
             calls.setdefault(instruction.callee, []).append(instruction)
     return calls
 

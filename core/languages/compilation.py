@@ -12,11 +12,13 @@ A build is `read` and `generate`. A check adds `examine`, and a preview the arti
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, in_order
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.inputs import Source
@@ -35,6 +37,13 @@ class Frontend(ABC):
     @abstractmethod
     def read(self, source: Source, previous: "Compilation | None" = None) -> "Compilation":
         """Raises SourceError if it has no target. Work is taken over from `previous`."""
+
+    @staticmethod
+    def preload() -> None:
+        """Loads what a build puts off, for a caller whose first answer must be quick."""
+        import_module("ptxbuild.core.artifacts.examination")
+        for keys in Keys:  # Each reads many files, which is slow beside a busy thread.
+            keys.of()
 
     def obstacle(self) -> str | None:
         """Why no source of the language can be compiled on this machine, if so."""

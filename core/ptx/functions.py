@@ -13,7 +13,7 @@ _SKIPPED = COMMENT_OR_STRING.pattern
 _GAP = rf"(?>(?:\s++|{_SKIPPED})*)"
 _KEYWORDS = [re.compile(rf"\.{word}(?![\w:])") for word in ("entry", "func")]
 _CODE_ONLY = re.compile(r'(?>(?:[^"/\n]++|/(?!/)|"(?>(?:[^"\\\n]|\\.)*)")*)')
-_LINKAGE = re.compile(r"(?:\.(?:visible|extern|weak)\s++)*\Z")
+_LINKAGE = re.compile(r"\.(?:visible|extern|weak)\s++\Z")
 _RESULTS = rf'\((?>(?:[^)/"]++|{_SKIPPED}|/)*)\)'
 _FUNCTION_NAME = re.compile(
     rf"{_GAP}(?:\.attribute\s*+\([^)]*+\)++{_GAP})?(?:{_RESULTS}{_GAP})?({NAME})"

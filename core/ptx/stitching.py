@@ -9,13 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ptxbuild.core.ptx.functions import bodies
-from ptxbuild.core.ptx.numbering import (
-    ASSEMBLY_BEGIN,
-    ASSEMBLY_END,
-    Counter,
-    numbers,
-    renumbered,
-)
+from ptxbuild.core.ptx.numbering import ASSEMBLY_BEGIN, ASSEMBLY_END, Counter, numbers, renumbered
 
 _FILE = re.compile(r"\t\.file\t(\d+) (.*)\n")
 # Shared variables that only one function uses are declared in it, after its registers.

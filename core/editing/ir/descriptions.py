@@ -81,7 +81,8 @@ def describe_code(function: Entity, span: Span, products: Products) -> str:
     lines = [line for _, lines in code.within(span) for line in lines]
     if not lines:
         return f"**On {target.arch}:** no code of its own; it is merged into others, or not needed."
-    return f"**On {target.arch}:**\n{code_block(without_tabs(lines), format_of(target).markdown_language)}"
+    block = code_block(without_tabs(lines), format_of(target).markdown_language)
+    return f"**On {target.arch}:**\n{block}"
 
 
 def why_unavailable(target: Target, intrinsic: Intrinsic) -> str | None:

@@ -1,6 +1,7 @@
 """The way in for IR. The compiler is imported only for a source that no cache has."""
 
 import re
+from importlib import import_module
 
 from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.config.inputs import Source
@@ -15,6 +16,12 @@ class IrFrontend(Frontend):
         from ptxbuild.core.languages.ir.compilation import IrCompilation
 
         return IrCompilation(source, self, previous)
+
+    @staticmethod
+    def preload() -> None:
+        Frontend.preload()
+        for name in ("compilation", "function_code", "source_map"):
+            import_module(f"{__package__}.{name}")
 
     def recall(self, source: Source) -> Build | None:
         artifacts = recall_file(source, self.runner.cache)
