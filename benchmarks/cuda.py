@@ -20,7 +20,7 @@ def cuda_files(project):
     (project.root / "ptxbuild.toml").write_text(
         'arch = ["sm_80"]\ncuda = { include = ["include"], define = { BLOCK_SIZE = 256 } }\n'
     )
-    nvcc = toolkit.find_nvcc()
+    nvcc = toolkit.nvcc_path()
     ninja = time_ninja(project, f"{nvcc} {FLAGS} -MD -MF $out.d $in -o $out", repeat=1)
     cold = project.time(PTXBUILD, "build", repeat=1, before=project.make_cold)
     yield Row(f"{COUNT} `.cu` files, cold", cold, "`ninja` with `nvcc`", ninja)
@@ -47,7 +47,7 @@ def resources(project):
     source, text, numbers = project.root / "ops.ll", ops_text(), itertools.count()
     source.write_text(text)
     project.run(PTXBUILD, "build")
-    command = toolkit.find_ptxas(), "-arch=sm_80", "build/ptx/sm_80/ops.ptx", "-o", "whole"
+    command = toolkit.ptxas_path(), "-arch=sm_80", "build/ptx/sm_80/ops.ptx", "-o", "whole"
     whole = project.time(*command, repeat=1)
     cold = project.run(PTXBUILD, "stats")
     yield Row("`stats` on `ops.ll`, built before", cold, "`ptxas`", whole)

@@ -17,7 +17,6 @@ from ptxbuild.core.base.diagnostics import Diagnostic
 from ptxbuild.core.base.source import read_bytes
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.toolkit import INSTALL_ADVICE
-from ptxbuild.core.registry import IR
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.workspace import Ptxas, Workspace, find_ptxas
 
@@ -56,10 +55,10 @@ class Batch:
         for trouble in self.workspace.end_round():
             warn(trouble)
 
-    def feasible(self, tasks: list[Task], status: Status) -> list[Task]:
+    def compilable(self, tasks: list[Task], status: Status) -> list[Task]:
         """The tasks whose compiler can run. Of each other language it says so once."""
         for language, count in Counter(task.language for task in tasks).items():
-            if obstacle := self.workspace.frontend(language).obstacle():
+            if obstacle := self.workspace.obstacle(language):
                 status.sources_left_out(count, language.name, obstacle)
                 tasks = [task for task in tasks if task.language is not language]
         return tasks
@@ -96,7 +95,7 @@ class Batch:
                 yield Result(task, source, outcome, started)
                 continue
             missed.append((task, source))
-            wanted_workers += task.language is IR
+            wanted_workers += task.language.uses_llvm
             # LLVM loads while we read. One small file may well differ only in a comment.
             if wanted_workers > 1 or (wanted_workers and len(source.content) > LARGE_SOURCE_BYTES):
                 self.workspace.warm_up(wanted_workers)

@@ -107,7 +107,7 @@ class Builder:
             else:
                 stale.append(task)
         self.failing.update(task.path for task in stale)
-        if stale and (stale := self.batch.feasible(stale, status)):
+        if stale and (stale := self.batch.compilable(stale, status)):
             status.expect(len(stale))
             for result in self.batch.build_all(stale):
                 try:

@@ -74,10 +74,11 @@ class InputStamps:
         }
 
     def _header_places(self, path: str, project: Project) -> list[str]:
-        frontend = self._workspace.frontend(source_language(path))
         try:
             text = source.decode(source.read_bytes(path))
-            return frontend.header_places(path, text, self._request.settings_for(path, project))
+            return self._workspace.header_places(
+                source_language(path), path, text, self._request.settings_for(path, project)
+            )
         except OSError:
             return []
 

@@ -11,7 +11,6 @@ from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import counted, printable, shown_path, write
 from ptxbuild.core.artifacts.omissions import Gap, Omission
 from ptxbuild.core.artifacts.results import Check
-from ptxbuild.core.base.diagnostics import SourceError
 from ptxbuild.core.workspace import Ptxas
 
 Checked = Result[Check]
@@ -21,12 +20,17 @@ def check_request(
     request: Request, ptxas: Ptxas | None, batch: Batch, status: Status
 ) -> list[Checked]:
     """Checks each source in turn. Relocatable ones of one project are linked with each other."""
-    tasks = batch.feasible(list(plan(scan(request), request)), status)
+    tasks = batch.compilable(list(plan(scan(request), request)), status)
     by_path = {result.task.path: result for result in batch.check_all(tasks, ptxas)}
-    if request.options.arch:
-        for_gpu = (each for each in by_path.values() if each.outcome.is_for_gpu)
-        request.question_archs({each.task.path: _archs(each, batch) for each in for_gpu})
-    relocatable = [by_path[task.path] for task in tasks if by_path[task.path].outcome.relocatable]
+    results = [by_path[task.path] for task in tasks]
+    built = (each for each in results if each.outcome.is_for_gpu and each.task.language.is_built)
+    request.report_unused_archs({each.task.path: each.outcome.archs for each in built})
+    return linked(results, ptxas, batch)
+
+
+def linked(results: list[Checked], ptxas: Ptxas | None, batch: Batch) -> list[Checked]:
+    """The results, with figures from linking each project's relocatable sources together."""
+    relocatable = [each for each in results if each.outcome.relocatable]
 
     def link(result: Checked) -> Checked:
         others = [
@@ -42,21 +46,8 @@ def check_request(
     unlinked = [
         r for r in relocatable if any(o.gap is Gap.LOWER_BOUNDS for o in r.outcome.omissions)
     ]
-    by_path |= {each.task.path: each for each in batch.threads.map(link, unlinked)}
-    return [by_path[task.path] for task in tasks]
-
-
-def _archs(result: Checked, batch: Batch) -> list[str]:
-    """The architectures that a source was checked for. None for code that is never built."""
-    if not result.task.language.is_built:
-        return []
-    if result.outcome.kernels:  # That spares reading it again.
-        return [kernel.arch for kernel in result.outcome.kernels]
-    try:
-        compilation = batch.workspace.frontend(result.task.language).read(result.source)
-    except SourceError:
-        return []
-    return [target.arch for target in compilation.targets]
+    by_path = {each.task.path: each for each in batch.threads.map(link, unlinked)}
+    return [by_path.get(each.task.path, each) for each in results]
 
 
 def mention_omissions(omissions: Iterable[tuple[Task, Omission]]) -> None:

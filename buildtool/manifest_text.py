@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from ptxbuild.buildtool.outputs import cubin_path, is_code
-from ptxbuild.buildtool.record import Artifact
+from ptxbuild.buildtool.record import OutputFile
 from ptxbuild.core.artifacts.signatures import Signature, signatures
 from ptxbuild.core.base import source
 
@@ -14,7 +14,10 @@ _BEFORE_KERNELS = ', "kernels": '
 
 
 def manifest_text(
-    arch: str, artifacts: list[Artifact], read: Callable[[Artifact], bytes | None], earlier: bytes
+    arch: str,
+    artifacts: list[OutputFile],
+    read: Callable[[OutputFile], bytes | None],
+    earlier: bytes,
 ) -> bytes:
     lines = ",\n".join(_lines(arch, artifacts, read, source.decode(earlier)))
     heading = f'"version": {_VERSION}, "arch": {json.dumps(arch)}'
@@ -22,7 +25,7 @@ def manifest_text(
 
 
 def _lines(
-    arch: str, artifacts: list[Artifact], read: Callable[[Artifact], bytes | None], earlier: str
+    arch: str, artifacts: list[OutputFile], read: Callable[[OutputFile], bytes | None], earlier: str
 ) -> Iterator[str]:
     known = {line.partition(_BEFORE_KERNELS)[0]: line.rstrip(",") for line in earlier.split("\n")}
     paths = {artifact.path for artifact in artifacts}

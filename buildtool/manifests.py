@@ -4,14 +4,14 @@ import os
 from collections.abc import Callable
 
 from ptxbuild.buildtool.outputs import MANIFEST_NAME, OutputFolder, is_code
-from ptxbuild.buildtool.record import Artifact
+from ptxbuild.buildtool.record import OutputFile
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
 
 
 def update_manifests(outputs: OutputFolder, on_error: Callable[[OSError], None]) -> None:
     """Rewrites those that are stale. Each records what it was made from, to outlast a kill."""
-    by_arch: dict[str, list[Artifact]] = {}
+    by_arch: dict[str, list[OutputFile]] = {}
     for _, artifact in sorted(outputs.artifacts.items()):
         listed = by_arch.setdefault(artifact.arch, [])
         if artifact.source:
@@ -23,7 +23,7 @@ def update_manifests(outputs: OutputFolder, on_error: Callable[[OSError], None])
             on_error(error)
 
 
-def _update(arch: str, artifacts: list[Artifact], outputs: OutputFolder) -> None:
+def _update(arch: str, artifacts: list[OutputFile], outputs: OutputFolder) -> None:
     path = os.path.join(arch, MANIFEST_NAME)
     old = outputs.artifacts.get(path)
     # The stamp tells when an artifact that was missing, and so left out, has come back.

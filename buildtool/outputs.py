@@ -8,7 +8,7 @@ from typing import Self
 
 from ptxbuild.buildtool.files import replace_file
 from ptxbuild.buildtool.ownership import Ownership
-from ptxbuild.buildtool.record import Artifact, Record
+from ptxbuild.buildtool.record import OutputFile, Record
 from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core.base import source as sources
 from ptxbuild.core.base.fingerprints import digest, stamp
@@ -37,10 +37,10 @@ class OutputFolder:
         """`roots` are those of the projects to work for. Others' artifacts are left alone."""
         self._inside = os.path.join(path, "")
         self._record = Record(path, on_wait)
-        self.artifacts: Mapping[str, Artifact] = self._record.artifacts
+        self.artifacts: Mapping[str, OutputFile] = self._record.artifacts
         self.ownership = Ownership(self._record, path, roots)
         self._route_to = self.ownership.route_to
-        self._by_source: dict[str, list[Artifact]] = {}
+        self._by_source: dict[str, list[OutputFile]] = {}
         self._safe_folders: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -58,13 +58,13 @@ class OutputFolder:
             if not self.ownership.is_others_copy(artifact):
                 self._by_source.setdefault(artifact.source, []).append(artifact)
 
-    def is_intact(self, artifact: Artifact) -> bool:
+    def is_intact(self, artifact: OutputFile) -> bool:
         try:
             return stamp(os.lstat(self._inside + artifact.path)) == artifact.stamp
         except (OSError, ValueError):
             return False
 
-    def read(self, artifact: Artifact) -> bytes | None:
+    def read(self, artifact: OutputFile) -> bytes | None:
         """An artifact's contents, or None unless the file is as we wrote it."""
         with suppress(OSError, ValueError):
             data = sources.read_bytes(self._inside + artifact.path)
@@ -96,7 +96,7 @@ class OutputFolder:
             has_changed |= self._write(path, route, data)
             written = stamp(os.lstat(self._inside + path))
             self._record.put(
-                Artifact(path, route, made_from, len(contents), written, digest(data), by_request)
+                OutputFile(path, route, made_from, len(contents), written, digest(data), by_request)
             )
         return has_changed
 
@@ -121,7 +121,7 @@ class OutputFolder:
             a for a in made if a.source in routes or ownership.is_ours(a) or ownership.is_orphan(a)
         )
 
-    def remove(self, artifacts: Iterable[Artifact]) -> list[str]:
+    def remove(self, artifacts: Iterable[OutputFile]) -> list[str]:
         """Forgets the artifacts, deletes those that are as we wrote them, and lists the latter."""
         removed = []
         for artifact in artifacts:
@@ -135,7 +135,7 @@ class OutputFolder:
             self._record.remove(artifact.path)
         return removed
 
-    def _made_of(self, source: str) -> Sequence[Artifact]:
+    def _made_of(self, source: str) -> Sequence[OutputFile]:
         return self._by_source.get(self._route_to(source), ())
 
     def _write(self, path: str, route: str, data: bytes) -> bool:
@@ -150,7 +150,7 @@ class OutputFolder:
             self.remove([cubin])  # First, so that it is never seen beside newer PTX.
             self._make_folder(os.path.dirname(full_path))
         # Claimed first: after a kill at any moment, the next build knows the file to be ours.
-        self._record.put(Artifact(path, route))
+        self._record.put(OutputFile(path, route))
         self._record.commit()
         try:
             replace_file(full_path, data, self._inside + _PARTIAL_NAME)
@@ -167,7 +167,7 @@ class OutputFolder:
             os.makedirs(folder, exist_ok=True)
             self._safe_folders.add(folder)
 
-    def _is_removable(self, path: str, artifact: Artifact) -> bool:
+    def _is_removable(self, path: str, artifact: OutputFile) -> bool:
         """Whether it is our own unedited output. A record may come with a checkout, and lie."""
         is_output = "\0" not in path and path.endswith(OUTPUT_SUFFIXES)
         is_inside = is_output and is_really_within(os.path.dirname(path), self._inside)

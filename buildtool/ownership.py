@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 
-from ptxbuild.buildtool.record import Artifact, Record
+from ptxbuild.buildtool.record import OutputFile, Record
 from ptxbuild.core.base.fingerprints import digest, folder_identity, has_changed_since
 
 _PARENT = "__"  # Stands for `..` in the path of an artifact.
@@ -64,14 +64,14 @@ class Ownership:
             self._routes[folder] = _relative(folder + os.sep, self._folder) + os.sep
         return self._routes[folder] + name
 
-    def is_ours(self, artifact: Artifact) -> bool:
+    def is_ours(self, artifact: OutputFile) -> bool:
         return any(self._is_made_by(root, artifact) for root in self._roots)
 
-    def is_others_copy(self, artifact: Artifact) -> bool:
+    def is_others_copy(self, artifact: OutputFile) -> bool:
         """Whether another project made it of a source outside itself, which we may build too."""
         return f"{os.sep}{_PARENT}{os.sep}" in artifact.path and not self.is_ours(artifact)
 
-    def is_orphan(self, artifact: Artifact) -> bool:
+    def is_orphan(self, artifact: OutputFile) -> bool:
         """Whether its source is gone from our projects."""
         if self._has_source(artifact):
             return False
@@ -91,7 +91,7 @@ class Ownership:
         is_lost = artifact.digest != digest(data) and os.path.lexists(self._path_of(path))
         return other if is_lost and not self._is_abandoned(artifact) else None
 
-    def _is_abandoned(self, artifact: Artifact) -> bool:
+    def _is_abandoned(self, artifact: OutputFile) -> bool:
         """Whether its missing source was deleted, and has not just moved away with its project."""
         projects = ((self._path_of(route), known) for route, known in self._record.projects.items())
         in_place = (root for root, known in projects if folder_identity(root) == known)
@@ -117,18 +117,18 @@ class Ownership:
             source = self._source_after_move(artifact, old_root, root)
             self._record.put(artifact._replace(source=self.route_to(source)))
 
-    def _source_after_move(self, artifact: Artifact, old_root: str, root: str) -> str:
+    def _source_after_move(self, artifact: OutputFile, old_root: str, root: str) -> str:
         below = _relative(self._path_of(artifact.source), old_root)
         return os.path.normpath(os.path.join(root, below))
 
-    def _has_source(self, artifact: Artifact) -> bool:
+    def _has_source(self, artifact: OutputFile) -> bool:
         return os.path.exists(self._path_of(artifact.source))
 
-    def _made_by(self, root: str) -> list[Artifact]:
+    def _made_by(self, root: str) -> list[OutputFile]:
         artifacts = self._record.artifacts.values()
         return [each for each in artifacts if each.source and self._is_made_by(root, each)]
 
-    def _is_made_by(self, root: str, artifact: Artifact) -> bool:
+    def _is_made_by(self, root: str, artifact: OutputFile) -> bool:
         stem = os.path.splitext(artifact.path.partition(os.sep)[2])[0]
         return artifact_stem(_relative(self._path_of(artifact.source), root)) == stem
 

@@ -36,7 +36,7 @@ class Task(NamedTuple):
 
 def plan(sources: Sources, request: Request) -> Iterator[Task]:
     """A task for each source that exists."""
-    tools = Keys.IR_FILES.of(request.cubins and settled_stamp(toolkit.find_ptxas() or os.devnull))
+    tools = Keys.IR_FILES.of(request.cubins and _assembler())
     gather = cache(gather_inputs)
     for project, paths in sources.items():
         inputs = None
@@ -50,3 +50,8 @@ def plan(sources: Sources, request: Request) -> Iterator[Task]:
             made_from = stamp and f"{stamp} {inputs.digest} {tools} {len(path) - len(project.root)}"
             language = source_language(path)
             yield Task(path, language, project, inputs, None if language.has_headers else made_from)
+
+
+def _assembler() -> str:
+    """A digest of all that turns PTX into a cubin."""
+    return Keys.ARTIFACTS.of(settled_stamp(toolkit.ptxas_path() or os.devnull))

@@ -20,7 +20,7 @@ _SCHEMA = """
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
-class Artifact(NamedTuple):
+class OutputFile(NamedTuple):
     """A file that we wrote, or with only its paths, began to. They lead from the record."""
 
     path: str
@@ -50,7 +50,7 @@ class Record:
                 has_waited = True
             time.sleep(0.02)
 
-    def put(self, artifact: Artifact) -> None:
+    def put(self, artifact: OutputFile) -> None:
         self.artifacts[artifact.path] = artifact
         row = (os.fsencode(artifact.path), os.fsencode(artifact.source), *artifact[2:])
         self._change("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
@@ -138,7 +138,7 @@ class Record:
             "SELECT CAST(path AS BLOB), CAST(source AS BLOB), made_from, siblings, stamp, digest,"
             " by_request FROM artifacts"
         )
-        listed = (Artifact(os.fsdecode(row[0]), os.fsdecode(row[1]), *row[2:]) for row in rows)
+        listed = (OutputFile(os.fsdecode(row[0]), os.fsdecode(row[1]), *row[2:]) for row in rows)
         self.artifacts = {artifact.path: artifact for artifact in listed}
         rows = self._database.execute("SELECT CAST(root AS BLOB), inode FROM projects")
         # The identity of each project's root, by its path from the output folder.

@@ -38,7 +38,7 @@ class Request(NamedTuple):
         include = tuple(os.path.relpath(folder, project.root) for folder in self.cuda.include)
         return settings._replace(cuda=self.cuda._replace(include=include).over(settings.cuda))
 
-    def question_archs(self, outcomes: Mapping[str, Collection[str]]) -> None:
+    def report_unused_archs(self, outcomes: Mapping[str, Collection[str]]) -> None:
         """Objects where `--arch` applied to a source in no way, and refuses if it did to none.
 
         `outcomes` has the architectures that each source got, and none where errors hide them.

@@ -50,7 +50,7 @@ class Status:
         path, outcome = result.task.path, result.outcome
         self._done += 1
         self.archs[path] = list(outcome.artifacts)
-        if not is_news and not any(outcome.work):
+        if not is_news and outcome.work.is_empty:
             self.current += 1
             self._say("")
             return
@@ -58,8 +58,8 @@ class Status:
         names = [name[:60] for name in outcome.work.functions]
         more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
         work = f"compiled {', '.join(names[:_NAMES_SHOWN])}{more}" if names else "from the cache"
-        if outcome.work.whole_with:
-            work = f"compiled with {outcome.work.whole_with}"
+        if outcome.work.compiler:
+            work = f"compiled with {outcome.work.compiler}"
         details = f"[{', '.join(outcome.artifacts)}] {work} in {_time_since(result.started)}"
         self._line("built", "green", path, details)
 

@@ -20,9 +20,9 @@ def describe_llvm(limits: Limits) -> tuple[str, bool]:
 
 def describe_toolkit() -> dict[str, str]:
     found = {
-        "libdevice": toolkit.find_libdevice(),
-        "ptxas": _describe(toolkit.find_ptxas()),
-        "nvcc": _describe(toolkit.find_nvcc()),
+        "libdevice": toolkit.libdevice_path(),
+        "ptxas": _describe(toolkit.ptxas_path()),
+        "nvcc": _describe(toolkit.nvcc_path()),
     }
     return {name: text or f"not found; {toolkit.INSTALL_ADVICE}" for name, text in found.items()}
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Language(NamedTuple):
+    """A kind of source: how its files are recognised, and the front end that reads them."""
+
     name: str
     suffix: str  # That of the sources which are found by themselves.
     editor_ids: tuple[str, ...]
@@ -22,10 +24,11 @@ class Language(NamedTuple):
     named_suffixes: tuple[str, ...] = ()  # Such files are usually products, so they must be named.
     header_suffixes: tuple[str, ...] = ()
     is_built: bool = True  # If not, it is generated code already, and is only checked.
+    uses_llvm: bool = False  # It needs LLVM's workers, and takes the libraries in `link`.
 
     @property
     def has_headers(self) -> bool:
-        """If so, the source's own stamp or text does not vouch for its results."""
+        """Whether its results depend on more files than the source and its libraries."""
         return bool(self.header_suffixes)
 
 
@@ -50,7 +53,9 @@ def _ptx() -> "type[Frontend]":
 _NVIDIA = (Vendor.NVIDIA,)
 _CPP_HEADERS = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".inl", ".inc")
 
-IR = Language("IR", ".ll", ("llvm", "llvm-ir", "ll"), ";", tuple(Vendor), _ir, (".bc",))
+IR = Language(
+    "IR", ".ll", ("llvm", "llvm-ir", "ll"), ";", tuple(Vendor), _ir, (".bc",), uses_llvm=True
+)
 CUDA = Language("CUDA", ".cu", ("cuda", "cuda-cpp"), "//", _NVIDIA, _cuda, (), _CPP_HEADERS)
 PTX = Language("PTX", ".ptx", ("ptx",), "//", _NVIDIA, _ptx, is_built=False)
 LANGUAGES = (IR, CUDA, PTX)
@@ -73,6 +78,6 @@ def includers_of(path: str) -> tuple[Language, ...]:
 
 
 def language_in_editor(path: str, editor_id: str = "") -> Language | None:
-    """Editors often take `.ll` for another language, so the suffix counts too."""
+    """A document's language, by its id or else by its suffix. Editors often mistake `.ll`."""
     by_id = (each for each in LANGUAGES if editor_id in each.editor_ids)
     return next(by_id, next((each for each in LANGUAGES if path.endswith(each.suffix)), None))

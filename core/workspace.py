@@ -17,8 +17,9 @@ from ptxbuild.core.base.diagnostics import (
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.base.source import is_bitcode
 from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.languages.compilation import Compilation, Frontend
-from ptxbuild.core.registry import Language, source_language
+from ptxbuild.core.registry import LANGUAGES, Language, source_language
 from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES, Limits, core_count
 from ptxbuild.core.runtime.programs import ProgramStoppedError
@@ -71,11 +72,27 @@ class Workspace:
         self._runner.cache.flush()
         return self._runner.cache.shared.take_troubles()
 
-    def frontend(self, language: Language) -> Frontend:
-        with self._lock:
-            if (frontend := self._frontends.get(language)) is None:
-                frontend = self._frontends[language] = language.frontend()(self._runner)
-        return frontend
+    @staticmethod
+    def preload() -> None:
+        """Loads what a build puts off, for a caller whose first answer must be quick."""
+        for language in LANGUAGES:
+            language.frontend().preload()
+        for keys in Keys:  # Each reads many files, which is slow beside a busy thread.
+            keys.of()
+
+    def obstacle(self, language: Language) -> str | None:
+        """Why no source of the language can be compiled on this machine, if so."""
+        return self._frontend(language).obstacle()
+
+    def header_places(
+        self, language: Language, path: str, text: str, settings: FileSettings
+    ) -> list[str]:
+        """Where a source's own headers are or could be, even while it does not compile."""
+        return self._frontend(language).header_places(path, text, settings)
+
+    def repair(self, source: Source) -> bytes | None:
+        """The file with the fixes that keep its meaning. None if the compiler would refuse that."""
+        return self._frontend_of(source).repair(source)
 
     def read(self, source: Source, language: Language, previous: Compilation | None) -> Compilation:
         """A text with a fresh look at its headers, as an editor needs. Raises SourceError."""
@@ -90,7 +107,7 @@ class Workspace:
             build = self._frontend_of(source).download(source) or self._read_file(source).build()
         except SourceError as error:
             build = Build(error.diagnostics, not isinstance(error, NotForGpuError))
-        return build._replace(diagnostics=_placed(build.diagnostics, source))
+        return build._replace(diagnostics=_for_display(build.diagnostics, source))
 
     def build_cubins(self, source: Source, ptxas: Ptxas) -> Build:
         """A build with cubins. An artifact that does not assemble is held back."""
@@ -117,7 +134,7 @@ class Workspace:
             check = self._read_file(source).check(ptxas, others)
         except SourceError as error:
             check = Check(error.diagnostics, not isinstance(error, NotForGpuError))
-        check = check._replace(diagnostics=_placed(check.diagnostics, source))
+        check = check._replace(diagnostics=_for_display(check.diagnostics, source))
         if check.is_lasting and not others and not source_language(source.path).has_headers:
             self._runner.cache.put(_check_key(source, ptxas), check)
         return check
@@ -141,8 +158,14 @@ class Workspace:
             placed = [d for d in found if d.rule == unplaced.rule and d.severity is Severity.ERROR]
             raise SourceError(*placed or [unplaced]) from None
 
+    def _frontend(self, language: Language) -> Frontend:
+        with self._lock:
+            if (frontend := self._frontends.get(language)) is None:
+                frontend = self._frontends[language] = language.frontend()(self._runner)
+        return frontend
+
     def _frontend_of(self, source: Source) -> Frontend:
-        return self.frontend(source_language(source.path))
+        return self._frontend(source_language(source.path))
 
     def _read_file(self, source: Source) -> Compilation:
         with self._lock:
@@ -156,8 +179,8 @@ class Workspace:
         return compilation
 
 
-def _placed(diagnostics: Sequence[Diagnostic], source: Source) -> Sequence[Diagnostic]:
-    """Bitcode has no lines to point at."""
+def _for_display(diagnostics: Sequence[Diagnostic], source: Source) -> Sequence[Diagnostic]:
+    """The diagnostics, without places if the source is bitcode, which has no lines."""
     if not is_bitcode(source.content):
         return diagnostics
     return in_order(d if d.path else d._replace(span=WHOLE_FILE, fixes=()) for d in diagnostics)

@@ -140,8 +140,9 @@ class Analysis:
         return self._engine.workspace.read(source, self.language, self._history.compilation)
 
     def _check(self, compilation: Compilation) -> list[Diagnostic]:
-        source, frontend = compilation.source, self._engine.workspace.frontend(self.language)
-        self.environment.follow(frontend.header_places(source.path, source.text, source.settings))
+        path, text, settings = self.environment.path, self.text.source, compilation.source.settings
+        places = self._engine.workspace.header_places(self.language, path, text, settings)
+        self.environment.follow(places)
         ptxas = find_ptxas() if self.environment.wants_ptxas else None
         check = compilation.check(ptxas)
         first = compilation.targets[0].arch

@@ -22,7 +22,7 @@ async def source_of(server: Server, document: Document, offset: int) -> tuple[st
     for path, arch in _likely_sources(files, document.path):
         if file := files.read(path):
             environment = server.environment_of(path, with_editors_arch=False)
-            analysis = document.analyse_aside(file.text, source_language(path), environment)
+            analysis = document.analyse_other_text(file.text, source_language(path), environment)
             preview = await analysis.preview(arch)
             line = _source_line(preview, reading, offset) if preview else None
             if line is not None:

@@ -56,7 +56,9 @@ class Document:
         self.analysis = Analysis(self.snapshot.text, language, environment, self._history)
         return self.analysis
 
-    def analyse_aside(self, text: Text, language: Language, environment: Environment) -> Analysis:
+    def analyse_other_text(
+        self, text: Text, language: Language, environment: Environment
+    ) -> Analysis:
         """The analysis of another text, which leaves no mark on that of the text as it stands."""
         history = History(self._history.engine, self._history.compilation)
         return Analysis(text, language, environment, history)

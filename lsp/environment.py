@@ -64,7 +64,7 @@ def _stamps(paths: Iterable[str]) -> dict[str, str | None]:
 
 def _toolkit_stamps() -> dict[str, str | None]:
     """The stamps of NVIDIA's tools, which may come, go or change while the server runs."""
-    found = (toolkit.find_libdevice(), toolkit.find_ptxas(), toolkit.find_nvcc())
+    found = (toolkit.libdevice_path(), toolkit.ptxas_path(), toolkit.nvcc_path())
     return _stamps(filter(None, found))
 
 

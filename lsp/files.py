@@ -13,7 +13,7 @@ from ptxbuild.core.config.project import Project
 from ptxbuild.core.config.settings import Projects, SettingsError
 from ptxbuild.core.editing.answers import Mention
 from ptxbuild.core.editing.readings import read
-from ptxbuild.core.registry import IR, LANGUAGES, language_of
+from ptxbuild.core.registry import IR, LANGUAGES, language_of, source_language
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.documents import Snapshot
 from ptxbuild.lsp.server import Server
@@ -66,7 +66,7 @@ class Files:
         # Only settings link files together.
         users = [*self._open, *self._under(project.root)] if project.settings_path else []
         for user in dict.fromkeys(users):
-            linked = self._linked_with(user) if language_of(user) is IR else []
+            linked = self._linked_with(user) if source_language(user).uses_llvm else []
             if home in linked and _uri(self.provider(user, name)) == _uri(provider):
                 paths |= dict.fromkeys(linked)
         for file, symbol in self._sharing(paths, name):

@@ -11,8 +11,8 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from ptxbuild.core.config.options import InvalidOptionError
-from ptxbuild.core.registry import LANGUAGES
 from ptxbuild.core.runtime.limits import Limits
+from ptxbuild.core.workspace import Workspace
 from ptxbuild.lsp.features import FEATURES
 from ptxbuild.lsp.server import Server
 
@@ -48,8 +48,7 @@ def main() -> NoReturn:
 
 
 def _favour_latency() -> None:
-    for language in LANGUAGES:
-        language.frontend().preload()
+    Workspace.preload()
     # A request must get the interpreter from a thread that is analysing, several times over.
     sys.setswitchinterval(0.0005)
     # A collection stops every thread, and a large module is millions of objects.

@@ -56,7 +56,7 @@ class Server(LanguageServer):
     def path_for(self, uri: str) -> str:
         """A document's path. A text that is in no file gets one in the first workspace folder."""
         folder = next(iter(self.folders), os.path.abspath(os.sep))
-        return convert.path_of(uri) or os.path.join(folder, "untitled.ll")
+        return convert.path_of(uri) or os.path.join(folder, "untitled")
 
     def supports(self, capability: str) -> Any:
         """The client's capability at a dotted path, or None."""

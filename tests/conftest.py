@@ -49,18 +49,18 @@ def program():
 
 @pytest.fixture(scope="session")
 def ptxas():
-    return toolkit.find_ptxas() or pytest.skip("needs ptxas")
+    return toolkit.ptxas_path() or pytest.skip("needs ptxas")
 
 
 @pytest.fixture(scope="session")
 def nvcc(program):
     program("g++")
-    return toolkit.find_nvcc() or pytest.skip("needs nvcc")
+    return toolkit.nvcc_path() or pytest.skip("needs nvcc")
 
 
 @pytest.fixture(scope="session")
 def libdevice():
-    return toolkit.find_libdevice() or pytest.skip("needs libdevice")
+    return toolkit.libdevice_path() or pytest.skip("needs libdevice")
 
 
 @pytest.fixture(scope="session")

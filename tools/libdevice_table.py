@@ -22,5 +22,5 @@ def signature_table(libdevice: str) -> str:
 
 
 if __name__ == "__main__":
-    found = toolkit.find_libdevice() or sys.exit(f"No libdevice: {toolkit.INSTALL_ADVICE}")
+    found = toolkit.libdevice_path() or sys.exit(f"No libdevice: {toolkit.INSTALL_ADVICE}")
     Path(SIGNATURES.path).write_text(signature_table(found), encoding="utf-8", newline="\n")

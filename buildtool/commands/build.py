@@ -15,6 +15,6 @@ def run(arguments: Namespace) -> int:
     status = Status()
     with closing(Builder(request)) as builder:
         builder.build(scan(request), status)
-    request.question_archs(status.archs)
+    request.report_unused_archs(status.archs)
     status.summarize()
     return Exit.FAILURE if status.has_errors else Exit.SUCCESS

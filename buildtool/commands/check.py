@@ -10,7 +10,7 @@ from ptxbuild.buildtool.batch import Batch
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.fixer import rewrite_source, show_diff
 from ptxbuild.buildtool.formats import FOR_PEOPLE, FORMATS
-from ptxbuild.buildtool.inspecting import Checked, check_request, mention_omissions
+from ptxbuild.buildtool.inspecting import Checked, check_request, linked, mention_omissions
 from ptxbuild.buildtool.report import Located, locate
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
@@ -31,8 +31,9 @@ def run(arguments: Namespace) -> int:
             return _show_fixes(results, batch)
         fixed = [each.task for each in _fix(results, batch)] if arguments.fix else []
         again = {each.task.path: each for each in batch.check_all(fixed, ptxas)}
+        if again:
+            results = linked([again.get(each.task.path, each) for each in results], ptxas, batch)
 
-    results = [again.get(each.task.path, each) for each in results]
     checked = [each for each in results if each.outcome.is_for_gpu]
     if skips_ptxas:
         checked = list(map(_without_ptxas, checked))
@@ -89,7 +90,7 @@ def _is_fixable(diagnostic: Diagnostic) -> bool:
 def _repairs(results: list[Checked], batch: Batch) -> Iterator[tuple[Checked, bytes]]:
     for result in results:
         if any(map(_is_fixable, result.outcome.diagnostics)):
-            repaired = batch.workspace.frontend(result.task.language).repair(result.source)
+            repaired = batch.workspace.repair(result.source)
             if repaired is None:
                 path = printable(shown_path(result.task.path))
                 write(f"{path}: not fixed, because LLVM would refuse the result\n", sys.stderr)

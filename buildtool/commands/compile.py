@@ -17,7 +17,7 @@ from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.base import source
 from ptxbuild.core.config.inputs import gather_inputs
 from ptxbuild.core.config.settings import Projects, settings_places
-from ptxbuild.core.registry import IR, source_language
+from ptxbuild.core.registry import source_language
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
     if outcome.failed:
         return Exit.FAILURE
 
-    request.question_archs({path: outcome.artifacts})
+    request.report_unused_archs({path: outcome.artifacts})
     ((arch, text),) = outcome.artifacts.items()
     if request.cubins and arch not in outcome.cubins:
         raise UsageError(f"--cubin is for NVIDIA GPUs, and this file is for {arch}")
@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> int:
 def _files_used(task: Task, outcome: Build, arch: str) -> list[str]:
     """The inputs other than the source. Inlined libdevice code leaves no trace, so that counts."""
     used = [task.project.settings_path, *outcome.headers.read]
-    if task.language is IR:
+    if task.language.uses_llvm:
         used += task.inputs.settings.link
     if task.inputs.libdevice and vendor_of_arch(arch) is Vendor.NVIDIA:
         used.append(task.inputs.libdevice.path)

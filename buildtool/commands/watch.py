@@ -67,7 +67,7 @@ class _Watch:
             self._builder.batch.workspace.warm_up(1)
             status = Status()
             self._build(self._rescan(), status, Scope.WHOLE)
-            self._request.question_archs(status.archs)
+            self._request.report_unused_archs(status.archs)
             status.summarize()
             write(_WATCHING, sys.stdout)
             self._follow_up_on(status)

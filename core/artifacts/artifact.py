@@ -28,6 +28,8 @@ class Artifact(NamedTuple):
 
 
 class Preview(NamedTuple):
+    """An artifact with the source's line behind each of its own."""
+
     artifact: Artifact
     lines: list[int | None]  # As `SourceMap.lines` gives them.
 

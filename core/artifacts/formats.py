@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ptxbuild.core.amdgcn import functions as amdgcn
-from ptxbuild.core.base import source
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ptx import functions as ptx
 from ptxbuild.core.targets.target import Target, Vendor
@@ -16,10 +15,11 @@ _NOT_AN_INSTRUCTION = re.compile(r"\s*(?:[.{}()]|\S+:\s*$)")
 
 
 class AssemblyFormat(NamedTuple):
+    """A notation for generated code: how to split it into functions, and to match lines."""
+
     title: str  # For users.
     markdown_language: str
     bodies: Callable[[str], Iterator[tuple[str, Span]]]  # Each function's name and its lines.
-    private_name: Callable[[str], str]  # How a symbol that is not exported is spelled.
     # Lines that differ between a module and a part of it, or with line information and without.
     not_code: re.Pattern[str]
     can_stitch: bool  # AMD's back end looks across functions.
@@ -44,22 +44,15 @@ class AssemblyFormat(NamedTuple):
         return matches
 
 
-def _legal_in_ptx(name: str) -> str:
-    if name.isidentifier() and name.isascii():
-        return name
-    return re.sub(rb"[^A-Za-z0-9_$]", b"_$_", source.encode(name)).decode()
-
-
 PTX = AssemblyFormat(
     "PTX",
     "ptx",
     ptx.bodies,
-    _legal_in_ptx,
     re.compile(r"\s*(?://|\$L__\w+:|\.(?:loc|file|shared)\s|$)"),
     can_stitch=True,
 )
 AMDGCN = AssemblyFormat(
-    "assembly", "asm", amdgcn.bodies, str, re.compile(r"\s*(?:[;.]|\S+:(?:\s|$)|$)"), False
+    "assembly", "asm", amdgcn.bodies, re.compile(r"\s*(?:[;.]|\S+:(?:\s|$)|$)"), False
 )
 
 

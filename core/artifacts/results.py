@@ -22,7 +22,11 @@ class Work(NamedTuple):
     """What had to be compiled, because the cache did not have it."""
 
     functions: tuple[str, ...] = ()
-    whole_with: str = ""  # The compiler that took the whole source, if one did.
+    compiler: str | None = None  # One that took the whole source.
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.functions and not self.compiler
 
 
 class Build(NamedTuple):
@@ -47,6 +51,7 @@ class Check(NamedTuple):
     is_for_gpu: bool = True
     kernels: Sequence[Usage] = ()
     omissions: Sequence[Omission] = ()
+    archs: Sequence[str] = ()  # Those that it was checked for.
     relocatable: Sequence[PtxCode] = ()  # For the checks of other sources to link with.
 
     @classmethod
@@ -62,12 +67,13 @@ class Check(NamedTuple):
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Check":
-        diagnostics, is_for_gpu, kernels, omissions, relocatable = fields
+        diagnostics, is_for_gpu, kernels, omissions, archs, relocatable = fields
         return cls(
             list(map(Diagnostic.from_json, diagnostics)),
             is_for_gpu,
             list(map(Usage.from_json, kernels)),
             list(map(Omission.from_json, omissions)),
+            archs,
             [
                 PtxCode(text, gpu, PtxasOptions(tuple(*options)))
                 for text, gpu, options in relocatable

@@ -10,27 +10,28 @@ from functools import cache
 from importlib.machinery import PathFinder
 
 from ptxbuild.core.base.fingerprints import digest
-from ptxbuild.core.base.source import read_bytes
 
 _CORE = os.path.dirname(os.path.dirname(__file__))
 _LLVM = "llvmlite"
-_EXPLANATIONS = tuple(os.path.join(_CORE, "reference", "data", each) for each in ("nvvm", "amdgcn"))
+# Text for hover, which decides no result.
+_PROSE = tuple(os.path.join(_CORE, "reference", "data", each) for each in ("nvvm", "amdgcn", "ir"))
 
-_COMMON = ("base", "targets", "ptx", "config", "tools/ptxas.py", "tools/versions.py")
-_NVCC = (*_COMMON, "cpp", "tools/nvcc", "languages/cuda")
-_ARTIFACTS = (*_COMMON, "amdgcn", "artifacts")
-_CODE_GENERATION = (*_ARTIFACTS, "ir", "reference", "tools/llvm", "languages/ir", _LLVM)
-_IR_FILES = (*_CODE_GENERATION, "rules", "languages/compilation.py")
+_COMMON = ("base", "targets", "ptx", "config")
+_TOOLS = (*_COMMON, "tools/ptxas.py", "tools/versions.py")
+_IR = (*_COMMON, "amdgcn", "artifacts/formats.py", "ir", "reference", "tools/llvm", "languages/ir")
+_RULE_PARTS = ("ir", "liveness.py", "catalog.py", "rule.py", "ir_context.py", "ir_running.py")
+_IR_RULES = tuple(f"rules/{each}" for each in _RULE_PARTS)
 
 
 class Keys(Enum):
     """A kind of result, with the rooms of the core that have a part in making it."""
 
-    NVCC = _NVCC
-    ARTIFACTS = _ARTIFACTS  # What is made from generated code: figures, cubins and manifests.
-    LLVM = _CODE_GENERATION
-    IR_FILES = _IR_FILES  # Rules can hold a whole file back, but change no function's code.
-    CHECKS = (*_IR_FILES, "languages/ptx", "workspace.py")
+    NVCC = (*_TOOLS, "cpp", "tools/nvcc", "languages/cuda")
+    ARTIFACTS = (*_TOOLS, "amdgcn", "artifacts")  # Figures, cubins and manifests.
+    LLVM = (*_IR, _LLVM)
+    # Rules can hold a whole file back, but change no function's code.
+    IR_FILES = (*LLVM, *_IR_RULES)
+    CHECKS = (*LLVM, *ARTIFACTS, "rules", "languages", "workspace.py")
 
     def of(self, *parts: object) -> str:
         return digest(_identity(self), *parts)
@@ -43,7 +44,7 @@ def _identity(keys: Keys) -> str:
 
 @cache
 def _room_digest(room: str) -> str:
-    return digest(*map(read_bytes, _files(room)))
+    return digest(*map(_contents, _files(room)))
 
 
 def _files(room: str) -> Iterator[str]:
@@ -55,5 +56,10 @@ def _files(room: str) -> Iterator[str]:
         yield top
     for folder, subfolders, names in os.walk(top):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
-        if not folder.startswith(_EXPLANATIONS):
+        if not folder.startswith(_PROSE):
             yield from (os.path.join(folder, name) for name in sorted(names))
+
+
+def _contents(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:  # Every build reads hundreds, so no checks.
+        return file.readall()

@@ -5,9 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
+from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, SourceError
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.config.options import InvalidOptionError, Options
+from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.rules.catalog import load_rule
+from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 _IR_CODE = re.compile(r'(?>(?:[^";]++|"[^"]*+")*)(?=;)')
 _DIRECTIVE = re.compile(r"(?<=;)[ \t]*+ptxbuild:([^\n;]*)")
@@ -32,10 +35,23 @@ class Directives(NamedTuple):
         start, end = diagnostic.span
         first = bisect_left(self.ignored, start, key=lambda entry: entry[0].end)
         last = bisect_right(self.ignored, end, key=lambda entry: entry[0].start)
-        return any(diagnostic.rule in rules for _, rules in self.ignored[first:last])
+        is_named = any(diagnostic.rule in rules for _, rules in self.ignored[first:last])
+        return is_named and load_rule(diagnostic.rule).can_ignore
 
     def unignored(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         return [each for each in diagnostics if not self.ignores(each)]
+
+
+def chosen_archs(vendor: Vendor, settings: FileSettings, directives: Directives) -> list[str]:
+    """The vendor's GPUs in the first place that names any. Raises SourceError for the other's."""
+    for place in (settings.command_line, directives.options, settings.options):
+        if archs := [arch for arch in place.arch or () if vendor_of_arch(arch) is vendor]:
+            return archs[:1] if settings.first_arch_only else archs
+        if place.arch and place is directives.options:
+            message = f"this source is for {vendor} GPUs, so it cannot be built for {place.arch[0]}"
+            span = directives.options_span or WHOLE_FILE
+            raise SourceError(Diagnostic("invalid-target", message, span))
+    return []
 
 
 def read_directives(text: str, comment: str) -> Directives:

@@ -53,7 +53,7 @@ class Source(NamedTuple):
 def gather_inputs(settings: FileSettings) -> Inputs:
     """The settings with their libraries. Raises OSError if one cannot be read."""
     libraries = tuple(map(_read, settings.link))
-    libdevice = _read(path) if (path := toolkit.find_libdevice()) else None
+    libdevice = _read(path) if (path := toolkit.libdevice_path()) else None
     digests = [library and library.digest for library in (*libraries, libdevice)]
     for_ir = settings._replace(link=(), cuda=CudaSettings(), root="")
     return Inputs(settings, libraries, libdevice, digest(for_ir, digests))

@@ -37,6 +37,8 @@ class Section(NamedTuple):
 
 
 class Project(NamedTuple):
+    """A root folder and its settings."""
+
     root: str
     settings_path: str | None = None
     sources: Globs = Globs(())

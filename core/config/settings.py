@@ -20,7 +20,6 @@ from ptxbuild.core.config.options import (
     require_known_keys,
 )
 from ptxbuild.core.config.project import DEFAULT_OUT_DIR, Project, Section
-from ptxbuild.core.rules.catalog import ALL_RULES, rule_names
 
 SETTINGS_FILES = ("ptxbuild.toml", "pyproject.toml")
 
@@ -146,7 +145,7 @@ def _section(root: str, table: Mapping[str, Any]) -> Section:
         _globs("files", table),
         options,
         link if "link" in table else None,
-        _rules(table.get("rules", {})),
+        _rules(table["rules"]) if "rules" in table else (),
         CudaSettings.parse(_table("cuda", table.get("cuda", {}))),
         Budget.parse(_table("budget", table.get("budget", {}))),
     )
@@ -162,6 +161,8 @@ def _library(root: str, name: str) -> str:
 
 
 def _rules(value: object) -> tuple[tuple[str, str], ...]:
+    from ptxbuild.core.rules.catalog import ALL_RULES, rule_names  # Most settings name no rule.
+
     rules = _table("rules", value)
     for name, level in rules.items():
         if name != ALL_RULES and name not in rule_names():

@@ -12,15 +12,15 @@ INSTALL_ADVICE = "install ptxbuild with its `cuda` extra, or set CUDA_HOME to a 
 _EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
 
 
-def find_libdevice() -> str | None:
+def libdevice_path() -> str | None:
     return _find(os.path.join("nvvm", "libdevice", "libdevice.10.bc"))
 
 
-def find_ptxas() -> str | None:
+def ptxas_path() -> str | None:
     return _find(os.path.join("bin", "ptxas" + _EXECUTABLE_SUFFIX))
 
 
-def find_nvcc() -> str | None:
+def nvcc_path() -> str | None:
     return _find(os.path.join("bin", "nvcc" + _EXECUTABLE_SUFFIX))
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.facts import Remembering
+from ptxbuild.core.base.scanning import braces_end, in_code
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical, comments, unquote
 
@@ -127,21 +128,9 @@ def _blocks(text: str, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]
     yield from _between(text[position:], position, reusable)
 
 
-def _definition_starts(text: str) -> Iterator[int]:
-    """The offset of each `define` that is code.
-
-    Strings are followed only within a line, which bounds the damage of a missing quote.
-    """
+def _definition_starts(text: str) -> list[int]:
     blocks = [each.span for each in comments(text) if each.text[0] == "/"] if "/*" in text else []
-    known_code = 0
-    for keyword in _DEFINE.finditer(text):
-        start = keyword.start()
-        before = bisect_right(blocks, (start, start))
-        comment_end = blocks[before - 1].end if before else 0
-        known_code = max(known_code, comment_end, text.rfind("\n", known_code, start) + 1)
-        if known_code <= start and _CODE_ONLY.fullmatch(text, known_code, start):
-            known_code = start
-            yield start
+    return [keyword.start() for keyword in in_code(_DEFINE.finditer(text), _CODE_ONLY, blocks)]
 
 
 def _between(text: str, start: int, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]]:
@@ -159,24 +148,13 @@ def _read_definition(text: str) -> Block:
         if mark[0][0] == "@" and not name:
             name = canonical(mark[0])
         depth += (mark[0] in ("(", "{")) - (mark[0] in (")", "}"))
-    end = _body_end(text, body_start) if body_start else None
+    end = braces_end(text, body_start, len(text), _UNTIL_BRACE) if body_start else None
     if end is None:
         following = re.search(rf"\n(?!%){_START}", text)
         text = text[: following.start() if following else None].rstrip()
     entity = Entity(Kind.DEFINITION, name, text[:end], body_start if body_start < len(text) else 0)
     entity.is_unclosed = end is None
     return Block(entity.text, [entity])
-
-
-def _body_end(text: str, position: int) -> int | None:
-    depth = 0
-    while position < len(text):
-        depth += 1 if text[position] == "{" else -1
-        if depth == 0:
-            return position + 1
-        skipped = _UNTIL_BRACE.match(text, position + 1)
-        position = skipped.end() if skipped else len(text)
-    return None
 
 
 def _read_between(text: str) -> Block:

@@ -1,31 +1,34 @@
 """The stages that take a source to its artifacts, in order. Every language has the same four.
 
-| stage         | gives                                                       | may run         |
-| ------------- | ----------------------------------------------------------- | --------------- |
-| `read`        | a `Compilation`, with its directives and targets            | nothing slow    |
-| `quick_check` | the diagnostics that can keep up with typing                | LLVM's verifier |
-| `generate`    | an `Artifact` for one target                                | LLVM, nvcc      |
-| `examine`     | ptxas's errors, figures and what rules on artifacts find    | ptxas, nvlink   |
+| stage         | gives                                                    | may run            |
+| ------------- | -------------------------------------------------------- | ------------------ |
+| `read`        | a `Compilation`, with its directives and targets         | LLVM, for bitcode  |
+| `quick_check` | the diagnostics that can keep up with typing             | LLVM's front half  |
+| `generate`    | an `Artifact` for one target                             | LLVM, nvcc         |
+| `examine`     | ptxas's errors, figures and what rules on artifacts find | ptxas, nvlink      |
 
 A build is `read` and `generate`. A check adds `examine`, and a preview the artifact's source map.
+Only an editor asks for `quick_check`, since the later stages find all that it does.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, in_order
 from ptxbuild.core.base.edits import Span
-from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.base.source import Lines
-from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.ptxas import Ptxas, PtxasOptions, PtxCode
 from ptxbuild.core.tools.runner import Runner
+
+if TYPE_CHECKING:
+    from ptxbuild.core.config.directives import Directives
 
 
 class Frontend(ABC):
@@ -40,10 +43,8 @@ class Frontend(ABC):
 
     @staticmethod
     def preload() -> None:
-        """Loads what a build puts off, for a caller whose first answer must be quick."""
+        """Imports the modules that a build puts off."""
         import_module("ptxbuild.core.artifacts.examination")
-        for keys in Keys:  # Each reads many files, which is slow beside a busy thread.
-            keys.of()
 
     def obstacle(self) -> str | None:
         """Why no source of the language can be compiled on this machine, if so."""
@@ -74,7 +75,11 @@ class Compilation(ABC):
     """One version of one source. Threads may share it."""
 
     def __init__(
-        self, source: Source, frontend: Frontend, directives: Directives, targets: Sequence[Target]
+        self,
+        source: Source,
+        frontend: Frontend,
+        directives: "Directives",
+        targets: Sequence[Target],
     ) -> None:
         self.source = source
         self.directives = directives
@@ -124,7 +129,7 @@ class Compilation(ABC):
         omissions = [
             with_severity(e, self.source.settings, self.directives) for e in check.omissions
         ]
-        return check._replace(omissions=omissions)
+        return check._replace(omissions=omissions, archs=[target.arch for target in self.targets])
 
     def preview(self, target: Target, lines: Lines) -> Preview:
         """An artifact with its line map. `lines` are the source's. Raises SourceError."""

@@ -1,12 +1,12 @@
 """Finds the functions in PTX, whoever wrote it, in one quick pass."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.scanning import braces_end, in_code
 from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, NAME
 
 _SKIPPED = COMMENT_OR_STRING.pattern
@@ -35,10 +35,12 @@ def functions(text: str) -> Iterator[FunctionText]:
     starts = [with_linkage(text, keyword.start()) for keyword in keywords]
     # The next function bounds the damage of a missing brace.
     for keyword, (start, limit) in zip(keywords, pairwise([*starts, len(text)]), strict=True):
-        if name := _FUNCTION_NAME.match(text, keyword.end(), limit):
-            end = _skip(_REST_OF_HEADER, text, name.end(), limit)
-            body_start = end if text.startswith("{", end, limit) else None
-            end = min(end + 1, limit) if body_start is None else _body_end(text, end, limit)
+        name = _FUNCTION_NAME.match(text, keyword.end(), limit)
+        if name and (header := _REST_OF_HEADER.match(text, name.end(), limit)):
+            body_start = header.end() if text.startswith("{", header.end(), limit) else None
+            end = min(header.end() + 1, limit)
+            if body_start is not None:
+                end = braces_end(text, body_start, limit, _UNTIL_BRACE) or limit
             name_span = Span(*name.span(1))
             yield FunctionText(name[1], keyword[0], name_span, Span(start, end), body_start)
 
@@ -60,28 +62,5 @@ def _keywords(text: str) -> Iterator[re.Match[str]]:
     """Each `.entry` and `.func` outside comments and strings."""
     skipped = COMMENT_OR_STRING.finditer(text) if "/*" in text else ()
     comments = [each.span() for each in skipped if each[0].startswith("/*")]
-    known_code = 0
     found = (keyword for pattern in _KEYWORDS for keyword in pattern.finditer(text))
-    for keyword in sorted(found, key=re.Match.start):
-        start = keyword.start()
-        before = bisect_right(comments, (start, start))
-        comment_end = comments[before - 1][1] if before else 0
-        known_code = max(known_code, comment_end, text.rfind("\n", known_code, start) + 1)
-        if known_code <= start and _CODE_ONLY.fullmatch(text, known_code, start):
-            known_code = start
-            yield keyword
-
-
-def _body_end(text: str, position: int, limit: int) -> int:
-    depth = 0
-    while position < limit:
-        depth += 1 if text[position] == "{" else -1
-        if depth == 0:
-            return position + 1
-        position = _skip(_UNTIL_BRACE, text, position + 1, limit)
-    return limit
-
-
-def _skip(pattern: re.Pattern[str], text: str, position: int, limit: int) -> int:
-    skipped = pattern.match(text, position, limit)
-    return skipped.end() if skipped else position
+    return in_code(sorted(found, key=re.Match.start), _CODE_ONLY, comments)

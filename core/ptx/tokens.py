@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
+from ptxbuild.core.base import source
+
 COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?>(?:[^"\\\n]|\\.)*)"?')
 NAME = r"[A-Za-z_$%][\w$]*+"
 WORD = re.compile(r"[\w$%]+")  # A quick way to all that may be a name.
@@ -40,6 +42,13 @@ _TOKEN = re.compile(
       | (?P<punctuation>\S)""",
     re.VERBOSE | re.ASCII,
 )
+
+
+def private_name(name: str) -> str:
+    """How LLVM spells a symbol that is not exported."""
+    if name.isidentifier() and name.isascii():
+        return name
+    return re.sub(rb"[^A-Za-z0-9_$]", b"_$_", source.encode(name)).decode()
 
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> Iterator[Token]:

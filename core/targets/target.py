@@ -13,6 +13,8 @@ class Vendor(StrEnum):
 
 
 class Target(NamedTuple):
+    """One GPU, with the options that shape its code."""
+
     triple: str
     arch: str
     ptx_version: int = 0  # 0 for AMD.

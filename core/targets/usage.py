@@ -7,6 +7,8 @@ from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 
 class Usage(NamedTuple):
+    """The registers and memory that one kernel takes on one GPU."""
+
     kernel: str
     arch: str
     registers: int  # For each thread, as are the spills and the stack.

@@ -73,6 +73,8 @@ class Complaint(NamedTuple):
 
 
 class Ptxas(NamedTuple):
+    """An installed ptxas, and what it can assemble."""
+
     path: str
     identity: str
     archs: frozenset[str]
@@ -114,7 +116,7 @@ def read_complaints(log: str) -> list[Complaint]:
 
 def find_ptxas() -> Ptxas | None:
     """The ptxas that this environment leads to. None if there is none, or it does not run."""
-    if (path := toolkit.find_ptxas()) is None:
+    if (path := toolkit.ptxas_path()) is None:
         return None
     try:
         version, usage = banner(path), banner(path, "--help")

@@ -58,7 +58,7 @@ def remember_good(document: Document, analysis: Analysis, arch: str | None) -> N
     """Keeps a version without errors. Its own analysis ends with the next edit, so this is new."""
     good = _last_good.setdefault(document, {})
     good.pop(arch, None)
-    good[arch] = document.analyse_aside(analysis.text, analysis.language, analysis.environment)
+    good[arch] = document.analyse_other_text(analysis.text, analysis.language, analysis.environment)
 
 
 async def _current(document: Document, analysis: Analysis, arch: str | None) -> Preview | None:
@@ -79,7 +79,9 @@ async def _architectures(server: Server, document: Document, analysis: Analysis)
     targets = configured = await analysis.targets()
     if server.preferences.command_line.arch:
         own = server.environment_of(document.path, with_editors_arch=False)
-        configured = await document.analyse_aside(analysis.text, analysis.language, own).targets()
+        configured = await document.analyse_other_text(
+            analysis.text, analysis.language, own
+        ).targets()
     vendors = {target.vendor for target in targets} or set(Vendor)
     available = {Vendor.NVIDIA: nvptx.ARCHITECTURES, Vendor.AMD: amdgpu.ARCHITECTURES}
     return Json(

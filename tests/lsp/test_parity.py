@@ -45,7 +45,7 @@ SOURCES = {
     "nvidia.ll": ("llvm", SCALE.partition("\n")[2], [GENERIC_GLOBAL, BAD_ASSEMBLY]),
     "amd.ll": ("llvm", AMD, [AMD.replace("%slot, align", "%slto, align")]),
     "k.cu": ("cuda", CUDA, [CUDA.replace("*file =", "*flie =")]),
-    "k.ptx": ("ptx", None, [PTX_HEADER + ptx_kernel("k", "mov.u33 %r0, 1;")]),
+    "k.ptx": ("ptx", PTX_HEADER + ptx_kernel(), [PTX_HEADER + ptx_kernel("k", "mov.u33 %r0, 1;")]),
 }
 SIZES = {"spill": "spilled", "stack": "stack", "shared": "shared", "constant": "constant"}
 
@@ -103,10 +103,10 @@ def test_previews_diagnostics_and_figures(editor, project, nvcc, ptxas, name, se
         return {path: editor.open(text, path, language) for path, text in texts.items()}
 
     folders = ("", "kernels/deep/")
-    sound = opened({folder + name: good for folder in folders if good})
+    sound = opened({folder + name: good for folder in folders})
     faulty = opened({f"{f}{n}{name}": text for f in folders for n, text in enumerate(wrong)})
     assert assert_same_diagnostics(project, sound | faulty) >= faulty.keys()
-    if not good:
+    if language == "ptx":  # It is not built. Its figures show only against a budget.
         return
 
     project.build(*sound)

@@ -9,8 +9,7 @@ from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.languages.ir.codegen import generate_whole
 from ptxbuild.core.languages.ir.libraries import link_libraries
-from ptxbuild.core.languages.ir.stages import Stages
-from ptxbuild.core.registry import IR
+from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.tools.ptxas import find_ptxas
 
 TRIPLE = 'target triple = "nvptx64-nvidia-cuda"\n'
@@ -40,10 +39,10 @@ def artifact(workspace, text, **settings):
 def whole_artifact(runner, text, like, **settings):
     """What LLVM writes for the module in one piece, at the PTX version that `like` has."""
     given = inputs(**settings)
-    stages = Stages(dedent(text), given, runner)
-    target = stages.targets[0]._replace(ptx_version=ptx_version(like))
-    linked = link_libraries(stages.module, target, given, runner)
-    return generate_whole(stages.module, target, linked, runner).text
+    steps = Steps(dedent(text), given, runner)
+    target = steps.targets[0]._replace(ptx_version=ptx_version(like))
+    linked = link_libraries(steps.module, target, given, runner)
+    return generate_whole(steps.module, target, linked, runner).text
 
 
 def ptx_version(ptx):
@@ -90,7 +89,7 @@ def diagnostics(workspace, text, ptxas=None, **settings):
 
 
 def repaired(workspace, data, **settings):
-    return workspace.frontend(IR).repair(ir_source(data, **settings))
+    return workspace.repair(ir_source(data, **settings))
 
 
 def fixed(workspace, text, **settings):

@@ -29,7 +29,7 @@ def main() -> None:
     )
     checked_architectures = parser.parse_args().check
     tblgen = shutil.which("llvm-tblgen-22") or sys.exit("needs llvm-tblgen-22, from llvm-22-dev")
-    ptxas = toolkit.find_ptxas() or sys.exit(f"needs ptxas: {toolkit.INSTALL_ADVICE}")
+    ptxas = toolkit.ptxas_path() or sys.exit(f"needs ptxas: {toolkit.INSTALL_ADVICE}")
     intrinsics = read_signatures(tblgen)
     probes = [
         probe

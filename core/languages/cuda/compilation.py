@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode
 from ptxbuild.core.artifacts.results import Build, Headers, Work
 from ptxbuild.core.base.diagnostics import (
-    WHOLE_FILE,
     Diagnostic,
     Severity,
     SourceError,
@@ -18,9 +17,8 @@ from ptxbuild.core.base.diagnostics import (
 )
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.config.cuda_settings import CudaSettings
-from ptxbuild.core.config.directives import Directives, read_directives
+from ptxbuild.core.config.directives import chosen_archs, read_directives
 from ptxbuild.core.config.inputs import Source
-from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.cuda.files import SourceFiles
 from ptxbuild.core.languages.cuda.headers import Search
@@ -29,7 +27,7 @@ from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.rules.catalog import severity_of
 from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.targets import nvptx
-from ptxbuild.core.targets.target import Target, Vendor, vendor_of_arch
+from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.nvcc.nvcc import Job
 from ptxbuild.core.tools.nvcc.paths import Roots, is_in_project
 
@@ -46,7 +44,7 @@ class CudaCompilation(Compilation):
         settings, text = source.settings, source.text
         refuse_nul_bytes(text)
         directives = read_directives(text, "//")
-        archs = _choose_archs(settings, directives)[: 1 if settings.first_arch_only else None]
+        archs = chosen_archs(Vendor.NVIDIA, settings, directives) or [nvptx.DEFAULT_ARCH]
         targets = [Target(nvptx.DEFAULT_TRIPLE, arch) for arch in archs]
         super().__init__(source, frontend, directives, targets)
         path = os.path.relpath(source.path, settings.root)
@@ -73,7 +71,7 @@ class CudaCompilation(Compilation):
     @property
     def work(self) -> Work:
         is_fresh = any(each.is_fresh for each in self._finished())
-        return Work(whole_with="nvcc") if is_fresh else Work()
+        return Work(compiler="nvcc") if is_fresh else Work()
 
     @property
     def headers(self) -> Headers:
@@ -146,18 +144,6 @@ class CudaCompilation(Compilation):
 
     def _finished(self) -> list[Translation]:
         return [each for each in list(self._runs.values()) if isinstance(each, Translation)]
-
-
-def _choose_archs(settings: FileSettings, directives: Directives) -> list[str]:
-    own = directives.options
-    for place in (settings.command_line, own, settings.options):
-        if archs := [a for a in place.arch or () if vendor_of_arch(a) is Vendor.NVIDIA]:
-            return archs
-        if place is own and own.arch:
-            message = f"CUDA is for NVIDIA GPUs, so it cannot be built for {own.arch[0]}"
-            span = directives.options_span or WHOLE_FILE
-            raise SourceError(Diagnostic("invalid-target", message, span))
-    return [nvptx.DEFAULT_ARCH]
 
 
 @lru_cache(maxsize=64)

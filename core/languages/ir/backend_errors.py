@@ -21,7 +21,7 @@ from ptxbuild.core.reference.availability import (
 from ptxbuild.core.reference.intrinsics import find_intrinsic
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target, Vendor
-from ptxbuild.core.tools.llvm.jobs import Generate, JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, Generate, JobError
 from ptxbuild.core.tools.runner import Runner
 
 # One of each kind. A failure costs a worker, so no others are tried unless one of these works.
@@ -77,7 +77,7 @@ class BackendFailure:
         if not culprit.isolation:
             culprit = _call_named_in_message(culprit) or culprit
         span = culprit_span(self._module, culprit)
-        if culprit.error.stage is Stage.LIMIT:
+        if culprit.error.kind is FailureKind.LIMIT:
             return interrupted(culprit.error.reason, span)
         return Diagnostic("codegen-error", self._message(culprit), span)
 

@@ -3,7 +3,7 @@
 from ptxbuild.core.base import source
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, interrupted
 from ptxbuild.core.base.keys import Keys
-from ptxbuild.core.tools.llvm.jobs import JobError, Reprint, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, JobError, Reprint
 from ptxbuild.core.tools.runner import Runner
 
 
@@ -16,7 +16,7 @@ def read_ir(data: bytes | str, runner: Runner) -> str:
     try:
         return runner.cached(Keys.LLVM.of("bitcode", data), lambda: Reprint(data))
     except JobError as error:
-        if error.stage is Stage.LIMIT:
+        if error.kind is FailureKind.LIMIT:
             raise SourceError(interrupted(error.reason)) from None
         message = f"LLVM 22 cannot read this bitcode: {error.reason.strip()}"
         raise SourceError(Diagnostic("syntax-error", message)) from None

@@ -14,7 +14,7 @@ from ptxbuild.core.languages.ir.units import Units
 from ptxbuild.core.languages.ir.unnamed import with_placeholders
 from ptxbuild.core.ptx.stitching import Skeleton, UnstitchableError, take_apart
 from ptxbuild.core.targets.target import Target
-from ptxbuild.core.tools.llvm.jobs import Generate, JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, Generate, JobError
 from ptxbuild.core.tools.runner import Runner
 
 # Each job costs about as much as a few kilobytes of IR do. Several for each worker even out.
@@ -23,6 +23,8 @@ _BATCHES_PER_WORKER = 6
 
 
 class Generated(NamedTuple):
+    """A module's code, where the cache keeps it, and which functions had to be compiled."""
+
     text: str
     target: Target
     recipe: Recipe
@@ -86,7 +88,7 @@ class UnitGenerator:
             work.insert(0, ())
         errors = list(filter(None, self._runner.in_parallel(self._compile, work)))
         if errors:
-            worst = max(errors, key=lambda error: error.cause.stage is Stage.LIMIT)
+            worst = max(errors, key=lambda error: error.cause.kind is FailureKind.LIMIT)
             raise GenerationError(worst.cause, [f for error in errors for f in error.suspects])
 
         key = self._skeleton_key(self._unfaithful())

@@ -11,7 +11,7 @@ from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.ir.bitcode import read_ir
 from ptxbuild.core.languages.ir.codegen import Generated
 from ptxbuild.core.languages.ir.reconciling import reconcile
-from ptxbuild.core.languages.ir.stages import Stages
+from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.languages.ir.stored_files import store_file
 from ptxbuild.core.targets.target import Target
 
@@ -21,14 +21,14 @@ class IrCompilation(Compilation):
 
     def __init__(self, source: Source, frontend: Frontend, previous: Compilation | None) -> None:
         text = read_ir(source.content, frontend.runner)
-        earlier = previous.stages if isinstance(previous, IrCompilation) else None
-        self.stages: Stages = Stages(text, source.inputs, frontend.runner, earlier)
+        earlier = previous.steps if isinstance(previous, IrCompilation) else None
+        self.steps: Steps = Steps(text, source.inputs, frontend.runner, earlier)
         self._generated: dict[str, Generated] = {}  # By architecture.
-        super().__init__(source, frontend, self.stages.directives, self.stages.targets)
+        super().__init__(source, frontend, self.steps.directives, self.steps.targets)
 
     def quick_check(self) -> list[Diagnostic]:
         """Syntax, verifier and rules. After an edit, it looks only at what changed."""
-        found = (self.stages.validated(each, self.stages.findings(each)) for each in self.targets)
+        found = (self.steps.validated(each, self.steps.findings(each)) for each in self.targets)
         return in_order(diagnostic for each in found for diagnostic in each)
 
     def build(self) -> Build:
@@ -40,7 +40,7 @@ class IrCompilation(Compilation):
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
         from ptxbuild.core.languages.ir.function_code import listed_functions
 
-        return listed_functions(self.stages, self._settled(self.targets[0]), span)
+        return listed_functions(self.steps, self._settled(self.targets[0]), span)
 
     @property
     def work(self) -> Work:
@@ -50,29 +50,29 @@ class IrCompilation(Compilation):
     @property
     def has_changed_target(self) -> bool:
         first = self.targets[0]
-        return first in self.artifacts and self._settled(first) != self.stages.linked(first)[0]
+        return first in self.artifacts and self._settled(first) != self.steps.linked(first)[0]
 
     def _generate(self, target: Target) -> Artifact:
-        stages = self.stages
-        generated = self._generated[target.arch] = stages.code(target)
+        steps = self.steps
+        generated = self._generated[target.arch] = steps.code(target)
 
         def source_map() -> SourceMap:
             from ptxbuild.core.languages.ir.source_map import IrSourceMap
 
-            return IrSourceMap(stages, generated)
+            return IrSourceMap(steps, generated)
 
         return Artifact(generated.text, generated.target, source_map)
 
     def _diagnostics(self, target: Target, errors: Sequence[Diagnostic]) -> list[Diagnostic]:
-        return reconcile(self.stages.findings(target), errors, self.stages.module.written)
+        return reconcile(self.steps.findings(target), errors, self.steps.module.written)
 
     def _prepare_source_map(self, target: Target) -> object:
         from ptxbuild.core.languages.ir.listings import Lister
 
-        functions = [each for each in self.stages.module.outline.definitions if each.body_start]
-        return Lister(self.stages, self._settled(target)).listings(functions)
+        functions = [each for each in self.steps.module.outline.definitions if each.body_start]
+        return Lister(self.steps, self._settled(target)).listings(functions)
 
     def _settled(self, target: Target) -> Target:
         """The target with its PTX version. Only generating settles that for certain."""
         artifact = self.artifacts.get(target)
-        return artifact.target if artifact else self.stages.linked(target)[0]
+        return artifact.target if artifact else self.steps.linked(target)[0]

@@ -19,7 +19,6 @@ class IrFrontend(Frontend):
 
     @staticmethod
     def preload() -> None:
-        Frontend.preload()
         for name in ("compilation", "function_code", "source_map"):
             import_module(f"{__package__}.{name}")
 
@@ -32,7 +31,7 @@ class IrFrontend(Frontend):
         return Build(artifacts=artifacts) if artifacts else None
 
     def ptxas_options(self, ptx: str, arch: str, settings: FileSettings) -> PtxasOptions:
-        """Relocatable for a module that exports functions and has no kernel: it is a library."""
+        """No options, but for a library: a module that exports functions and has no kernel."""
         is_library = ".entry " not in ptx and re.search(r"\n\.(?:visible|weak) \.func\b", ptx)
         return PtxasOptions().as_relocatable() if is_library else PtxasOptions()
 

@@ -10,7 +10,7 @@ from ptxbuild.core.ir.module import Module
 from ptxbuild.core.languages.ir.listings import Lister, Listing
 from ptxbuild.core.languages.ir.marks import HEADER
 from ptxbuild.core.languages.ir.naming import artifact_name
-from ptxbuild.core.languages.ir.stages import Stages
+from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.targets.target import Target
 
 
@@ -47,10 +47,10 @@ class ListedFunction:
         return self._module.rewrite.origin(start + instructions(self._function)[index].start)
 
 
-def listed_functions(stages: Stages, target: Target, span: Span) -> dict[str, ListedFunction]:
+def listed_functions(steps: Steps, target: Target, span: Span) -> dict[str, ListedFunction]:
     """Those that reach into `span` and that LLVM takes, by their names in IR."""
-    module = stages.module
+    module = steps.module
     spans = ((f, module.written_span(f)) for f in module.outline.definitions if f.body_start)
     functions = [each for each, (start, end) in spans if start <= span.end and span.start <= end]
-    listings = Lister(stages, target).listings(functions) if functions else {}
+    listings = Lister(steps, target).listings(functions) if functions else {}
     return {f.name: ListedFunction(module, f, listing, target) for f, listing in listings.items()}

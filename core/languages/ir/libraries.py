@@ -27,7 +27,7 @@ from ptxbuild.core.languages.ir.resolution import Resolution, clash_error, with_
 from ptxbuild.core.languages.ir.validity import find_invalid_ir
 from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.target import Target, Vendor, vendor_of_triple
-from ptxbuild.core.tools.llvm.jobs import Extract, JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import Extract, FailureKind, JobError
 from ptxbuild.core.tools.runner import Runner
 
 _LIBDEVICE_PREFIX = "@__nv_"
@@ -122,7 +122,7 @@ def _owner(name: str, modules: Mapping[Library, Module]) -> str:
 
 
 def _blame(error: JobError, inputs: Inputs, target: Target, runner: Runner) -> SourceError:
-    if error.stage is Stage.LIMIT:
+    if error.kind is FailureKind.LIMIT:
         return SourceError(interrupted(error.reason))
     for library, module in _modules(inputs, target, runner).items():
         if found := find_invalid_ir(module, target, module.outline.definitions, runner):

@@ -19,13 +19,13 @@ from ptxbuild.core.languages.ir.codegen import batches
 from ptxbuild.core.languages.ir.marks import HEADER, index_of_line, marked
 from ptxbuild.core.languages.ir.naming import artifact_name
 from ptxbuild.core.languages.ir.probing import Prober
-from ptxbuild.core.languages.ir.stages import Stages
+from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.languages.ir.units import Units
 from ptxbuild.core.languages.ir.unnamed import PLACEHOLDER, with_placeholders
 from ptxbuild.core.ptx.locations import located, named_files
 from ptxbuild.core.ptx.numbering import Counter, renumbered
 from ptxbuild.core.targets.target import Target
-from ptxbuild.core.tools.llvm.jobs import Generate, JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, Generate, JobError
 
 _REGISTER = re.compile(r"%[a-z]+\d+")
 _COMPUTATION = re.compile(r"\t(?!ld\.param)[a-z]")  # Loading a parameter belongs to the header.
@@ -67,12 +67,12 @@ class _Known(NamedTuple):
 class Lister:
     """Lists the functions of `module.outline` for a target that has its PTX version."""
 
-    def __init__(self, stages: Stages, target: Target) -> None:
-        self._module = stages.module
-        self._runner = stages.runner
+    def __init__(self, steps: Steps, target: Target) -> None:
+        self._module = steps.module
+        self._runner = steps.runner
         self._target = target
-        _, self._linked = stages.linked(target)
-        self._units = stages.units(target, self._linked)
+        _, self._linked = steps.linked(target)
+        self._units = steps.units(target, self._linked)
 
     def listings(self, functions: Sequence[Entity]) -> dict[Entity, Listing]:
         """The listing of each function that LLVM compiles now, or did with the same text."""
@@ -114,7 +114,7 @@ class Lister:
         try:
             found = self._compile(units.batch_text(batch), batch, library)
         except JobError as error:
-            if len(batch) == 1 or error.stage is Stage.LIMIT:
+            if len(batch) == 1 or error.kind is FailureKind.LIMIT:
                 return {}
             middle = len(batch) // 2
             return self._some(units, batch[:middle]) | self._some(units, batch[middle:])

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, count
 
-from ptxbuild.core.artifacts.formats import PTX
 from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity, Kind
@@ -19,6 +18,7 @@ from ptxbuild.core.ir.symbols import (
 )
 from ptxbuild.core.ir.tokens import bare, spelled
 from ptxbuild.core.languages.ir.unnamed import with_placeholders
+from ptxbuild.core.ptx.tokens import private_name
 from ptxbuild.core.targets.target import Target, Vendor
 
 # LLVM and we make names of these forms.
@@ -37,7 +37,7 @@ def is_reserved(symbol: Entity) -> bool:
 @fact
 def ptx_name(symbol: Entity) -> str:
     name = bare(with_placeholders(symbol.name))
-    return PTX.private_name(name) if has_local_linkage(symbol) else name
+    return private_name(name) if has_local_linkage(symbol) else name
 
 
 def artifact_name(symbol: Entity, target: Target) -> str:
@@ -51,9 +51,9 @@ def is_shared(symbol: Entity) -> bool:
 
 def claim_name(wish: str, taken: set[str]) -> str:
     """The wish as a name in IR, with a suffix if its name in PTX is taken. It then takes that."""
-    candidates = chain([wish], (f"{PTX.private_name(wish)}_{number}" for number in count(1)))
-    name = next(each for each in candidates if PTX.private_name(each) not in taken)
-    taken.add(PTX.private_name(name))
+    candidates = chain([wish], (f"{private_name(wish)}_{number}" for number in count(1)))
+    name = next(each for each in candidates if private_name(each) not in taken)
+    taken.add(private_name(name))
     return spelled("@", name)
 
 
@@ -62,13 +62,13 @@ def library_renames(library: Outline, module: Outline) -> dict[str, str]:
 
     The linker would choose its own, and differently for each part of the module.
     """
-    own = {PTX.private_name(bare(each.name)): each for each in all_symbols(module)}
+    own = {private_name(bare(each.name)): each for each in all_symbols(module)}
     unnamed = (each for each in all_symbols(module) if is_unnamed(each.name))
     own |= {f"__unnamed_{number}": each for number, each in enumerate(unnamed, 1)}
-    taken = {*own, *(PTX.private_name(bare(each.name)) for each in all_symbols(library))}
+    taken = {*own, *(private_name(bare(each.name)) for each in all_symbols(library))}
     renames = {}
     for symbol in all_symbols(library):
-        rival = own.get(PTX.private_name(name := bare(symbol.name)))
+        rival = own.get(private_name(name := bare(symbol.name)))
         if rival and not are_one_symbol(symbol, rival) and not _must_keep_name(symbol):
             renames[symbol.name] = claim_name(name, taken)
     return renames
@@ -77,7 +77,7 @@ def library_renames(library: Outline, module: Outline) -> dict[str, str]:
 def displaces_symbol(library: Outline, module: Outline) -> bool:
     """Whether LLVM will rename a private symbol of the module, for one of the library's."""
     private = {ptx_name(each) for each in all_symbols(module) if has_local_linkage(each)}
-    return any(PTX.private_name(bare(each.name)) in private for each in all_symbols(library))
+    return any(private_name(bare(each.name)) in private for each in all_symbols(library))
 
 
 def renaming(outline: Outline, renames: Mapping[str, str]) -> Iterator[Edit]:

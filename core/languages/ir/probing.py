@@ -15,7 +15,7 @@ from ptxbuild.core.ir.stubs import with_body
 from ptxbuild.core.ir.symbols import variable
 from ptxbuild.core.ir.tokens import bare, canonical
 from ptxbuild.core.targets.target import Target
-from ptxbuild.core.tools.llvm.jobs import Job, JobError, ListResultTypes, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, Job, JobError, ListResultTypes
 from ptxbuild.core.tools.runner import Runner
 
 MAX_CULPRITS = 20
@@ -92,7 +92,7 @@ class Prober:
 
     def narrow(self, functions: Sequence[Entity], error: JobError) -> list[Culprit]:
         """Each function that fails alone. One culprit without functions if no body is needed."""
-        if error.stage is Stage.LIMIT:
+        if error.kind is FailureKind.LIMIT:
             return [Culprit(error, functions)]
         if outside := self.failure(()) if functions else error:
             return [Culprit(outside, ())]
@@ -100,7 +100,7 @@ class Prober:
 
     def pinpoint(self, culprit: Culprit) -> Culprit:
         """Adds the global or the instruction without which the failure goes away."""
-        if culprit.error.stage is Stage.LIMIT:
+        if culprit.error.kind is FailureKind.LIMIT:
             return culprit
         if entity := self._find_entity(culprit):
             return culprit._replace(entity=entity)

@@ -6,7 +6,7 @@ from ptxbuild.core.base.diagnostics import WHOLE_FILE
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ir.module import Module
 from ptxbuild.core.languages.ir.probing import Culprit
-from ptxbuild.core.tools.llvm.jobs import JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, JobError
 
 _PREFIXES = re.compile(r"LLVM ERROR: |error: |<unknown>:0:0: |in function \S+ [^:]*\): ")
 _ASSERTION = re.compile(r"(\w+)\.(?:cpp|h):\d+: .*Assertion [`'](.*)' failed")
@@ -15,7 +15,7 @@ _UNREACHABLE = re.compile(r"(?:(.*)\n)?UNREACHABLE executed at .*?(\w+)\.(?:cpp|
 
 def plain_reason(error: JobError) -> str:
     """LLVM's reason in one line, without the paths of the machine that built LLVM."""
-    if error.stage is Stage.LIMIT:
+    if error.kind is FailureKind.LIMIT:
         return error.reason
     if "Segmentation fault" in error.reason:
         return f"{error.reason}, perhaps on IR that is nested tens of thousands deep"

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from ptxbuild.core.languages.ir.unnamed import numbered
-from ptxbuild.core.ptx.stitching import Skeleton, stitch
 from ptxbuild.core.runtime.cache import Cache
 
 
@@ -26,5 +24,8 @@ def follow_recipe(recipe: Recipe, cache: Cache) -> str:
 
 
 def put_together(skeleton_key: str, body_keys: dict[str, str], stored: dict[str, Any]) -> str:
+    from ptxbuild.core.languages.ir.unnamed import numbered  # A small file is never divided.
+    from ptxbuild.core.ptx.stitching import Skeleton, stitch
+
     bodies = {name: stored[key][0] for name, key in body_keys.items()}
     return numbered(stitch(Skeleton(*stored[skeleton_key]), bodies), next(iter(bodies)))

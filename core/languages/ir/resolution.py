@@ -5,7 +5,6 @@ LLVM's linker would go by linkage and comdats, and would choose names by what el
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ptxbuild.core.artifacts.formats import PTX
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.config.inputs import Library
@@ -24,6 +23,7 @@ from ptxbuild.core.ir.symbols import (
 from ptxbuild.core.ir.tokens import bare, text_at, tokenize
 from ptxbuild.core.languages.ir.clashes import Meanings
 from ptxbuild.core.languages.ir.naming import claim_name, is_shared, is_unnamed, renaming
+from ptxbuild.core.ptx.tokens import private_name
 from ptxbuild.core.targets.target import Target
 
 # A library's flags would override the module's, and its keep-lists would pull in unused code.
@@ -49,7 +49,7 @@ class Resolution:
         reached = self._reached(needed)
         outlines = [module.outline for module in self._modules.values()]
         symbols = (each for outline in outlines for each in all_symbols(outline))
-        taken = {PTX.private_name(bare(each.name)) for each in symbols if is_shared(each)}
+        taken = {private_name(bare(each.name)) for each in symbols if is_shared(each)}
         for number, module in enumerate(self._modules.values()):
             outline = module.outline
             left_out = [*outline.all(Kind.COMDAT), *map(outline.by_name.get, _NOT_LINKED)]

@@ -19,7 +19,7 @@ from ptxbuild.core.languages.ir.codegen import Generated
 from ptxbuild.core.languages.ir.listings import Lister, Listing
 from ptxbuild.core.languages.ir.marks import HEADER
 from ptxbuild.core.languages.ir.naming import artifact_name
-from ptxbuild.core.languages.ir.stages import Stages
+from ptxbuild.core.languages.ir.steps import Steps
 
 _SYMBOL = re.compile(r"(?<![\w$.%])[A-Za-z_$][\w$]*")
 
@@ -38,10 +38,10 @@ class _Body(NamedTuple):
 class IrSourceMap:
     """The origin of each line of an artifact, learnt from the functions' listings."""
 
-    def __init__(self, stages: Stages, generated: Generated) -> None:
-        self._stages = stages
+    def __init__(self, steps: Steps, generated: Generated) -> None:
+        self._steps = steps
         self._generated = generated
-        listed = all_symbols(stages.module.outline)
+        listed = all_symbols(steps.module.outline)
         self._symbols = {artifact_name(each, generated.target): each for each in listed}
 
     def lines(self, source: Lines) -> list[int | None]:
@@ -55,7 +55,7 @@ class IrSourceMap:
         return self._trace(only, None)
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
-        module = self._stages.module
+        module = self._steps.module
         lines = {spot.line for spot in spots if spot.line is not None}
         offsets = dict(enumerate(self.offsets(lines) if lines else []))
         for spot in spots:
@@ -67,7 +67,7 @@ class IrSourceMap:
 
     def _trace(self, only: Collection[int] | None, lines: Lines | None) -> list[int | None]:
         """For each line of the artifact, one of `lines` if they are given, or else an offset."""
-        module, text, symbols = self._stages.module, self._generated.text, self._symbols
+        module, text, symbols = self._steps.module, self._generated.text, self._symbols
         form = format_of(self._generated.target)
 
         def place(offset: int) -> int:
@@ -93,7 +93,7 @@ class IrSourceMap:
         declared = _declared(text[position:].split("\n"), symbols)
         places += (place_of(symbol) if symbol else None for symbol in declared)
 
-        listings = Lister(self._stages, self._generated.target).listings(list(wanted))
+        listings = Lister(self._steps, self._generated.target).listings(list(wanted))
         for function, (first, code) in wanted.items():
             body = _body(function, code, listings.get(function), symbols, form)
             start = module.outline.start(function)
@@ -117,7 +117,7 @@ class IrSourceMap:
         words = re.split(r"[\s'(\[;,=]+", " ".join(evidence))
         yield from filter(None, map(self._symbols.get, [*spot.names, *words]))
         if line is not None:  # Assembly at the top of the module is all that has no origin.
-            yield from self._stages.module.outline.all(Kind.MODULE_ASM)
+            yield from self._steps.module.outline.all(Kind.MODULE_ASM)
 
 
 def _span_at(outline: Outline, offset: int) -> Span:

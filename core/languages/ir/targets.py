@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, NotForGpuError, SourceError
 from ptxbuild.core.base.edits import Span
-from ptxbuild.core.config.directives import Directives
+from ptxbuild.core.config.directives import Directives, chosen_archs
 from ptxbuild.core.config.options import (
     InvalidOptionError,
     Options,
@@ -28,11 +28,6 @@ _MARKS = {
 _SHADER = re.compile(rf"\b(?:{'|'.join(amdgpu.SHADER_CONVENTIONS)})\b")
 
 
-class ChosenTargets(NamedTuple):
-    targets: tuple[Target, ...]  # With a PTX version only if the user set one.
-    own_ptx_version: int  # The one that the module's attributes or RUN line ask for, or 0.
-
-
 class _SelfDescription(NamedTuple):
     triple: str | None
     arch: str | None
@@ -42,7 +37,8 @@ class _SelfDescription(NamedTuple):
 
 def resolve_targets(
     outline: Outline, directives: Directives, settings: FileSettings
-) -> ChosenTargets:
+) -> tuple[list[Target], int]:
+    """The targets, with a PTX version only if the user set one, and the module's own one or 0."""
     places = (settings.command_line, directives.options, settings.options)
     chosen = places[0].over(places[1]).over(places[2])
     own = _describe(outline)
@@ -52,16 +48,13 @@ def resolve_targets(
     vendor = _vendor(triple, outline, directives, places, own)
     if not triple or not vendor_of_triple(triple):
         triple = _default_triple(vendor, outline)
-    archs = _archs(vendor, places, own, outline, directives)
-    archs = archs[:1] if settings.first_arch_only else archs
+    archs = chosen_archs(vendor, settings, directives) or _own_archs(vendor, own, outline)
     opt_level = next(level for level in (chosen.opt_level, own.opt_level, 2) if level is not None)
     base = Target(triple, "", 0, opt_level, bool(chosen.optimize_ir))
 
     if vendor is Vendor.AMD:
         features = {arch: own.features if arch == _known(own.arch) else "" for arch in archs}
-        return ChosenTargets(
-            tuple(base._replace(arch=a, amd_features=features[a]) for a in archs), 0
-        )
+        return [base._replace(arch=arch, amd_features=features[arch]) for arch in archs], 0
 
     try:
         for arch in archs if chosen.ptx_version else ():
@@ -75,7 +68,7 @@ def resolve_targets(
     )
     asked = max(map(int, re.findall(r"(?<![-\w])\+?ptx(\d{2,3})\b", own.features)), default=0)
     own_version = max((known for known in nvptx.PTX_VERSIONS if known <= asked), default=0)
-    return ChosenTargets(tuple(base._replace(arch=arch) for arch in archs), own_version)
+    return [base._replace(arch=arch) for arch in archs], own_version
 
 
 def _triple_span(outline: Outline) -> Span:
@@ -139,19 +132,8 @@ def _vendor(
     return Vendor.AMD if vendors == {Vendor.AMD} else Vendor.NVIDIA
 
 
-def _archs(
-    vendor: Vendor,
-    places: Iterable[Options],
-    own: _SelfDescription,
-    outline: Outline,
-    directives: Directives,
-) -> list[str]:
-    for place in places:
-        if archs := [arch for arch in place.arch or () if vendor_of_arch(arch) is vendor]:
-            return archs
-        if place.arch and place is directives.options:
-            message = f"this module is for {vendor} GPUs, so it cannot be built for {place.arch[0]}"
-            raise _invalid(message, directives.options_span)
+def _own_archs(vendor: Vendor, own: _SelfDescription, outline: Outline) -> list[str]:
+    """The architecture that the module names for itself, or else the default."""
     if own.arch:
         try:
             arch = parse_arch(own.arch)

@@ -19,7 +19,7 @@ from ptxbuild.core.languages.ir.probing import Culprit, Prober, stand_in
 from ptxbuild.core.languages.ir.reasons import culprit_span, plain_reason
 from ptxbuild.core.reference.intrinsics import find_intrinsic
 from ptxbuild.core.targets.target import Target
-from ptxbuild.core.tools.llvm.jobs import JobError, Stage, Verify
+from ptxbuild.core.tools.llvm.jobs import FailureKind, JobError, Verify
 from ptxbuild.core.tools.runner import Runner
 
 MAX_SYNTAX_ERRORS = 100
@@ -56,9 +56,9 @@ def find_invalid_ir(
             for function in intact if is_faithful else ():
                 _valid_under(function)[:] = [validity]
             break
-        if error.stage is Stage.LIMIT:
+        if error.kind is FailureKind.LIMIT:
             return [*found, interrupted(error.reason)]
-        if error.stage is not Stage.PARSE:
+        if error.kind is not FailureKind.PARSE:
             for culprit in prober.narrow(intact, error) if is_faithful else ():
                 found += _verifier_errors(module, prober, culprit)
             break
@@ -160,7 +160,7 @@ def _names_like(word: str, module: Module, entity: Entity | None) -> Iterator[st
 def _verifier_errors(module: Module, prober: Prober, culprit: Culprit) -> Iterator[Diagnostic]:
     error = culprit.error
     # With debug information, the parser verifies by itself and ends the process.
-    is_verdict = error.stage is Stage.VERIFY or "Broken module" in error.reason
+    is_verdict = error.kind is FailureKind.VERIFY or "Broken module" in error.reason
     findings = _FINDING.findall(error.reason.partition("LLVM ERROR")[0]) if is_verdict else []
     located = [
         Diagnostic(

@@ -31,6 +31,7 @@ from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.symbols import has_local_linkage, is_imported, is_intrinsic, mentions
 from ptxbuild.core.ir.tokens import bare
+from ptxbuild.core.ptx.tokens import private_name
 from ptxbuild.core.rules.ir_context import Change, Context, Finding, Repair
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
@@ -70,8 +71,7 @@ def _is_legal(symbol: Entity) -> bool:
     name = bare(symbol.name).removeprefix("\1")
     if _LEGAL.fullmatch(name) or not name or symbol.name[1:].isdigit() or is_intrinsic(symbol.name):
         return True
-    private_name = re.sub(r"[^A-Za-z0-9_$]", "_$_", name)
-    return has_local_linkage(symbol) and _LEGAL.fullmatch(private_name) is not None
+    return has_local_linkage(symbol) and _LEGAL.fullmatch(private_name(name)) is not None
 
 
 def _renames(old: str, new: str, context: Context) -> list[Change]:

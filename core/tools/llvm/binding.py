@@ -11,13 +11,13 @@ from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.llvm.jobs import (
     ATOMIC_MARK,
     Extract,
+    FailureKind,
     Generate,
     Identify,
     Job,
     JobError,
     ListResultTypes,
     Reprint,
-    Stage,
     Verify,
 )
 
@@ -122,16 +122,16 @@ def _parse(module: str | bytes, header: str, context: Any) -> Any:
             module = re.sub("[\udc80-\udcff]", lambda m: f"\\{ord(m[0]) & 0xFF:02X}", module)
         return binding.parse_assembly(header + module, context)
     except RuntimeError as error:
-        raise JobError(Stage.PARSE, str(error).partition("\n")[2]) from None
+        raise JobError(FailureKind.PARSE, str(error).partition("\n")[2]) from None
     except UnicodeDecodeError as error:  # LLVM's message cut a character in two.
-        raise JobError(Stage.PARSE, error.object.decode(errors="replace")) from None
+        raise JobError(FailureKind.PARSE, error.object.decode(errors="replace")) from None
 
 
 def _verify(module: Any) -> Any:
     try:
         module.verify()
     except RuntimeError as error:
-        raise JobError(Stage.VERIFY, str(error)) from None
+        raise JobError(FailureKind.VERIFY, str(error)) from None
     return module
 
 
@@ -152,7 +152,7 @@ def _link(module: Any, library: Any) -> None:
     try:
         module.link_in(library)
     except RuntimeError as error:
-        raise JobError(Stage.LINK, str(error)) from None
+        raise JobError(FailureKind.LINK, str(error)) from None
 
 
 def _link_used(module: Any, library: Any) -> None:

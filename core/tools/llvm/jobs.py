@@ -57,7 +57,7 @@ class Identify(NamedTuple):
 Job = Identify | Verify | Generate | Reprint | Extract | ListResultTypes
 
 
-class Stage(Enum):
+class FailureKind(Enum):
     PARSE = auto()
     VERIFY = auto()
     LINK = auto()
@@ -66,7 +66,7 @@ class Stage(Enum):
 
 
 class JobError(Exception):
-    def __init__(self, stage: Stage, reason: str) -> None:
-        super().__init__(stage, reason)
-        self.stage = stage
+    def __init__(self, kind: FailureKind, reason: str) -> None:
+        super().__init__(kind, reason)
+        self.kind = kind
         self.reason = reason  # In LLVM's words.

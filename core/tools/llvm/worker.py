@@ -12,7 +12,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from ptxbuild.core.tools.llvm.jobs import Job, JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, Job, JobError
 
 
 def main(marker: bytes, memory_limit: int) -> None:
@@ -29,9 +29,9 @@ def main(marker: bytes, memory_limit: int) -> None:
             try:
                 answer = binding.perform(jobs.get())
             except JobError as error:
-                answer = JobError(error.stage, error.reason)  # A traceback would pin the module.
+                answer = JobError(error.kind, error.reason)  # A traceback would pin the module.
             except Exception as error:
-                answer = JobError(Stage.CRASH, f"{type(error).__name__}: {error}")
+                answer = JobError(FailureKind.CRASH, f"{type(error).__name__}: {error}")
             answers.write(b"\n" + marker + b"\n" + pickle.dumps(answer))
             answers.flush()
 

@@ -15,7 +15,7 @@ from typing import IO, cast
 from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.runtime.pool import Pool, PoolClosedError
 from ptxbuild.core.runtime.tickets import Ticket, current_ticket
-from ptxbuild.core.tools.llvm.jobs import Job, JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, Job, JobError
 
 _OUT_OF_MEMORY = ("out of memory", "bad_alloc", "MemoryError", "Allocation failed")
 _KILLED_FROM_OUTSIDE = (-9, -15)
@@ -105,15 +105,15 @@ class _Worker:
         status = self._process.wait()
         if self._timed_out:
             reason = f"LLVM did not finish within {seconds:.0f} s; PTXBUILD_TIME_LIMIT raises that"
-            return JobError(Stage.LIMIT, reason)
+            return JobError(FailureKind.LIMIT, reason)
         if any(sign in log for sign in _OUT_OF_MEMORY):
             limit = f"{self._limits.memory >> 20} MiB"
             reason = f"LLVM needed more than {limit} of memory; PTXBUILD_MEMORY_LIMIT raises that"
-            return JobError(Stage.LIMIT, reason)
+            return JobError(FailureKind.LIMIT, reason)
         if status in _KILLED_FROM_OUTSIDE:
-            return _WorkerLostError(Stage.LIMIT, "the process that runs LLVM was killed")
+            return _WorkerLostError(FailureKind.LIMIT, "the process that runs LLVM was killed")
         ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return JobError(Stage.CRASH, log or f"LLVM crashed ({ending})")
+        return JobError(FailureKind.CRASH, log or f"LLVM crashed ({ending})")
 
 
 class WorkerPool(Pool):
@@ -162,7 +162,9 @@ class WorkerPool(Pool):
             try:
                 worker = self._idle.pop() if self._idle else self._start()
             except OSError as error:
-                raise JobError(Stage.LIMIT, f"cannot start a process for LLVM: {error}") from None
+                raise JobError(
+                    FailureKind.LIMIT, f"cannot start a process for LLVM: {error}"
+                ) from None
             if not self._is_timing:
                 self._is_timing = True
                 threading.Thread(target=self._enforce_deadlines, daemon=True).start()

@@ -18,7 +18,7 @@ from ptxbuild.core.runtime.programs import run_program
 from ptxbuild.core.tools.nvcc.messages import Message, read_messages
 from ptxbuild.core.tools.nvcc.options_files import expand_options_files
 from ptxbuild.core.tools.nvcc.paths import Roots, with_markers_renamed
-from ptxbuild.core.tools.nvcc.staging import Stage, plain_name
+from ptxbuild.core.tools.nvcc.staging import ScratchFolder, plain_name
 from ptxbuild.core.tools.ptxas import Complaint, read_complaints
 from ptxbuild.core.tools.versions import banner, release
 
@@ -87,14 +87,14 @@ class Nvcc(NamedTuple):
         """Expands a job's headers and macros. Raises OSError, or ProgramStoppedError."""
         with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
             started_ns = os.stat(folder).st_ctime_ns
-            stage = Stage(folder, job.path, roots)
-            arguments = ["--preprocess", *stage.fill(job.text, job.settings)]
+            scratch = ScratchFolder(folder, job.path, roots)
+            arguments = ["--preprocess", *scratch.fill(job.text, job.settings)]
             status, log = self._run(job, arguments, folder, pool)
-            messages = read_messages(log, status, stage.portable)
+            messages = read_messages(log, status, scratch.portable)
             if status != 0:
                 return Preprocessed(None, messages, [], [], started_ns)
-            text = with_markers_renamed(Path(folder, _OUTPUT).read_bytes(), stage.portable)
-            headers, folders = stage.headers_read(), stage.folders_searched(log)
+            text = with_markers_renamed(Path(folder, _OUTPUT).read_bytes(), scratch.portable)
+            headers, folders = scratch.headers_read(), scratch.folders_searched(log)
             return Preprocessed(text, messages, headers, folders, started_ns)
 
     def compile(self, job: Job, preprocessed: bytes, pool: Pool) -> Compiled:
@@ -127,7 +127,7 @@ class Nvcc(NamedTuple):
 
 def inspect_nvcc() -> Nvcc:
     """The nvcc that this environment leads to. Raises NvccUnavailableError."""
-    if (found := toolkit.find_nvcc()) is None:
+    if (found := toolkit.nvcc_path()) is None:
         raise NvccUnavailableError(f"nvcc was not found; {toolkit.INSTALL_ADVICE}")
     path = os.path.realpath(found)
     if re.search(r'[$`"\\]', path):

@@ -28,10 +28,10 @@ _SEARCH_LIST = re.compile(r"(?s)search starts here:\n(.*?)\nEnd of search list")
 
 def plain_name(path: str) -> str:
     """A source's name, made safe for a shell. nvcc builds the names of file-local symbols on it."""
-    return re.sub(r"[^A-Za-z0-9]", "_", os.path.basename(path)[:-3][:100]) + ".cu"
+    return re.sub(r"[^A-Za-z0-9]", "_", Path(path).stem[:100]) + ".cu"
 
 
-class Stage:
+class ScratchFolder:
     """The scratch folder for one source. `path` leads from the project root to that."""
 
     def __init__(self, folder: str, path: str, roots: Roots) -> None:

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.artifacts import pieces
 from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.tools.ptxas import Ptxas, PtxasOptions, PtxCode, find_ptxas
 from support.compiling import artifact, check_text
@@ -58,13 +57,12 @@ def test_small_kernels_share_runs_and_are_still_cached_alone(ptxas, monkeypatch,
         assert len(runs) <= max(runner.pool.size, 3)
 
 
-def test_pieces_give_the_figures_of_the_whole(workspace, ptxas, monkeypatch, runner):
+def test_pieces_give_the_figures_of_the_whole(workspace, ptxas, runner):
     ptx = artifact(workspace, lzma.decompress(OPS.read_bytes()).decode())
-    arguments = PtxCode(ptx, "sm_80"), find_ptxas(), runner
-    divided = assemble(*arguments)
-    monkeypatch.setattr(pieces, "_MAX_REPEATED_LENGTH", 0)
+    divided = assemble(PtxCode(ptx, "sm_80"), find_ptxas(), runner)
     assert len(divided.kernels) > 50
-    assert assemble(*arguments) == divided
+    indivisible = ptx + "// .callprototype\n"  # A module with indirect calls is assembled whole.
+    assert assemble(PtxCode(indivisible, "sm_80"), find_ptxas(), runner) == divided
 
 
 def test_complaints_keep_their_lines_when_a_kernel_moves(ptxas, runner):

@@ -16,7 +16,7 @@ MAKERS = {
     Keys.NVCC: ["languages.cuda.translations", "tools.nvcc.ptxas_options"],
     Keys.ARTIFACTS: ["artifacts.linking", "artifacts.signatures"],
     Keys.LLVM: ["languages.ir.codegen", "languages.ir.dividing", "tools.llvm.worker"],
-    Keys.IR_FILES: ["languages.ir.stages", "rules.ir.intrinsic_unavailable"],
+    Keys.IR_FILES: ["languages.ir.steps", "rules.ir.intrinsic_unavailable"],
     Keys.CHECKS: ["languages.ir.compilation", "languages.ptx.compilation"],
 }
 
@@ -31,7 +31,8 @@ def test_keys_cover_all_that_their_makers_import(kind):
     paths = (each.removeprefix("ptxbuild.core.").replace(".", "/") + ".py" for each in used)
     files = [path for path in paths if (CORE / path).exists()]
     assert files
-    assert [path for path in files if not path.startswith(kind.value)] == []
+    types_only = ["rules/artifact_context.py"] * (kind is Keys.IR_FILES)
+    assert [path for path in files if not path.startswith(kind.value)] == types_only
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,10 @@ def test_keys_cover_all_that_their_makers_import(kind):
     [
         ("rules/ir/generic_global.py", {"IR_FILES", "CHECKS"}),
         ("reference/data/libdevice/signatures.tsv", {"LLVM", "IR_FILES", "CHECKS"}),
-        ("languages/cuda/headers.py", {"NVCC"}),
+        ("languages/cuda/headers.py", {"NVCC", "CHECKS"}),
+        ("artifacts/omissions.py", {"ARTIFACTS", "CHECKS"}),
+        ("rules/artifact/over_budget.py", {"CHECKS"}),
+        ("reference/data/ir/intrinsics.toml", set()),
         ("editing/markdown.py", set()),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 from ptxbuild.core.config.inputs import gather_inputs
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import FileSettings
-from ptxbuild.core.languages.ir.stages import Stages
+from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.llvm.jobs import Extract, Generate
@@ -114,8 +114,8 @@ def test_every_architecture_builds(workspace):
 def test_the_first_place_to_choose_wins(text, settings, command_line, wanted, runner):
     settings, command_line = (Options(arch and (arch,)) for arch in (settings, command_line))
     given = gather_inputs(FileSettings(settings, command_line=command_line))
-    stages = Stages(text + EMPTY, given, runner)
-    target, _ = stages.linked(*stages.targets)
+    steps = Steps(text + EMPTY, given, runner)
+    target, _ = steps.linked(*steps.targets)
     assert f"{target.triple} {target.arch} {target.ptx_version}" == wanted
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.targets.target import Target
-from ptxbuild.core.tools.llvm.jobs import Generate, JobError, Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind, Generate, JobError
 from ptxbuild.core.tools.llvm.workers import WorkerPool
 from support.projects import children, is_running
 
@@ -43,7 +43,7 @@ def test_an_abort_gives_its_reason_and_no_core_file(tmp_path, monkeypatch):
             error = failure(pool, ABORTS)
     finally:
         resource.setrlimit(resource.RLIMIT_CORE, (soft, hard))
-    assert error.stage is Stage.CRASH
+    assert error.kind is FailureKind.CRASH
     assert "Cannot select" in error.reason
     assert list(tmp_path.iterdir()) == []
 

@@ -10,7 +10,7 @@ from ptxbuild.core.artifacts.formats import PTX
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.languages.ir.listings import Lister
 from ptxbuild.core.languages.ir.source_map import IrSourceMap
-from ptxbuild.core.languages.ir.stages import Stages
+from ptxbuild.core.languages.ir.steps import Steps
 from support.compiling import code_lines, inputs
 from support.kernels import SCALE
 
@@ -18,16 +18,16 @@ WORKLOADS = Path(__file__).parents[4] / "benchmarks" / "workloads"
 
 
 def generate(runner, text, **settings):
-    stages = Stages(dedent(text), inputs(**settings), runner)
-    return stages, stages.code(stages.targets[0])
+    steps = Steps(dedent(text), inputs(**settings), runner)
+    return steps, steps.code(steps.targets[0])
 
 
 def origins(runner, text, **settings):
     """The source's line behind each opcode."""
-    stages, generated = generate(runner, text, **settings)
+    steps, generated = generate(runner, text, **settings)
     lines = Lines(dedent(text))
-    numbers = IrSourceMap(stages, generated).lines(lines)
-    offsets = IrSourceMap(stages, generated).offsets()
+    numbers = IrSourceMap(steps, generated).lines(lines)
+    offsets = IrSourceMap(steps, generated).offsets()
     assert numbers == [offset and lines.position(offset)[0] for offset in offsets]
     pairs = zip(generated.text.split("\n"), numbers, strict=True)
     return {code.split()[0]: lines[n].strip() for code, n in pairs if code and n is not None}
@@ -66,21 +66,21 @@ def test_inlined_code_maps_to_the_function_that_it_came_from(runner):
 
 
 def test_only_the_functions_of_the_wanted_lines_are_traced(runner):
-    stages, generated = generate(runner, SCALE)
+    steps, generated = generate(runner, SCALE)
     lines = generated.text.split("\n")
     add, multiply = (
         next(n for n, line in enumerate(lines) if op in line) for op in ("add.rn", "mul.rn")
     )
-    offsets = IrSourceMap(stages, generated).offsets(only=[multiply])
+    offsets = IrSourceMap(steps, generated).offsets(only=[multiply])
     assert (offsets[add], offsets[multiply]) == (None, SCALE.index("%scaled ="))
 
 
 @pytest.mark.parametrize("name", ["ops", "triton-3.5-softmax-sm_80"])
 def test_the_marked_copy_has_the_code_of_the_artifact(runner, name):
     text = lzma.decompress((WORKLOADS / f"{name}.ll.xz").read_bytes()).decode()
-    stages, generated = generate(runner, text, arch="sm_80")
-    functions = stages.module.outline.definitions
-    listings = Lister(stages, generated.target).listings(functions)
+    steps, generated = generate(runner, text, arch="sm_80")
+    functions = steps.module.outline.definitions
+    listings = Lister(steps, generated.target).listings(functions)
     for function, (_, (start, end)) in zip(functions, PTX.bodies(generated.text), strict=True):
         code = [line for line in generated.text[start:end].split("\n") if PTX.is_code(line)]
         assert code_lines("\n".join(listings[function].lines)) == code_lines("\n".join(code))

@@ -1,10 +1,10 @@
-"""The steps within the stages for IR. Each is named after what it gives, and they run in order.
+"""The steps within the stages for IR, each named after what it gives. Each needs those before it.
 
 1. `module`: the text, outlined and upgraded to LLVM 22
 2. `targets`: the GPUs that it is for
 3. `linked`: a target with its PTX version, and what the module needs of the libraries
 4. `findings`: what the rules say
-5. `validated`: the same with what LLVM's parser and verifier say
+5. `validated`: the same with what LLVM's parser and verifier say. A build needs it only to fail.
 6. `units`: the functions as parts that can be compiled alone
 7. `code`: the PTX or assembly
 """
@@ -33,19 +33,18 @@ from ptxbuild.core.languages.ir.targets import resolve_targets
 from ptxbuild.core.languages.ir.units import Units
 from ptxbuild.core.languages.ir.validity import find_invalid_ir
 from ptxbuild.core.ptx.stitching import UnstitchableError
-from ptxbuild.core.rules.catalog import load_rule
 from ptxbuild.core.rules.ir_context import Context
 from ptxbuild.core.rules.ir_running import run_rules
 from ptxbuild.core.targets.target import Target, Vendor
-from ptxbuild.core.tools.llvm.jobs import Stage
+from ptxbuild.core.tools.llvm.jobs import FailureKind
 from ptxbuild.core.tools.runner import Runner
 
 
-class Stages:
-    """The steps for one version of a text, each taken once. Raises SourceError without a target."""
+class Steps:
+    """The steps for one version of a text. Raises SourceError without a target."""
 
     def __init__(
-        self, text: str, inputs: Inputs, runner: Runner, previous: "Stages | None" = None
+        self, text: str, inputs: Inputs, runner: Runner, previous: "Steps | None" = None
     ) -> None:
         self.inputs = inputs
         self.runner = runner
@@ -78,11 +77,7 @@ class Stages:
         places = (settings.command_line, self.directives.options, settings.options)
         context = Context(self.module, prepared, linked, any(each.triple for each in places))
         found = [*linked.errors, *find_unknown_intrinsics(self.module, self.runner)]
-        found += (
-            each
-            for each in run_rules(context, settings.rules, errors_only)
-            if not (self.directives.ignores(each) and load_rule(each.rule).can_ignore)
-        )
+        found += self.directives.unignored(run_rules(context, settings.rules, errors_only))
         if not errors_only:
             self._findings[target] = found
         return found
@@ -120,7 +115,7 @@ class Stages:
             return self._in_units_or_whole(target, linked, failure)
         except GenerationError as error:
             cause, suspects = error.cause, error.suspects
-        if cause.stage is not Stage.LIMIT:
+        if cause.kind is not FailureKind.LIMIT:
             if invalid := find_invalid_ir(self.module, target, suspects, self.runner):
                 raise SourceError(*invalid)
             # The table cannot know every construct. LLVM has the last word on the rest.
@@ -137,7 +132,7 @@ class Stages:
             except UnstitchableError:
                 pass
             except GenerationError as error:
-                if error.cause.stage is Stage.LIMIT:
+                if error.cause.kind is FailureKind.LIMIT:
                     raise
                 # Only a failure of the user's own text counts, not one of our dividing it.
                 if cause := failure.reproduce(error.suspects):
