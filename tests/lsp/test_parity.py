@@ -156,14 +156,14 @@ def test_every_code_in_the_source_has_a_page():
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_file_from_windows(editor, project, nvcc, ptxas, name):
     language, good, wrong = SOURCES[name]
-    texts = {f"{n}{name}": text for n, text in enumerate([good, *wrong]) if text}
+    texts = {f"{n}{name}": text for n, text in enumerate([good, *wrong])}
     buffers = {}
     for path, text in texts.items():
         saved = text.replace("\n\n", "\n").replace("\n", "\r\n")
         project.write(path, "\ufeff" + saved)  # Editors keep the mark to themselves.
         buffers[path] = editor.open(saved, path, language)
     assert assert_same_diagnostics(project, buffers)
-    if good:
+    if language != "ptx":
         project.build(path := f"0{name}")
         (artifact,) = (project.root / "build/ptx").glob(f"*/{Path(path).stem}.*")
         assert buffers[path].preview()["text"] == artifact.read_text()
