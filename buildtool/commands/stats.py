@@ -1,11 +1,10 @@
 """`ptxbuild stats`: shows what each kernel uses of a GPU."""
 
 import json
-import shutil
-import subprocess
 import sys
 from argparse import Namespace
-from contextlib import closing, suppress
+from contextlib import closing
+from itertools import groupby
 
 from ptxbuild.buildtool.batch import Batch
 from ptxbuild.buildtool.exits import Exit, UsageError
@@ -14,6 +13,7 @@ from ptxbuild.buildtool.report import print_diagnostics
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import printable, shown_path, styled, write
+from ptxbuild.core.artifacts.names import display_names
 from ptxbuild.core.artifacts.omissions import Gap
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.targets import nvptx
@@ -22,6 +22,7 @@ from ptxbuild.core.workspace import find_ptxas
 
 _FIGURES = ("registers", "spills", "stack", "shared", "constant", "occupancy", "block")
 _HEADINGS = ("arch", *_FIGURES, "limited by", "kernel")
+_NAME_WIDTH = 64
 
 _Row = tuple[str, Usage]
 
@@ -66,8 +67,11 @@ def _json(rows: list[_Row]) -> str:
 
 
 def _table(rows: list[_Row]) -> str:
-    names = _demangled([printable(usage.kernel) for _, usage in rows])
-    cells = [(*_cells(usage), name) for (_, usage), name in zip(rows, names, strict=True)]
+    cells = []
+    for _, own in groupby(rows, key=lambda row: row[0]):
+        kernels = [usage for _, usage in own]
+        names = display_names((each.kernel for each in kernels), _NAME_WIDTH)
+        cells += [(*_cells(each), printable(names[each.kernel])) for each in kernels]
     widths = [max(map(len, column)) for column in zip(_HEADINGS, *cells, strict=True)]
 
     def line(texts: tuple[str, ...]) -> str:
@@ -93,12 +97,3 @@ def _cells(usage: Usage) -> list[str]:
         return [*cells, "-", "-", "-"]
     block_size = str(occupancy.block_size or "-")
     return [*cells, f"{occupancy.fraction:.0%}", block_size, occupancy.limited_by or "-"]
-
-
-def _demangled(names: list[str]) -> list[str]:
-    if any(name.startswith("_Z") for name in names) and (program := shutil.which("c++filt")):
-        with suppress(OSError, ValueError, subprocess.SubprocessError):
-            command, listed = [program, "--no-params"], "\n".join(names)
-            plain = subprocess.check_output(command, input=listed, text=True, timeout=10)
-            return [printable(each) for each, _ in zip(plain.splitlines(), names, strict=True)]
-    return names
