@@ -1,7 +1,7 @@
 """What `[cuda]` may say. Only the flags written here ever reach nvcc's command line."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ptxbuild.core.config.options import InvalidOptionError, parse_strings, require_known_keys
@@ -44,6 +44,10 @@ class CudaSettings(NamedTuple):
     @property
     def defines_header(self) -> str:
         return "".join(f"#define {name} {value}\n" for name, value in self.define)
+
+    def preprocessor_arguments(self, absolute: Callable[[str], str]) -> list[str]:
+        """The host compiler's arguments. They reach it in a file, so a path may hold anything."""
+        return [f"-I{absolute(folder)}" for folder in self.include]
 
     def over(self, weaker: "CudaSettings") -> "CudaSettings":
         """Both together. Our folders are searched first, and our value for a name or key wins."""

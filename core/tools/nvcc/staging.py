@@ -88,7 +88,7 @@ class ScratchFolder:
 
     def _host_arguments(self, settings: CudaSettings) -> Iterator[str]:
         yield from ("-v", "-MD", "-MF", _DEPENDENCIES, "-include", _DEFINES)
-        yield from (f"-I{self._roots.absolute(folder)}" for folder in settings.include)
+        yield from settings.preprocessor_arguments(self._roots.absolute)
         # `__FILE__` is what it would be for nvcc run in the project root.
         for folder, prefix in reversed(self._roots.prefixes):  # The last that fits counts.
             yield f"-fmacro-prefix-map={folder}={prefix}"
