@@ -60,11 +60,11 @@ CUDA = Language("CUDA", ".cu", ("cuda", "cuda-cpp"), "//", _NVIDIA, _cuda, (), _
 PTX = Language("PTX", ".ptx", ("ptx",), "//", _NVIDIA, _ptx, is_built=False)
 LANGUAGES = (IR, CUDA, PTX)
 
-_BY_SUFFIX = {s[1:]: each for each in LANGUAGES for s in (each.suffix, *each.named_suffixes)}
+_BY_SUFFIX = {s: each for each in LANGUAGES for s in (each.suffix, *each.named_suffixes)}
 
 
 def language_of(path: str) -> Language | None:
-    return _BY_SUFFIX.get(path.rpartition(".")[2])
+    return _BY_SUFFIX.get(path[path.rfind(".") :])
 
 
 def source_language(path: str) -> Language:

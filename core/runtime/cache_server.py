@@ -38,7 +38,11 @@ class CacheServer:
         self._seconds = seconds
         login = {"Authorization": f"Bearer {token}"} if token else _login("Authorization", url)
         self._headers = {"Content-Type": "application/octet-stream", **login}
-        self._connections = _connections_to(url)
+        self._obstacle = ""
+        try:
+            self._connections = _connections_to(url)
+        except InvalidOptionError as error:  # A proxy is set for all programs, and stops no build.
+            self._connections, self._obstacle = urllib3.PoolManager(), str(error)
 
     @classmethod
     def from_environment(cls) -> "CacheServer":
@@ -50,6 +54,8 @@ class CacheServer:
 
     def request(self, method: str, key: str, body: bytes | None) -> _Response:
         """The server's answer. Raises OSError."""
+        if self._obstacle:
+            raise OSError(self._obstacle)
         answer: Future[_Response] = Future()
 
         def ask() -> None:

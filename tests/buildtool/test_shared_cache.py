@@ -226,7 +226,8 @@ def test_a_proxy_that_fails_shows_no_secret(project, proxy, monkeypatch):
     ((method, _, headers),) = proxy
     assert (method, headers["Authorization"]) == ("CONNECT", None)
     monkeypatch.setenv("HTTPS_PROXY", "socks5://me:s3cret@127.0.0.1:1")
-    said += project.run("compile", "k.ll", status=2).stderr
+    project.write("k.ll", kernel(2))
+    said += project.build().stderr
     assert "HTTPS_PROXY must be" in said
     assert "s3cret" not in said
 
