@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, NoReturn, TypeVar
 
 from ptxbuild.buildtool.exits import UsageError
 from ptxbuild.buildtool.plan import Task
@@ -18,7 +18,7 @@ from ptxbuild.core.base.source import read_bytes
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.toolkit import INSTALL_ADVICE
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
-from ptxbuild.core.workspace import Ptxas, Workspace, find_ptxas
+from ptxbuild.core.workspace import Ptxas, Workspace, find_fatbinary, find_ptxas
 
 _WAVE_SECONDS = 0.03
 _FILES_PER_WAVE = 24  # For each worker, as are the bytes.
@@ -40,9 +40,12 @@ class Batch:
     """A workspace, with threads that keep its workers busy."""
 
     def __init__(self, request: Request) -> None:
-        self._assembler = find_ptxas() if request.cubins else None
-        if request.cubins and self._assembler is None:
-            raise UsageError(f"--cubin needs ptxas, and none was found; {INSTALL_ADVICE}")
+        self._assembler = self._packer = None
+        if request.cubins or request.fatbins:
+            option = "--fatbin" if request.fatbins else "--cubin"
+            self._assembler = find_ptxas() or _refuse(option, "ptxas")
+        if request.fatbins:
+            self._packer = find_fatbinary() or _refuse("--fatbin", "fatbinary")
         self.workspace = Workspace.open(request.limits, request.jobs)
         self.threads = ThreadPoolExecutor(self._room_for(0))
 
@@ -65,7 +68,9 @@ class Batch:
 
     def build_all(self, tasks: Sequence[Task]) -> Iterator[Result[Build]]:
         if self._assembler:
-            work = partial(self.workspace.build_cubins, ptxas=self._assembler)
+            work = partial(
+                self.workspace.build_cubins, ptxas=self._assembler, fatbinary=self._packer
+            )
             return self._process(tasks, Build, lambda _: None, work)
         return self._process(tasks, Build, self.workspace.recall_build, self.workspace.build)
 
@@ -122,3 +127,7 @@ class Batch:
     def _room_for(self, size: int) -> int:
         """How many sources of this size to have under way, to keep the workers fed for a wave."""
         return self.workspace.size * min(max(_BYTES_PER_WAVE // (size + 1), 2), _FILES_PER_WAVE)
+
+
+def _refuse(option: str, tool: str) -> NoReturn:
+    raise UsageError(f"{option} needs {tool}, and none was found; {INSTALL_ADVICE}")

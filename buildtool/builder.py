@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from ptxbuild.buildtool.manifests import update_manifests
-from ptxbuild.buildtool.outputs import OutputFolder, cubin_path
+from ptxbuild.buildtool.outputs import OutputFolder, cubin_path, fatbin_path
 from ptxbuild.buildtool.plan import Task, plan
 from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources, by_out_folder
@@ -123,8 +123,10 @@ class Builder:
             task.artifact_path(arch): source.encode(text)
             for arch, text in outcome.artifacts.items()
         }
-        for arch, cubin in outcome.cubins.items():
+        for arch, cubin in outcome.cubins.items() if self._request.cubins else ():
             contents[cubin_path(task.artifact_path(arch))] = cubin
+        if outcome.fatbin:  # Last, since writing any PTX removes the one before.
+            contents[fatbin_path(next(iter(contents)))] = outcome.fatbin
         if outcome.headers.read:
             self.headers[task.path] = outcome.headers
         elif outcome.headers.own:  # The preprocessor gave up, so it told of only a few.

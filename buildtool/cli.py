@@ -62,6 +62,7 @@ def _parser() -> Parser:
     watch.add_argument("--exec", metavar="CMD", help="run this after each successful rebuild")
     for each in (build, watch):
         each.add_argument("--cubin", action="store_true", help="also write a cubin for each PTX")
+        each.add_argument("--fatbin", action="store_true", help="also write fat binaries")
 
     one_file = command("compile", "compile one file, for other build systems", _target)
     one_file.add_argument("file", metavar="FILE")
@@ -70,6 +71,8 @@ def _parser() -> Parser:
         "--depfile", metavar="F", help="write what OUT depends on, for Make or Ninja"
     )
     one_file.add_argument("--cubin", action="store_true", help="write a cubin instead of PTX")
+    one_file.add_argument("--fatbin", action="store_true", help="write one file for all --arch")
+    one_file.add_argument("--cmake-lists", help=argparse.SUPPRESS)  # For the CMake module.
 
     check = command("check", "report mistakes, without writing artifacts", _paths, _target)
     check.add_argument("--fix", action="store_true", help="apply the fixes that keep the meaning")
@@ -93,7 +96,8 @@ def _parser() -> Parser:
     cache.add_argument("action", nargs="?", choices=("show", "prune", "clear"), default="show")
     cache.add_argument("--max-size", metavar="SIZE", help="what to prune down to, such as 200M")
 
-    command("cmake", "print the path of the CMake module")
+    cmake = command("cmake", "print the path of the CMake module")
+    cmake.add_argument("--list-archs", action="store_true", help="list the toolkit's GPUs instead")
     command("doctor", "show which tools were found")
     return parser
 

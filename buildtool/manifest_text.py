@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Callable, Iterator
 
-from ptxbuild.buildtool.outputs import cubin_path, is_code
+from ptxbuild.buildtool.outputs import cubin_path, fatbin_path, is_code
 from ptxbuild.buildtool.record import OutputFile
+from ptxbuild.core.artifacts.fatbins import archs_in
 from ptxbuild.core.artifacts.signatures import Signature, signatures
 from ptxbuild.core.base import source
 
@@ -28,7 +29,7 @@ def _lines(
     arch: str, artifacts: list[OutputFile], read: Callable[[OutputFile], bytes | None], earlier: str
 ) -> Iterator[str]:
     known = {line.partition(_BEFORE_KERNELS)[0]: line.rstrip(",") for line in earlier.split("\n")}
-    paths = {artifact.path for artifact in artifacts}
+    paths = {artifact.path: artifact for artifact in artifacts}
     for artifact in artifacts:
         if not is_code(artifact.path):
             continue
@@ -40,6 +41,10 @@ def _lines(
             "cubin": cubin_path(path) if cubin_path(artifact.path) in paths else None,
             "digest": artifact.digest,
         }
+        # The last build with --fatbin may have been for other GPUs.
+        fatbin = paths.get(fatbin_path(artifact.path))
+        if fatbin and arch in archs_in(read(fatbin) or b""):
+            entry["fatbin"] = f"../{fatbin.path.replace(os.sep, '/')}"
         start = json.dumps(entry).removesuffix("}")
         if artifact.digest and start in known:
             yield known[start]

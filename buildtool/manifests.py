@@ -3,7 +3,13 @@
 import os
 from collections.abc import Callable
 
-from ptxbuild.buildtool.outputs import MANIFEST_NAME, OutputFolder, is_code
+from ptxbuild.buildtool.outputs import (
+    FATBIN_FOLDER,
+    MANIFEST_NAME,
+    OutputFolder,
+    fatbin_path,
+    is_code,
+)
 from ptxbuild.buildtool.record import OutputFile
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
@@ -16,9 +22,11 @@ def update_manifests(outputs: OutputFolder, on_error: Callable[[OSError], None])
         listed = by_arch.setdefault(artifact.arch, [])
         if artifact.source:
             listed.append(artifact)
+    fatbins = {each.path: each for each in by_arch.get(FATBIN_FOLDER, ())}
     for arch, artifacts in by_arch.items():
+        paths = (fatbin_path(each.path) for each in artifacts if fatbins and is_code(each.path))
         try:
-            _update(arch, artifacts, outputs)
+            _update(arch, artifacts + [fatbins[each] for each in paths if each in fatbins], outputs)
         except OSError as error:
             on_error(error)
 

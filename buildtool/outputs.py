@@ -15,7 +15,8 @@ from ptxbuild.core.base.fingerprints import digest, stamp
 from ptxbuild.core.base.paths import is_really_within
 
 MANIFEST_NAME = "manifest.json"
-OUTPUT_SUFFIXES = (".ptx", ".s", ".cubin", os.sep + MANIFEST_NAME)
+FATBIN_FOLDER = "fatbin"  # Beside those of the architectures.
+OUTPUT_SUFFIXES = (".ptx", ".s", ".cubin", ".fatbin", os.sep + MANIFEST_NAME)
 
 _PARTIAL_NAME = ".ptxbuild.partial"
 _NOT_OURS = "ptxbuild did not write this file, so it will not replace it; move it away"
@@ -28,6 +29,11 @@ _OTHER_PROJECTS = (
 
 def cubin_path(artifact: str) -> str:
     return os.path.splitext(artifact)[0] + ".cubin"
+
+
+def fatbin_path(artifact: str) -> str:
+    stem = os.path.splitext(artifact.partition(os.sep)[2])[0]
+    return f"{FATBIN_FOLDER}{os.sep}{stem}.fatbin"
 
 
 class OutputFolder:
@@ -75,7 +81,7 @@ class OutputFolder:
         """The architectures of the source's artifacts if all are up to date, or else none."""
         made = [artifact for artifact in self._made_of(source) if artifact.made_from == made_from]
         is_current = made and sum(map(self.is_intact, made)) == made[0].siblings
-        return [artifact.arch for artifact in made] if is_current else []
+        return [artifact.arch for artifact in made if is_code(artifact.path)] if is_current else []
 
     def existing(self, source: str, other_than: Container[str]) -> list[str]:
         """The full paths of the artifacts that earlier builds made of the source."""
@@ -105,6 +111,9 @@ class OutputFolder:
         earlier = self._made_of(source)
         kept = {a.path for a in earlier if a.path in wanted or (a.by_request and is_code(a.path))}
         kept |= set(map(cubin_path, kept))  # One lasts as long as its PTX stays the same.
+        code = {a.path for a in earlier if is_code(a.path)}
+        if code <= kept:  # A fat binary lasts as long as all the PTX does.
+            kept |= set(map(fatbin_path, code))
         return self.remove([artifact for artifact in earlier if artifact.path not in kept])
 
     def remove_orphans(self, present: list[str]) -> list[str]:
@@ -146,8 +155,9 @@ class OutputFolder:
                 return False
             if path not in self._record.artifacts:
                 raise OSError(errno.EEXIST, _NOT_OURS, full_path)
-        if path.endswith(".ptx") and (cubin := self._record.artifacts.get(cubin_path(path))):
-            self.remove([cubin])  # First, so that it is never seen beside newer PTX.
+        binaries = (cubin_path(path), fatbin_path(path)) if path.endswith(".ptx") else ()
+        if outdated := [self.artifacts[each] for each in binaries if each in self.artifacts]:
+            self.remove(outdated)  # First, so that they are never seen beside newer PTX.
             self._make_folder(os.path.dirname(full_path))
         # Claimed first: after a kill at any moment, the next build knows the file to be ours.
         self._record.put(OutputFile(path, route))

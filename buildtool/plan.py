@@ -36,7 +36,7 @@ class Task(NamedTuple):
 
 def plan(sources: Sources, request: Request) -> Iterator[Task]:
     """A task for each source that exists."""
-    tools = Keys.IR_FILES.of(request.cubins and _assembler())
+    tools = Keys.IR_FILES.of(request.cubins and _assembler(), request.fatbins and _packer())
     gather = cache(gather_inputs)
     for project, paths in sources.items():
         inputs = None
@@ -55,3 +55,8 @@ def plan(sources: Sources, request: Request) -> Iterator[Task]:
 def _assembler() -> str:
     """A digest of all that turns PTX into a cubin."""
     return Keys.ARTIFACTS.of(settled_stamp(toolkit.ptxas_path() or os.devnull))
+
+
+def _packer() -> tuple[str, str | None]:
+    """What tells one way of making a fat binary from another."""
+    return _assembler(), settled_stamp(toolkit.fatbinary_path() or os.devnull)

@@ -32,6 +32,7 @@ class Request(NamedTuple):
     languages: tuple[Language, ...] = _BUILT_LANGUAGES  # Those whose sources are found.
     cuda: CudaSettings = CudaSettings()  # Its folders are absolute.
     cubins: bool = False
+    fatbins: bool = False
 
     def settings_for(self, path: str, project: Project) -> FileSettings:
         settings = project.settings_for(path, self.options)
@@ -75,6 +76,7 @@ def read_request(arguments: Namespace) -> Request:
         languages,
         _cuda_settings(given.get("include", []), given.get("define", [])),
         given.get("cubin", False),
+        given.get("fatbin", False),
     )
 
 

@@ -16,6 +16,7 @@ from ptxbuild.core.base.diagnostics import (
 )
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.base.source import is_bitcode
+from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.languages.compilation import Compilation, Frontend
@@ -24,11 +25,12 @@ from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES, Limits, core_count
 from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
+from ptxbuild.core.tools.fatbinary import Fatbinary, Image, find_fatbinary
 from ptxbuild.core.tools.llvm.workers import WorkerPool
 from ptxbuild.core.tools.ptxas import Ptxas, PtxCode, find_ptxas
 from ptxbuild.core.tools.runner import Runner
 
-__all__ = ["Compilation", "Ptxas", "Workspace", "find_ptxas"]
+__all__ = ["Compilation", "Ptxas", "Workspace", "find_fatbinary", "find_ptxas"]
 
 _REMEMBERED_SOURCES = 8
 
@@ -45,6 +47,7 @@ class Workspace:
         self._frontends: dict[Language, Frontend] = {}
         self._recent: dict[str, Compilation] = {}  # Of large files, for the next edit to reuse.
         self._lock = threading.Lock()
+        self._untold = list(filter(None, [toolkit.stand_ins()]))
 
     @classmethod
     def open(cls, limits: Limits, workers: int | None = None, reserved: int = 0) -> Self:
@@ -67,10 +70,11 @@ class Workspace:
         self._runner.cache.close()
 
     def end_round(self) -> list[str]:
-        """Saves the cache and forgets the headers. Returns new troubles with the shared cache."""
+        """Saves the cache and forgets the headers. Returns troubles that are new to the user."""
         self._frontends = {}
         self._runner.cache.flush()
-        return self._runner.cache.shared.take_troubles()
+        untold, self._untold = self._untold, []
+        return [*untold, *self._runner.cache.shared.take_troubles()]
 
     @staticmethod
     def preload() -> None:
@@ -109,20 +113,36 @@ class Workspace:
             build = Build(error.diagnostics, not isinstance(error, NotForGpuError))
         return build._replace(diagnostics=_for_display(build.diagnostics, source))
 
-    def build_cubins(self, source: Source, ptxas: Ptxas) -> Build:
-        """A build with cubins. An artifact that does not assemble is held back."""
+    def build_cubins(
+        self, source: Source, ptxas: Ptxas, fatbinary: Fatbinary | None = None
+    ) -> Build:
+        """A build with cubins, and a fat binary if there is a tool for that.
+
+        An artifact that does not assemble is held back.
+        """
+        from ptxbuild.core.artifacts.cubins import make_fatbin
+
         build = self.recall_build(source) or self.build(source)
-        artifacts, cubins = dict(build.artifacts), {}
+        artifacts, images, fatbin = dict(build.artifacts), [], None
         errors: list[Diagnostic] = []
         for arch, ptx in build.artifacts.items():
             try:
                 if vendor_of_arch(arch) is Vendor.NVIDIA:
-                    cubins[arch] = self._cubin(source, ptx, arch, ptxas)
+                    images.append(self._image(source, ptx, arch, ptxas))
             except SourceError as error:
                 del artifacts[arch]
                 errors += error.diagnostics
-        diagnostics = in_order([*build.diagnostics, *errors])
-        return build._replace(artifacts=artifacts, cubins=cubins, diagnostics=diagnostics)
+        if fatbinary and images and not errors and not build.failed:
+            try:
+                fatbin = make_fatbin(images, fatbinary, self._runner)
+            except (ProgramStoppedError, OSError) as error:
+                errors.append(interrupted(error))
+        return build._replace(
+            diagnostics=in_order([*build.diagnostics, *errors]),
+            artifacts=artifacts,
+            cubins={code.gpu: cubin for code, cubin in images},
+            fatbin=fatbin,
+        )
 
     def recall_check(self, source: Source, ptxas: Ptxas | None) -> Check | None:
         stored = self._runner.cache.get(_check_key(source, ptxas))
@@ -139,16 +159,16 @@ class Workspace:
             self._runner.cache.put(_check_key(source, ptxas), check)
         return check
 
-    def _cubin(self, source: Source, ptx: str, arch: str, ptxas: Ptxas) -> bytes:
+    def _image(self, source: Source, ptx: str, arch: str, ptxas: Ptxas) -> Image:
         from ptxbuild.core.artifacts.cubins import CubinError, make_cubin
 
         if arch not in ptxas.archs:
-            message = f"this ptxas cannot make a cubin for {arch}; build it without --cubin"
+            message = f"this ptxas cannot make a cubin for {arch}; build only its PTX"
             raise SourceError(Diagnostic("invalid-target", message))
         options = self._frontend_of(source).ptxas_options(ptx, arch, source.settings)
         try:
             code = PtxCode(ptx, arch, options).allowing_undefined_symbols()
-            return make_cubin(code, ptxas, self._runner)
+            return Image(code, make_cubin(code, ptxas, self._runner))
         except (ProgramStoppedError, OSError) as error:
             raise SourceError(interrupted(error)) from None
         except CubinError as error:

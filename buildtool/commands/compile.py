@@ -6,12 +6,13 @@ from argparse import Namespace
 from contextlib import closing
 
 from ptxbuild.buildtool.batch import Batch
+from ptxbuild.buildtool.cmake_lists import read_cmake_request
 from ptxbuild.buildtool.depfile import depfile_text
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.files import replace_file
 from ptxbuild.buildtool.plan import Task
 from ptxbuild.buildtool.report import print_diagnostics
-from ptxbuild.buildtool.request import read_request
+from ptxbuild.buildtool.request import Request, read_request
 from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.base import source
@@ -22,12 +23,12 @@ from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 
 def run(arguments: Namespace) -> int:
-    request = read_request(arguments)
+    request = read_cmake_request(arguments) if arguments.cmake_lists else read_request(arguments)
     (path,) = request.paths
     output = None if arguments.output == "-" else arguments.output
-    _check_usage(path, output, arguments.depfile, request.options.arch or ())
+    _check_usage(request, output, arguments.depfile)
     project = Projects().of_file(path)
-    settings = request.settings_for(path, project)._replace(first_arch_only=True)
+    settings = request.settings_for(path, project)._replace(first_arch_only=not request.fatbins)
     task = Task(path, source_language(path), project, gather_inputs(settings), None)
     with closing(Batch(request)) as batch:
         ((_, read, outcome, _),) = batch.build_all([task])
@@ -36,10 +37,11 @@ def run(arguments: Namespace) -> int:
         return Exit.FAILURE
 
     request.report_unused_archs({path: outcome.artifacts})
-    ((arch, text),) = outcome.artifacts.items()
-    if request.cubins and arch not in outcome.cubins:
-        raise UsageError(f"--cubin is for NVIDIA GPUs, and this file is for {arch}")
-    contents = outcome.cubins.get(arch) or source.encode(text)
+    arch, text = next(iter(outcome.artifacts.items()))
+    if (request.cubins or request.fatbins) and arch not in outcome.cubins:
+        option = "--fatbin" if request.fatbins else "--cubin"
+        raise UsageError(f"{option} is for NVIDIA GPUs, and this file is for {arch}")
+    contents = outcome.fatbin or outcome.cubins.get(arch) or source.encode(text)
     if output is None:
         sys.stdout.buffer.write(contents)
         return Exit.SUCCESS
@@ -64,13 +66,15 @@ def _files_used(task: Task, outcome: Build, arch: str) -> list[str]:
     return list(filter(None, used))
 
 
-def _check_usage(
-    path: str, output: str | None, depfile: str | None, archs: tuple[str, ...]
-) -> None:
-    if os.path.isdir(path):
+def _check_usage(request: Request, output: str | None, depfile: str | None) -> None:
+    archs = request.options.arch or ()
+    if os.path.isdir(request.paths[0]):
         raise UsageError("`compile` takes one file; use `build` for a folder")
-    if len(set(map(vendor_of_arch, archs))) < len(archs):
-        raise UsageError("`compile` writes one artifact; give one --arch, or use `build`")
+    if request.cubins and request.fatbins:
+        raise UsageError("`compile` writes one artifact; give either --cubin or --fatbin")
+    if len(set(map(vendor_of_arch, archs))) < len(archs) and not request.fatbins:
+        advice = "give one --arch, add --fatbin, or use `build`"
+        raise UsageError(f"`compile` writes one artifact; {advice}")
     if depfile and not output:
         raise UsageError("--depfile needs -o, to name what depends on the files")
     is_one_file = depfile and output and os.path.realpath(depfile) == os.path.realpath(output)

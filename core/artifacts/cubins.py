@@ -1,10 +1,11 @@
-"""Turns PTX into the machine code of one GPU."""
+"""Turns PTX into the machine code of one GPU, and packs that of several."""
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.tools.fatbinary import Fatbinary, Image
 from ptxbuild.core.tools.ptxas import Ptxas, PtxCode, read_complaints
 from ptxbuild.core.tools.runner import Runner
 
@@ -15,14 +16,29 @@ class CubinError(Exception):
 
 def make_cubin(code: PtxCode, ptxas: Ptxas, runner: Runner) -> bytes:
     """The cubin, from a cache or from ptxas. Raises CubinError, OSError or ProgramStoppedError."""
-    key = Keys.ARTIFACTS.of("cubin", ptxas.identity, *code)
+
+    def assemble() -> bytes:
+        cubin, log = ptxas.run(code, runner.pool)
+        if cubin is None:
+            raise CubinError(read_complaints(log)[0].message)
+        return cubin
+
+    return _cached(Keys.ARTIFACTS.of("cubin", ptxas.identity, *code), assemble, runner)
+
+
+def make_fatbin(images: Sequence[Image], fatbinary: Fatbinary, runner: Runner) -> bytes:
+    """The fat binary, from a cache or from fatbinary. Raises OSError or ProgramStoppedError."""
+    parts = (part for code, cubin in images for part in (*code, cubin))
+    key = Keys.ARTIFACTS.of("fatbin", fatbinary.identity, *parts)
+    return _cached(key, lambda: fatbinary.run(images, runner.pool), runner)
+
+
+def _cached(key: str, make: Callable[[], bytes], runner: Runner) -> bytes:
     if stored := runner.cache.fetch(key, _is_base64):
         return base64.b64decode(stored[0])
-    cubin, log = ptxas.run(code, runner.pool)
-    if cubin is None:
-        raise CubinError(read_complaints(log)[0].message)
-    runner.cache.store(key, [base64.b64encode(cubin).decode()])
-    return cubin
+    data = make()
+    runner.cache.store(key, [base64.b64encode(data).decode()])
+    return data
 
 
 def _is_base64(texts: Sequence[str]) -> bool:

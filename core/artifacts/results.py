@@ -38,6 +38,7 @@ class Build(NamedTuple):
     work: Work = Work()
     headers: Headers = Headers()
     cubins: Mapping[str, bytes] = MappingProxyType({})  # By architecture, if asked for.
+    fatbin: bytes | None = None  # If asked for, and no architecture had an error.
 
     @property
     def failed(self) -> bool:

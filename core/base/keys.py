@@ -27,7 +27,7 @@ class Keys(Enum):
     """A kind of result, with the rooms of the core that have a part in making it."""
 
     NVCC = (*_TOOLS, "cpp", "tools/nvcc", "languages/cuda")
-    ARTIFACTS = (*_TOOLS, "amdgcn", "artifacts")  # Figures, cubins and manifests.
+    ARTIFACTS = (*_TOOLS, "amdgcn", "artifacts", "tools/fatbinary.py")  # Figures and binaries.
     LLVM = (*_IR, _LLVM)
     # Rules can hold a whole file back, but change no function's code.
     IR_FILES = (*LLVM, *_IR_RULES)

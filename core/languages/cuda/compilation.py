@@ -88,8 +88,9 @@ class CudaCompilation(Compilation):
     def _generate(self, target: Target) -> Artifact:
         translation = self._run(self._job(target))
         if translation.ptx is None:
-            errors = (each for each in translation.messages if each.is_error)
-            raise SourceError(*map(self._files.diagnostic, errors))
+            from ptxbuild.core.languages.cuda.higher_arch import errors_with_advice
+
+            raise SourceError(*errors_with_advice(self._job(target), self._run, self._files))
         ptx = with_files_renamed(translation.ptx, self._files.roots.absolute)
         artifact = Artifact(ptx, target, partial(self._source_map, target))
         if translation.complaints:
@@ -105,9 +106,8 @@ class CudaCompilation(Compilation):
             messages = self._run(self._job(target)).messages
         except SourceError:
             return errors
-        warnings = (self._files.diagnostic(each) for each in messages if not each.is_error)
-        shown = self.directives.unignored(each._replace(severity=severity) for each in warnings)
-        return [*shown, *errors]
+        warnings = (self._files.warning(each, severity) for each in messages if not each.is_error)
+        return [*self.directives.unignored(warnings), *errors]
 
     def _prepare_source_map(self, target: Target) -> str:
         """Nearly the same PTX, with `.loc` and portable `.file` directives. Empty after errors."""

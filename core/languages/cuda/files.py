@@ -6,6 +6,8 @@ import re
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Place, Severity
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines, decode, read_bytes
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.tools.nvcc.libraries import wheel_with
 from ptxbuild.core.tools.nvcc.messages import Message
 from ptxbuild.core.tools.nvcc.paths import Roots
 
@@ -35,8 +37,21 @@ class SourceFiles:
     def diagnostic(self, message: Message) -> Diagnostic:
         span, path = self.place(message.path, message.line, message.word)
         if message.is_error:
-            return Diagnostic("nvcc-error", message.text, span, path=path)
+            advice = self._advice_on(message.missing_header) if message.missing_header else ""
+            return Diagnostic("nvcc-error", message.text + advice, span, path=path)
         return Diagnostic("nvcc-warning", message.text, span, Severity.WARNING, path=path)
+
+    def warning(self, message: Message, severity: Severity) -> Diagnostic:
+        """`severity` is the rule's. What concerns only the host fails no check of kernels."""
+        severity = Severity.HINT if message.is_about_host else severity
+        return self.diagnostic(message)._replace(severity=severity)
+
+    def _advice_on(self, missing_header: str) -> str:
+        remedies = "add its folder to `include` under `[cuda]` in the settings, or pass -I"
+        if wheel := wheel_with(missing_header):
+            remedies = f"install the package {wheel} beside ptxbuild, {remedies}"
+        used = toolkit.stand_ins() or f"the CUDA toolkit in use is {self.roots.toolkit}"
+        return f"; {remedies} ({used})"
 
 
 def span_of_line(lines: Lines, number: int, word: str = "") -> Span:

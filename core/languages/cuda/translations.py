@@ -54,7 +54,7 @@ class Translator:
     """Turns one project's jobs into PTX. It looks at each header once, so it serves one build."""
 
     def __init__(self, nvcc: Nvcc, root: str, runner: Runner) -> None:
-        self.roots = Roots(root, nvcc.toolkit)
+        self.roots = Roots(root, nvcc.toolkit, nvcc.libraries)
         self.nvcc = nvcc
         self._pool = runner.pool
         self._cache = runner.cache
@@ -131,7 +131,8 @@ def _unpacked(kind: type[_Stored], texts: Sequence[str] | None) -> _Stored | Non
         first, *packed = texts or ()
         fields = (each.split("\0") for each in packed)
         warnings = [
-            Message(False, text, path, int(line), word) for text, path, line, word in fields
+            Message(False, text, path, int(line), word, is_about_host == str(True))
+            for text, path, line, word, is_about_host in fields
         ]
     except ValueError:
         return None

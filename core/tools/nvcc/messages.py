@@ -17,7 +17,10 @@ _MESSAGE = re.compile(
 )
 _CARET = re.compile(r"(?m)^(.*)\n( *)\^~*$")
 _INSTANTIATION = re.compile(r"(?m) at line (\d{1,9})(?: of (.*))?$")
+_MISSING_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")  # Or clang.
 _MAX_MESSAGES = 100
+
+_LineTest = Callable[[str, int], bool]
 
 
 class Message(NamedTuple):
@@ -26,17 +29,26 @@ class Message(NamedTuple):
     path: str = ""  # Portable.
     line: int = 0  # From 1.
     word: str = ""  # The token that the compiler points at.
+    is_about_host: bool = False  # A warning that has no bearing on the artifact.
+
+    @property
+    def missing_header(self) -> str | None:
+        found = _MISSING_HEADER.match(self.text)
+        return found and (found[1] or found[2])
 
     def files_at_fault(self, searched: Iterable[str]) -> list[str]:
         """The file that it is about, and each place where a header that it misses could be."""
-        name, is_missing, _ = self.text.partition(": No such file or directory")
-        folders = [os.path.dirname(self.path), *searched] if is_missing else []
+        name = self.missing_header or ""
+        folders = [os.path.dirname(self.path), *searched] if name else []
         return list(filter(None, [self.path, *(os.path.join(each, name) for each in folders)]))
 
 
-def read_messages(log: str, status: int, portable: Callable[[str], str]) -> list[Message]:
+def read_messages(
+    log: str, status: int, portable: Callable[[str], str], is_host_line: _LineTest
+) -> list[Message]:
     """A run's messages: only warnings if its exit status is 0, and else at least one error."""
-    messages = [_message(each, portable) for each in islice(_MESSAGE.finditer(log), _MAX_MESSAGES)]
+    found = islice(_MESSAGE.finditer(log), _MAX_MESSAGES)
+    messages = [_message(each, portable, is_host_line) for each in found]
     if status == 0:
         return [each for each in messages if not each.is_error]
     if not any(each.is_error for each in messages):
@@ -44,15 +56,18 @@ def read_messages(log: str, status: int, portable: Callable[[str], str]) -> list
     return messages
 
 
-def _message(found: re.Match[str], portable: Callable[[str], str]) -> Message:
+def _message(
+    found: re.Match[str], portable: Callable[[str], str], is_host_line: _LineTest
+) -> Message:
     is_error, text = found["level"].lower() != "warning", found["text"].strip()
     path, line = portable(found["path"] or ""), int(found["line"] or found["host_line"] or 0)
+    is_about_host = not is_error and is_host_line(path, line)
     # A fault in a library's template is shown where the project uses that template.
     for user_line, user in () if is_in_project(path) else _INSTANTIATION.findall(found["details"]):
         if user and is_in_project(portable(user)):
             text += f" (in {os.path.basename(path)}, line {line})"
-            return Message(is_error, text, portable(user), int(user_line))
-    return Message(is_error, text, path, line, _word_at_caret(found["details"]))
+            return Message(is_error, text, portable(user), int(user_line), "", is_about_host)
+    return Message(is_error, text, path, line, _word_at_caret(found["details"]), is_about_host)
 
 
 def _word_at_caret(details: str) -> str:

@@ -15,6 +15,8 @@ from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.runtime.pool import Pool
 from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.tools.nvcc.device_code import DeviceCode
+from ptxbuild.core.tools.nvcc.libraries import library_folders
 from ptxbuild.core.tools.nvcc.messages import Message, read_messages
 from ptxbuild.core.tools.nvcc.options_files import expand_options_files
 from ptxbuild.core.tools.nvcc.paths import Roots, with_markers_renamed
@@ -78,6 +80,7 @@ class Nvcc(NamedTuple):
     takes_seed: bool
     options: str  # From the environment, with their files expanded.
     options_files: tuple[str, ...]
+    libraries: tuple[tuple[str, str], ...]  # As `Roots` takes them.
 
     @property
     def toolkit(self) -> str:
@@ -90,7 +93,7 @@ class Nvcc(NamedTuple):
             scratch = ScratchFolder(folder, job.path, roots)
             arguments = ["--preprocess", *scratch.fill(job.text, job.settings)]
             status, log = self._run(job, arguments, folder, pool)
-            messages = read_messages(log, status, scratch.portable)
+            messages = read_messages(log, status, scratch.portable, is_host_line=lambda *_: True)
             if status != 0:
                 return Preprocessed(None, messages, [], [], started_ns)
             text = with_markers_renamed(Path(folder, _OUTPUT).read_bytes(), scratch.portable)
@@ -108,10 +111,11 @@ class Nvcc(NamedTuple):
             Path(folder, _PREPROCESSED).write_bytes(preprocessed)
             status, log = self._run(job, ["--ptx", _NO_RUNTIME_HEADER, _PREPROCESSED], folder, pool)
             complaints = read_complaints(log) if status != 0 and output.exists() else []
+            is_host_line = DeviceCode(preprocessed).is_host_line
             if status != 0 and not complaints:
-                return Compiled(None, read_messages(log, status, portable), [])
+                return Compiled(None, read_messages(log, status, portable, is_host_line), [])
             ptx = with_files_renamed(source.decode(source.read_bytes(str(output))), portable)
-            return Compiled(ptx, read_messages(log, 0, portable), complaints)
+            return Compiled(ptx, read_messages(log, 0, portable, is_host_line), complaints)
 
     def _run(self, job: Job, arguments: list[str], folder: str, pool: Pool) -> tuple[int, str]:
         command = [self.path, "-o", _OUTPUT, *job.flags, *self._naming_flags(job.path), *arguments]
@@ -129,7 +133,7 @@ def inspect_nvcc() -> Nvcc:
     """The nvcc that this environment leads to. Raises NvccUnavailableError."""
     if (found := toolkit.nvcc_path()) is None:
         raise NvccUnavailableError(f"nvcc was not found; {toolkit.INSTALL_ADVICE}")
-    path = os.path.realpath(found)
+    path = _where_it_runs(found)
     if re.search(r'[$`"\\]', path):
         message = f"nvcc cannot run from `{path}`, which its shell would misread; move the toolkit"
         raise NvccUnavailableError(message)
@@ -147,8 +151,18 @@ def inspect_nvcc() -> Nvcc:
     except OSError as error:
         raise NvccUnavailableError(f"nvcc or its C++ compiler does not run: {error}") from None
     takes_seed = release(version) >= _FIRST_RELEASE_WITH_SEED
-    identity = digest(version, host_version, _back_end_identity(path), variables, options)
-    return Nvcc(path, identity, takes_seed, options, tuple(options_files))
+    libraries = library_folders(str(Path(path).parents[1]), release(version)[0])
+    # A header's portable path has its library's layout, and not where that is installed.
+    tools = (version, host_version, _back_end_identity(path), list(libraries))
+    identity = digest(*tools, variables, options)
+    return Nvcc(path, identity, takes_seed, options, tuple(options_files), tuple(libraries.items()))
+
+
+def _where_it_runs(nvcc: str) -> str:
+    """nvcc finds its parts by the profile beside it, so a toolkit made of links keeps its place."""
+    folder, name = os.path.split(nvcc)
+    has_profile = os.path.isfile(os.path.join(folder, "nvcc.profile"))
+    return os.path.join(os.path.realpath(folder), name) if has_profile else os.path.realpath(nvcc)
 
 
 def _back_end_identity(nvcc: str) -> list[object]:
