@@ -98,7 +98,8 @@ def _parser() -> Parser:
 
     cmake = command("cmake", "print the path of the CMake module")
     cmake.add_argument("--list-archs", action="store_true", help="list the toolkit's GPUs instead")
-    command("doctor", "show which tools were found")
+    doctor = command("doctor", "show which tools were found, or how a file is compiled", _target)
+    doctor.add_argument("file", nargs="?", metavar="FILE")
     return parser
 
 
@@ -122,6 +123,8 @@ def _target(parser: Parser) -> None:
     add("--optimize-ir", action=argparse.BooleanOptionalAction, help="run LLVM's middle end first")
     add("-I", dest="include", action="append", metavar="DIR", help="search for CUDA headers there")
     add("-D", dest="define", action="append", metavar="NAME[=VALUE]", help="define a CUDA macro")
+    summary = "a compile_commands.json or its folder; default: in the root or its build/"
+    add("--compile-commands", metavar="PATH", help=summary)
     add("-j", "--jobs", type=_count, metavar="N", help="worker processes; default: one per core")
 
 

@@ -39,16 +39,18 @@ def plan(sources: Sources, request: Request) -> Iterator[Task]:
     tools = Keys.IR_FILES.of(request.cubins and _assembler(), request.fatbins and _packer())
     gather = cache(gather_inputs)
     for project, paths in sources.items():
-        inputs = None
+        common: Inputs | None = None
         for path in paths:
             stamp = settled_stamp(path)
             if stamp is None and not os.path.exists(path):
                 continue
-            if inputs is None or project.has_overrides:
+            language = source_language(path)
+            if project.has_overrides or (project.database and language.has_headers):
                 inputs = gather(request.settings_for(path, project))
+            else:
+                inputs = common = common or gather(request.settings_for(path, project))
             # The last part changes when the root does, and with it the artifacts' paths.
             made_from = stamp and f"{stamp} {inputs.digest} {tools} {len(path) - len(project.root)}"
-            language = source_language(path)
             yield Task(path, language, project, inputs, None if language.has_headers else made_from)
 
 

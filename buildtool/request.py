@@ -2,14 +2,18 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from contextlib import closing
+from typing import Any, NamedTuple
 
 from ptxbuild.buildtool.exits import UsageError
 from ptxbuild.buildtool.terminal import counted, shown_path, warn
+from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.options import OPTION_PARSERS, Options
 from ptxbuild.core.config.project import FileSettings, Project
+from ptxbuild.core.config.settings import Projects
+from ptxbuild.core.file_settings import file_settings
 from ptxbuild.core.registry import LANGUAGES, Language, includers_of, language_of, source_language
 from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.targets.target import vendor_of_arch
@@ -17,7 +21,7 @@ from ptxbuild.core.targets.target import vendor_of_arch
 _BUILT_LANGUAGES = tuple(each for each in LANGUAGES if each.is_built)
 SOURCE_SUFFIXES = tuple(s for e in _BUILT_LANGUAGES for s in (e.suffix, *e.named_suffixes))
 
-_COMMANDS_THAT_ONLY_READ = ("check", "stats")
+_COMMANDS_THAT_ONLY_READ = ("check", "stats", "doctor")
 
 
 class Request(NamedTuple):
@@ -33,11 +37,29 @@ class Request(NamedTuple):
     cuda: CudaSettings = CudaSettings()  # Its folders are absolute.
     cubins: bool = False
     fatbins: bool = False
+    database: str | None = None  # Absolute.
+
+    def projects(self) -> Projects:
+        """A fresh look at the projects on disk."""
+        return Projects(database=self.database, memory=self._through_cache)
 
     def settings_for(self, path: str, project: Project) -> FileSettings:
-        settings = project.settings_for(path, self.options)
+        settings = file_settings(path, project, self.options)
+        return settings._replace(cuda=self.cuda_in(project).over(settings.cuda))
+
+    def cuda_in(self, project: Project) -> CudaSettings:
+        """The command line's CUDA settings, with folders that lead from the project's root."""
         include = tuple(os.path.relpath(folder, project.root) for folder in self.cuda.include)
-        return settings._replace(cuda=self.cuda._replace(include=include).over(settings.cuda))
+        return self.cuda._replace(include=include)
+
+    def _through_cache(self, name: str, make: Callable[[], Any]) -> Any:
+        from ptxbuild.core.runtime.local_cache import LocalCache, default_folder  # Seldom needed.
+
+        key = Keys.NVCC.of("compile commands", name)
+        with closing(LocalCache(default_folder(), self.limits.cache_size)) as cache:
+            if (value := cache.get(key)) is None:
+                cache.put(key, value := make())
+            return value
 
     def report_unused_archs(self, outcomes: Mapping[str, Collection[str]]) -> None:
         """Objects where `--arch` applied to a source in no way, and refuses if it did to none.
@@ -65,7 +87,9 @@ def read_request(arguments: Namespace) -> Request:
     paths = [given["file"]] if "file" in given else given.get("paths", [])
     languages = LANGUAGES if given["command"] in _COMMANDS_THAT_ONLY_READ else _BUILT_LANGUAGES
     for path in paths:
-        _require_source(path, languages, takes_any_name="file" in given)
+        _require_source(path, languages, given["command"])
+    if (database := given.get("compile_commands")) is not None and not os.path.exists(database):
+        raise UsageError(f"`{database}` does not exist")
     return Request(
         tuple(map(os.path.abspath, paths)),
         options,
@@ -77,10 +101,12 @@ def read_request(arguments: Namespace) -> Request:
         _cuda_settings(given.get("include", []), given.get("define", [])),
         given.get("cubin", False),
         given.get("fatbin", False),
+        database=database and os.path.abspath(database),
     )
 
 
-def _require_source(path: str, languages: tuple[Language, ...], takes_any_name: bool) -> None:
+def _require_source(path: str, languages: tuple[Language, ...], command: str) -> None:
+    takes_any_name = command == "compile"
     if not os.path.exists(path):
         raise UsageError(f"`{path}` does not exist")
     if os.path.isdir(path) or (language := language_of(path)) in languages:
@@ -91,7 +117,7 @@ def _require_source(path: str, languages: tuple[Language, ...], takes_any_name: 
         raise UsageError(f"`{path}` needs its suffix in lower case, which tells its language")
     if takes_any_name and includers_of(path):
         raise UsageError(f"`{path}` is a header; compile a source that includes it")
-    if not takes_any_name and not includers_of(path):
+    if not (takes_any_name or includers_of(path) or source_language(path).has_headers):
         suffixes = (s for each in languages for s in (each.suffix, *each.named_suffixes))
         raise UsageError(f"`{path}` is not a folder, a header or a {' or '.join(suffixes)} file")
 

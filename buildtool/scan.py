@@ -1,14 +1,20 @@
 """Finds the sources that a request covers, and the project of each."""
 
 import os
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from ptxbuild.buildtool.request import Request
-from ptxbuild.core.config.finding import folder_files, is_output, project_files
+from ptxbuild.core.config.finding import folder_files, in_build_folders, is_output, project_files
 from ptxbuild.core.config.project import Project
-from ptxbuild.core.config.settings import Projects
-from ptxbuild.core.registry import LANGUAGES, Language, includers_of, source_language
+from ptxbuild.core.file_settings import is_unlisted, listing_of
+from ptxbuild.core.registry import LANGUAGES, Language, includers_of, language_of, source_language
+
+if TYPE_CHECKING:
+    from ptxbuild.buildtool.includers import Includers
 
 Sources = dict[Project, list[str]]
+_Languages = tuple[Language, ...]
 
 # Naming one of these in `sources` does not make it a source for every command.
 _PASSED_OVER = (
@@ -19,25 +25,23 @@ _PASSED_OVER = (
 
 def scan(request: Request) -> Sources:
     """The sources by project. Some may be gone: git lists the files that it still tracks."""
-    projects = Projects()
+    scanner = _Scanner(request)
     sources: Sources = {}
     seen: set[str] = set()
     for path in request.paths or [None]:
         if path is None or os.path.isdir(path):
-            outer = projects.of_folder(path or os.getcwd())
+            outer = scanner.projects.of_folder(path or os.getcwd())
             sources.setdefault(outer, [])
-            files = _in_folder(path, outer, projects, request.languages)
-        elif includers := includers_of(path):
-            # Any source of those languages may use it. The cache knows which do not.
-            files = _in_folder(None, projects.of_file(path), projects, includers)
+            files = scanner.in_folder(path, outer, request.languages)
         else:
-            own = projects.of_file(path)
-            is_left_out = own.excludes(path) or not own.lists(path) or _is_artifact(path, projects)
-            files = [] if request.force_exclude and is_left_out else [path]
+            files = scanner.for_file(path)
         for file in files:
             if file not in seen:
                 seen.add(file)
-                sources.setdefault(projects.of_file(file), []).append(file)
+                sources.setdefault(scanner.projects.of_file(file), []).append(file)
+    for project, paths in sources.items():
+        for file in paths if project.database else ():
+            listing_of(file, project)  # A command that cannot be read stops all, as settings do.
     return sources
 
 
@@ -52,21 +56,80 @@ def by_out_folder(sources: Sources, request: Request) -> dict[str, Sources]:
     return grouped
 
 
-def _in_folder(
-    folder: str | None, project: Project, projects: Projects, languages: tuple[Language, ...]
-) -> list[str]:
-    """The project's sources in the folder, or if it holds none of those, all that it does hold."""
-    suffixes = tuple(each.suffix for each in languages)
-    files = []
-    if folder is None or project.sources:
-        files = project_files(project, projects, suffixes, _PASSED_OVER)
-    if folder:
-        files = [file for file in files if file.startswith(os.path.join(folder, ""))]
-        files = files or folder_files(folder, project, projects, suffixes)
-    if all(each.is_built for each in languages):
-        return files
-    return [file for file in files if not _is_artifact(file, projects)]
+class _Scanner:
+    """One look at the disk."""
+
+    def __init__(self, request: Request) -> None:
+        self.projects = request.projects()
+        self._request = request
+        self._found = cache(self._find)
+        self._included = cache(self._included_sources)
+
+    def in_folder(self, folder: str | None, project: Project, languages: _Languages) -> list[str]:
+        """The project's sources in the folder, or if it holds none of those, all that it holds."""
+        files = self._found(folder, project, languages)
+        return [f for f in files if not self._is_included(f)] if project.database else files
+
+    def for_file(self, path: str) -> list[str]:
+        """The sources that a named file stands for. For a header, those that reach it."""
+        project = self.projects.of_file(path)
+        languages = (source_language(path),) if self._is_included(path) else includers_of(path)
+        if languages:
+            return self._includers.of_header(path, self.in_folder(None, project, languages))
+        is_left_out = project.excludes(path) or not project.lists(path) or self._is_artifact(path)
+        return [] if self._request.force_exclude and is_left_out else [path]
+
+    def _find(self, folder: str | None, project: Project, languages: _Languages) -> list[str]:
+        """The files that are sources by their names and places, or by their compile commands."""
+        others = _other_suffixes(project, languages)
+        suffixes = (*(each.suffix for each in languages), *others)
+        files = []
+        if folder is None or project.sources:
+            files = project_files(project, self.projects, suffixes, _PASSED_OVER)
+        if folder:
+            files = [file for file in files if file.startswith(os.path.join(folder, ""))]
+            files = files or folder_files(folder, project, self.projects, suffixes)
+        if project.database:
+            unlisted = list(filter(self._is_unlisted, files))
+            strays = {file for file in unlisted if file.endswith(others)}
+            if not project.sources:
+                strays |= in_build_folders(unlisted, folder or project.root)
+            files = [file for file in files if file not in strays]
+        if all(each.is_built for each in languages):
+            return files
+        return [file for file in files if not self._is_artifact(file)]
+
+    def _is_unlisted(self, path: str) -> bool:
+        return is_unlisted(path, self.projects.of_file(path))
+
+    def _is_included(self, path: str) -> bool:
+        """Whether it is a header, in spite of its name."""
+        if not self._is_unlisted(path):
+            return False
+        return path in self._included(self.projects.of_file(path), source_language(path))
+
+    def _included_sources(self, project: Project, language: Language) -> set[str]:
+        files = [
+            f for f in self._found(None, project, (language,)) if source_language(f).has_headers
+        ]
+        return self._includers.included(list(filter(self._is_unlisted, files)), files)
+
+    def _is_artifact(self, path: str) -> bool:
+        return not source_language(path).is_built and is_output(path, self.projects.of_file(path))
+
+    @cached_property
+    def _includers(self) -> "Includers":
+        from ptxbuild.buildtool.includers import Includers  # Not for a plain build.
+
+        return Includers(lambda path: self._request.settings_for(path, self.projects.of_file(path)))
 
 
-def _is_artifact(path: str, projects: Projects) -> bool:
-    return not source_language(path).is_built and is_output(path, projects.of_file(path))
+def _other_suffixes(project: Project, languages: _Languages) -> tuple[str, ...]:
+    """Those of the files that a command compiles as CUDA by `-x cu`, whatever their names."""
+    if not (project.database and project.database.has_cuda):
+        return ()
+    files = (file for file in project.database.files if not language_of(file))
+    kinds = ((file, source_language(file)) for file in files)
+    return tuple(
+        {os.path.splitext(f)[1] for f, kind in kinds if kind.has_headers and kind in languages}
+    )

@@ -52,6 +52,7 @@ def _ptx() -> "type[Frontend]":
 
 _NVIDIA = (Vendor.NVIDIA,)
 _CPP_HEADERS = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".inl", ".inc")
+_CPP_SOURCES = (".cpp", ".cc", ".cxx", ".c")  # CUDA only if named, or by `-x cu` in a command.
 
 IR = Language(
     "IR", ".ll", ("llvm", "llvm-ir", "ll"), ";", tuple(Vendor), _ir, (".bc",), uses_llvm=True
@@ -68,8 +69,8 @@ def language_of(path: str) -> Language | None:
 
 
 def source_language(path: str) -> Language:
-    """That of a file which the user has called a source. Under any other name, it is IR."""
-    return language_of(path) or IR
+    """That of a file which the user has called a source. C++ is CUDA, and any other is IR."""
+    return language_of(path) or (CUDA if path.endswith(_CPP_SOURCES) else IR)
 
 
 def includers_of(path: str) -> tuple[Language, ...]:

@@ -10,13 +10,14 @@ from ptxbuild.core.base.fingerprints import settled_stamp
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.inputs import Inputs, gather_inputs
 from ptxbuild.core.config.settings import Projects, SettingsError, settings_places
+from ptxbuild.core.file_settings import file_settings
 from ptxbuild.lsp.preferences import Preferences
 
 _ABSENT = "absent"
 
 
 class Environment:
-    """A document's settings, libraries, headers and tools. It has either `inputs` or a `fault`."""
+    """A document's settings, command, libraries, headers and tools. It has `inputs` or `fault`."""
 
     def __init__(self, path: str, projects: Projects, preferences: Preferences) -> None:
         self.path = path
@@ -28,7 +29,8 @@ class Environment:
         self._stamps = _stamps(settings_places(os.path.dirname(path)))
         try:
             project = projects.of_file(path)
-            settings = project.settings_for(path, preferences.command_line)
+            settings = file_settings(path, project, preferences.command_line)
+            self._stamps |= project.database.stamps if project.database else {}
             self._stamps |= _stamps(settings.link)
             self.inputs = gather_inputs(settings)
         except SettingsError as error:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ptxbuild.core.config import settings
 from ptxbuild.core.config.budget import BUDGET_KEYS
-from ptxbuild.core.config.cuda_settings import CUDA_KEYS, STANDARDS, SWITCHES
+from ptxbuild.core.config.cuda_settings import CUDA_KEYS, NUMBERS, STANDARDS, SWITCHES
 from ptxbuild.core.rules.catalog import ALL_RULES, rule_names, rule_summary
 from ptxbuild.core.targets import amdgpu, nvptx
 
@@ -65,6 +65,11 @@ def _described_keys() -> dict[str, Schema]:
             "description": "The folder for artifacts, inside the project. By default, build/ptx.",
             "type": "string",
         },
+        "compile-commands": {
+            "description": "A compile_commands.json or its folder, from the project root, or false "
+            "to read none. By default, the one in the root or in its build folder.",
+            "anyOf": [text, {"type": "boolean"}],
+        },
         "arch": _one_or_many(
             "The architectures to build for. Each file takes those of its own vendor.",
             {"$ref": "#/definitions/arch"},
@@ -111,6 +116,15 @@ def _described_keys() -> dict[str, Schema]:
 def _cuda(text: Schema) -> Schema:
     keys = {
         "include": _one_or_many("Folders to search for headers, from the project root.", text),
+        "system-include": _one_or_many("Folders to search last, as -isystem names them.", text),
+        "pre-include": _one_or_many(
+            "Headers to read before each source: paths from the project root, or <name>.", text
+        ),
+        "undefine": _one_or_many("Macros to undefine.", text),
+        "suppress-warnings": _one_or_many(
+            "nvcc's warnings to silence, by number or name.", {"type": ["integer", "string"]}
+        ),
+        "ptxas-options": _one_or_many("Options of ptxas that shape the code, such as -O1.", text),
         "define": {
             "description": "Macros, each with its value.",
             "type": "object",
@@ -123,6 +137,9 @@ def _cuda(text: Schema) -> Schema:
     }
     for key, (_, flag) in SWITCHES.items():
         keys[key] = {"description": f"nvcc's {flag.removesuffix('=true')}.", "type": "boolean"}
+    for key, (flag, least, most) in NUMBERS.items():
+        limits = {"minimum": least, "maximum": most}
+        keys[key] = {"description": f"nvcc's {flag}.", "type": "integer", **limits}
     return table(CUDA_KEYS, keys)
 
 

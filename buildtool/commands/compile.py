@@ -17,7 +17,7 @@ from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.base import source
 from ptxbuild.core.config.inputs import gather_inputs
-from ptxbuild.core.config.settings import Projects, settings_places
+from ptxbuild.core.config.settings import settings_places
 from ptxbuild.core.registry import source_language
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
     (path,) = request.paths
     output = None if arguments.output == "-" else arguments.output
     _check_usage(request, output, arguments.depfile)
-    project = Projects().of_file(path)
+    project = request.projects().of_file(path)
     settings = request.settings_for(path, project)._replace(first_arch_only=not request.fatbins)
     task = Task(path, source_language(path), project, gather_inputs(settings), None)
     with closing(Batch(request)) as batch:
@@ -59,6 +59,8 @@ def run(arguments: Namespace) -> int:
 def _files_used(task: Task, outcome: Build, arch: str) -> list[str]:
     """The inputs other than the source. Inlined libdevice code leaves no trace, so that counts."""
     used = [task.project.settings_path, *outcome.headers.read]
+    if task.language.has_headers:
+        used += task.project.command_files
     if task.language.uses_llvm:
         used += task.inputs.settings.link
     if task.inputs.libdevice and vendor_of_arch(arch) is Vendor.NVIDIA:

@@ -21,10 +21,11 @@ from ptxbuild.buildtool.request import SOURCE_SUFFIXES, Request, read_request
 from ptxbuild.buildtool.scan import Sources, all_paths, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import complain_of, printable, write
+from ptxbuild.core.config.database import DATABASE_NAME, database_places
 from ptxbuild.core.config.project import Project
 from ptxbuild.core.config.settings import SETTINGS_FILES, SettingsError, settings_places
 
-_STEERING_FILES = (*SETTINGS_FILES, ".gitignore")
+_STEERING_FILES = (*SETTINGS_FILES, DATABASE_NAME, ".gitignore")
 _WATCHING = "Watching for changes. Press Ctrl-C to stop.\n"
 
 
@@ -52,7 +53,7 @@ class _Watch:
         self._found: list[str] = []  # The sources of the last whole build.
         self._scan_error: str | None = None  # Why the last scan failed, if it did.
         self._sources: dict[str, list[tuple[Project, str]]] = {}
-        self._shared_inputs: set[str] = set()  # Libraries and settings.
+        self._shared_inputs: set[str] = set()  # Libraries, settings and compile commands.
         self._stamped: set[str] = set()  # What matters to all sources, by the build's names.
         self._out_folders: tuple[str, ...] = ()
         self._folders: dict[str, bool] = {}
@@ -101,7 +102,10 @@ class _Watch:
         """What to build for the changes, if anything. Folders and outputs alone are no cause."""
         self._enter_start_folder()
         inputs = {path for path in changed - {SOME_FOLDER} if not self._is_output(path)}
-        if inputs == changed and (edited := self._edited_sources(changed)):
+        edited = self._edited_sources(changed) if inputs == changed else {}
+        # With compile commands, an `#include` can turn a source into a header, or back.
+        may_differ = any(each.database and each.database.has_cuda for each in edited)
+        if edited and not (may_differ and all_paths(scan(self._request)) != self._found):
             return edited, Scope.EDITED
         sources = self._rescan()
         has_other_sources = self._scan_error or all_paths(sources) != self._found
@@ -204,7 +208,7 @@ class _Watch:
                 real = os.path.join(real_folder(folder), name)
                 real = os.path.realpath(real) if os.path.islink(real) else real
                 self._sources.setdefault(real, []).append((project, path))
-        shared = (path for project in sources for path in project.settings_and_libraries)
+        shared = (path for project in sources for path in _shared_inputs(project))
         self._shared_inputs = set(map(os.path.realpath, shared))
         self._stamped = {*self._project_files(sources), *self._trees(sources)}
         out_folders = (self._request.out_folder(project) for project in sources)
@@ -224,13 +228,13 @@ class _Watch:
         yield from (*self._request.paths, *self._request.cuda.include)
         for project in sources:
             yield project.root
-            included = (folder for each in project.sections for folder in each.cuda.include)
+            included = (folder for each in project.sections for folder in each.cuda.folders)
             for prefix in (*project.sources.fixed_prefixes(), *included):
                 yield os.path.join(project.root, prefix)
 
     def _project_files(self, sources: Sources) -> Iterator[str]:
         for project in sources:
-            yield from project.settings_and_libraries
+            yield from (*_shared_inputs(project), *database_places(project.root))
             yield os.path.join(project.root, ".gitignore")
             if project.settings_path is None:
                 yield from settings_places(project.root)
@@ -248,6 +252,10 @@ class _Watch:
         is_known = path in self._sources or path in self._shared_inputs
         has_our_name = path.endswith(SOURCE_SUFFIXES) or os.path.basename(path) in _STEERING_FILES
         return is_known or has_our_name or bool(self._headers.users_of(path))
+
+
+def _shared_inputs(project: Project) -> list[str]:
+    return [*project.settings_and_libraries, *project.command_files]
 
 
 def _tell_vscode(line: str) -> None:

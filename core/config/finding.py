@@ -1,14 +1,18 @@
 """Finds a project's files on disk."""
 
 import os
+import re
 from collections.abc import Iterator
+from functools import cache
 
 from ptxbuild.core.base.paths import upwards_from
 from ptxbuild.core.config.project import RECORD_NAME, Project
-from ptxbuild.core.config.settings import Projects, SettingsError
+from ptxbuild.core.config.settings import Projects, SettingsError, is_build_folder
 from ptxbuild.core.targets import nvptx
 
 _NEVER_SOURCES = frozenset({"node_modules", "__pycache__"})
+# Build systems try out the compiler there.
+_SCRATCH_FOLDERS = re.compile("(?:^|/)(?:CMakeFiles|meson-private)/")
 # A repository's configuration could otherwise name a program for git to run.
 _LIST_FILES = "git -c core.fsmonitor=false ls-files -z -t --stage --others --exclude-standard"
 _SUBMODULE_MODE = " 160000 "
@@ -29,7 +33,9 @@ def project_files(
     for path in map(os.path.normpath, named):
         # What `sources` names counts even if git ignores it, as it does generated kernels.
         if not os.path.isfile(path):
-            files += _walk(path, suffixes)
+            files += (
+                f for f in _walk(path, suffixes) if not _SCRATCH_FOLDERS.search(f[len(path) :])
+            )
         elif path.endswith(suffixes) or not path.endswith(passed_over):
             files.append(path)
     return _admitted(list(filter(project.lists, files)), project, projects)
@@ -39,7 +45,20 @@ def folder_files(
     folder: str, project: Project, projects: Projects, suffixes: Suffixes
 ) -> list[str]:
     """All in a folder of the project that neither git nor `exclude` leaves out."""
-    return _admitted(list(_unignored(folder, suffixes)), project, projects)
+    inside = len(os.path.join(folder, ""))
+    files = (f for f in _unignored(folder, suffixes) if not _SCRATCH_FOLDERS.search(f[inside:]))
+    return _admitted(list(files), project, projects)
+
+
+def in_build_folders(files: list[str], top: str) -> set[str]:
+    """The files that lie in a build system's folder below `top`."""
+    is_built = cache(is_build_folder)
+
+    def is_within(file: str) -> bool:
+        folders = upwards_from(os.path.dirname(file))
+        return any(len(each) > len(top) and is_built(each) for each in folders)
+
+    return set(filter(is_within, files))
 
 
 def is_output(path: str, project: Project) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.config.budget import Budget
 from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.config.database import Database
 from ptxbuild.core.config.globs import Globs
 from ptxbuild.core.config.options import Options
 
@@ -45,10 +46,17 @@ class Project(NamedTuple):
     exclude: Globs = Globs(())
     out_dir: str = DEFAULT_OUT_DIR  # From the root.
     sections: tuple[Section, ...] = ()
+    compile_commands: str | bool = True  # The database's path, or whether to look for one.
+    database: Database | None = None
 
     @property
     def has_overrides(self) -> bool:
         return len(self.sections) > 1
+
+    @property
+    def command_files(self) -> list[str]:
+        """The database, and the files of options that have been read for it so far."""
+        return list({self.database.path: None, **self.database.stamps}) if self.database else []
 
     @property
     def settings_and_libraries(self) -> list[str]:

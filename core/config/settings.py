@@ -11,6 +11,15 @@ from ptxbuild.core.base.paths import is_really_within, upwards_from
 from ptxbuild.core.base.suggestions import did_you_mean
 from ptxbuild.core.config.budget import Budget
 from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.config.database import (
+    BUILD_FOLDER,
+    DATABASE_NAME,
+    Database,
+    Memory,
+    database_places,
+    named_database,
+)
+from ptxbuild.core.config.errors import SettingsError as SettingsError
 from ptxbuild.core.config.globs import Globs
 from ptxbuild.core.config.options import (
     OPTION_PARSERS,
@@ -24,52 +33,92 @@ from ptxbuild.core.config.project import DEFAULT_OUT_DIR, Project, Section
 SETTINGS_FILES = ("ptxbuild.toml", "pyproject.toml")
 
 _SECTION_KEYS = [*OPTION_PARSERS, "link", "rules", "cuda", "budget"]
-PROJECT_KEYS = ["sources", "exclude", "out-dir", *_SECTION_KEYS, "override"]
+PROJECT_KEYS = ["sources", "exclude", "out-dir", "compile-commands", *_SECTION_KEYS, "override"]
 OVERRIDE_KEYS = ["files", *_SECTION_KEYS]
 RULE_LEVELS = ("error", "warning", "hint", "off")
 
 
-class SettingsError(Exception):
-    """A settings file that cannot be used, and the line at fault."""
-
-    def __init__(self, path: str, line: int, message: str) -> None:
-        super().__init__(f"{path}:{line}: {message}")
-        self.path = path
-        self.line = line  # From 1.
-        self.message = message
-
-
 class Projects:
-    """Gives each folder its project, reading each settings file once.
+    """Gives each folder its project, reading each settings file and database once.
 
-    A project's root is the folder of the nearest settings. Without any, it is the innermost of the
-    folders that work was started in: a command's current folder, or an editor's open ones.
+    A project's root is the folder of the nearest settings. Without any, it is the nearest that has
+    compile commands for CUDA. Without those, it is the innermost of the folders that work was
+    started in: a command's current folder, or an editor's open ones.
+
+    `database` takes the place of every project's own. `memory` spares reading a large one again.
     """
 
-    def __init__(self, *start_folders: str) -> None:
-        self._unconfigured = [Project(each) for each in start_folders or [os.getcwd()]]
-        self._read_project = cache(_read_project)
+    def __init__(
+        self, *start_folders: str, database: str | None = None, memory: Memory | None = None
+    ) -> None:
+        self._start_folders = start_folders or (os.getcwd(),)
+        self._named_database = database
+        self._memory = memory
+        self._configured_at = cache(self._read_configured)
+        self._unconfigured_at = cache(lambda root: self._with_database(Project(root)))
         self._by_folder: dict[str, Project] = {}
 
     def of_folder(self, folder: str) -> Project:
         if (project := self._by_folder.get(folder)) is None:
-            configured = filter(None, map(self._read_project, upwards_from(folder)))
-            project = self._by_folder[folder] = next(configured, None) or self.bare(folder)
+            configured = filter(None, map(self._configured_at, upwards_from(folder)))
+            project = next(configured, None) or self._by_database(folder) or self.bare(folder)
+            self._by_folder[folder] = project
         return project
 
     def of_file(self, path: str) -> Project:
         return self.of_folder(path.rpartition(os.sep)[0] or os.sep)
 
     def bare(self, folder: str) -> Project:
-        """The project that the folder would have without settings."""
+        """The project of the start folder that holds the folder, as if it had no settings."""
         inside = os.path.join(folder, "")
-        around = (p for p in self._unconfigured if inside.startswith(os.path.join(p.root, "")))
-        return max(around, key=lambda project: len(project.root), default=self._unconfigured[0])
+        around = (each for each in self._start_folders if inside.startswith(os.path.join(each, "")))
+        return self._unconfigured_at(max(around, key=len, default=self._start_folders[0]))
+
+    def _by_database(self, folder: str) -> Project | None:
+        """The nearest project with compile commands, within the repository of the start folder."""
+        start = self.bare(folder)
+        around_start = set(upwards_from(start.root))
+        for root in upwards_from(folder):
+            if any(map(os.path.exists, database_places(root))) and not is_build_folder(root):
+                project = self._unconfigured_at(root)
+                if project.database and project.database.has_cuda:
+                    return project
+            if root in around_start and os.path.exists(os.path.join(root, ".git")):
+                break
+        return None
+
+    def _read_configured(self, folder: str) -> Project | None:
+        project = _read_project(folder)
+        return project and self._with_database(project)
+
+    def _with_database(self, project: Project) -> Project:
+        setting = self._named_database or project.compile_commands
+        if isinstance(setting, str):
+            path: str | None = named_database(setting)
+        else:
+            places = database_places(project.root) if setting else []
+            path = next(filter(os.path.exists, places), None)
+        return project._replace(
+            database=Database(path, project.root, self._memory) if path else None
+        )
+
+
+def is_build_folder(folder: str) -> bool:
+    """Whether a build system writes there, apart from the sources."""
+
+    def has(*names: str) -> bool:
+        return any(os.path.exists(os.path.join(folder, name)) for name in names)
+
+    is_marked = has("CMakeCache.txt", "meson-private")
+    is_usual = os.path.basename(folder) == BUILD_FOLDER and has(DATABASE_NAME)
+    return (is_marked or is_usual) and not has("CMakeLists.txt")
 
 
 def settings_places(folder: str) -> Iterator[str]:
-    """Where the settings for a folder's files are sought, whether or not any are there."""
-    return (os.path.join(each, name) for each in upwards_from(folder) for name in SETTINGS_FILES)
+    """Where a folder's settings and database are sought, whether or not any are there."""
+    for each in upwards_from(folder):
+        yield from (os.path.join(each, name) for name in SETTINGS_FILES)
+        yield from database_places(each)
 
 
 def _read_project(folder: str) -> Project | None:
@@ -127,7 +176,16 @@ def _project(path: str, table: Mapping[str, Any]) -> Project:
         exclude=_globs("exclude", table),
         out_dir=_out_dir(root, table["out-dir"]) if "out-dir" in table else DEFAULT_OUT_DIR,
         sections=(_section(root, table), *(_override(root, entry) for entry in overrides)),
+        compile_commands=_compile_commands(root, table.get("compile-commands", True)),
     )
+
+
+def _compile_commands(root: str, value: object) -> str | bool:
+    if isinstance(value, bool):
+        return value
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise InvalidOptionError("`compile-commands` must be a path, or false", "compile-commands")
+    return os.path.normpath(os.path.join(root, value))
 
 
 def _override(root: str, entry: object) -> Section:

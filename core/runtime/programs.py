@@ -10,6 +10,9 @@ from contextlib import contextmanager, suppress
 
 from ptxbuild.core.runtime.pool import Pool, PoolClosedError
 
+# What a program takes its folder to be called, so that debug information is the same in each run.
+CURRENT_FOLDER = "/proc/self/cwd"
+
 _POLL_SECONDS = 0.1
 _SHELL = "/bin/sh"
 # Its input ends only if we die without a chance to clean up, as under SIGKILL.
@@ -71,7 +74,7 @@ def _start(command: list[str], folder: str, memory: int) -> "subprocess.Popen[by
     process = subprocess.Popen(
         command,
         cwd=folder,
-        env=os.environ | {"TMPDIR": ".", "LC_ALL": "C"},
+        env=os.environ | {"TMPDIR": ".", "LC_ALL": "C", "PWD": CURRENT_FOLDER},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -89,6 +89,8 @@ def test_each_source_of_options_reaches_ptxas(project, nvcc, monkeypatch, tmp_pa
     steps = [
         ("", [], {}, ""),
         ("fmad = false", ["--fmad=false"], {}, ""),
+        ("max-registers = 32", ["-maxrregcount=32"], {}, ""),
+        ("ptxas-options = ['-O1', '-dlcm=cg']", ["-Xptxas=-O1,-dlcm=cg"], {}, ""),
         ("", [], {"NVCC_PREPEND_FLAGS": "-Xptxas -O1,-dlcm=cg"}, ""),
         ("", [], {"PTXAS_FLAGS": "--maxrregcount=40"}, ""),
         ("", [], {"NVCC_APPEND_FLAGS": f"-Xptxas -optf={listed}"}, "-maxrregcount=48"),

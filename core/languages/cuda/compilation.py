@@ -76,7 +76,7 @@ class CudaCompilation(Compilation):
     @property
     def headers(self) -> Headers:
         finished, roots = self._finished(), self._files.roots
-        include = self.source.settings.cuda.include
+        include = self.source.settings.cuda.folders
         read, own, names = _headers(tuple(each.search for each in finished), include, roots)
         # A preprocessor that fails lists no headers, but its errors name some.
         folders = [os.path.dirname(self._files.path), *include]

@@ -14,7 +14,7 @@ from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.runtime.programs import CURRENT_FOLDER, run_program
 from ptxbuild.core.tools.nvcc.device_code import DeviceCode
 from ptxbuild.core.tools.nvcc.libraries import library_folders
 from ptxbuild.core.tools.nvcc.messages import Message, read_messages
@@ -106,7 +106,7 @@ class Nvcc(NamedTuple):
             prefix, output = os.path.join(os.path.realpath(folder), ""), Path(folder, _OUTPUT)
 
             def portable(path: str) -> str:
-                return path.removeprefix(prefix)
+                return path.removeprefix(prefix).removeprefix(f"{CURRENT_FOLDER}/")
 
             Path(folder, _PREPROCESSED).write_bytes(preprocessed)
             status, log = self._run(job, ["--ptx", _NO_RUNTIME_HEADER, _PREPROCESSED], folder, pool)

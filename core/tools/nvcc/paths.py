@@ -6,9 +6,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from ptxbuild.core.config.cuda_settings import TOOLKIT
 from ptxbuild.core.ptx.locations import unquoted
-
-TOOLKIT = "<cuda>/"
 
 _LINE_MARKER = re.compile(rb'(\n# \d+ ")((?>(?:[^"\\\n]++|\\.)*))(?=")')
 

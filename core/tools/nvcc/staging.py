@@ -90,7 +90,7 @@ class ScratchFolder:
         yield from ("-v", "-MD", "-MF", _DEPENDENCIES, "-include", _DEFINES)
         yield from settings.preprocessor_arguments(self._roots.absolute)
         # A folder that is named twice would lose its place among the project's.
-        own = {os.path.realpath(self._roots.absolute(each)) for each in settings.include}
+        own = {os.path.realpath(self._roots.absolute(each)) for each in settings.folders}
         yield from (f"-idirafter{each}" for _, each in self._roots.libraries if each not in own)
         # `__FILE__` is what it would be for nvcc run in the project root.
         for folder, prefix in reversed(self._roots.prefixes):  # The last that fits counts.

@@ -1,0 +1,358 @@
+"""Translates nvcc's or clang's arguments into our settings.
+
+A command is a project's text. Every value goes through `CudaSettings.parse`, as if it stood in
+`[cuda]`, and what has no setting goes nowhere but into the list of what was left out.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from ptxbuild.core.config import toolkit
+from ptxbuild.core.config.command_words import split_command, split_list, with_options_files
+from ptxbuild.core.config.cuda_settings import NUMBERS, PATH_KEYS, TOOLKIT, CudaSettings
+from ptxbuild.core.config.options import InvalidOptionError
+from ptxbuild.core.config.ptxas_settings import read_ptxas_options
+
+_COMPILER = re.compile(r"(?:.*[/-])?(?:(?P<nvcc>nvcc(?:_wrapper)?)|clang(?:\+\+)?)(?:-[\d.]+)?")
+_ENDS_OF_COMMAND = frozenset({"&&", "||", ";", "|", ">", "2>&1"})
+_ARCH = re.compile(r"(?:sm|compute|lto)_(?=\d)")
+_TOOLKIT_HEADERS = ("cuda_runtime.h", "driver_types.h", "vector_types.h")
+_DRAFT_STANDARDS = {"0x": "11", "1y": "14", "1z": "17", "2a": "20"}
+_NEWER_STANDARDS = ("23", "2b", "26", "2c")
+
+_NO_SETTING = "there is no setting for it"
+_FOR_THE_HOST = "it is for the host compiler"
+_OF_A_TOOLKIT = "it holds another toolkit's headers; CUDA_HOME chooses the toolkit"
+
+
+def _by_spelling(table: dict[str, str]) -> dict[str, str]:
+    return {name: meaning for meaning, names in table.items() for name in names.split()}
+
+
+# Options with a value, by a `[cuda]` key or by a case of `_Reader._take`.
+_PREPROCESSOR = {
+    "include": "-I --include-path --include-directory",
+    "quote-include": "-iquote",
+    "system-include": "-isystem --system-include -idirafter",
+    "pre-include": "-include --pre-include --include -imacros",
+    "define": "-D --define-macro",
+    "undefine": "-U --undefine-macro",
+}
+_SHARED = {
+    **_PREPROCESSOR,
+    "std": "-std --std",
+    "template-depth": "-ftemplate-depth --ftemplate-depth",
+    "nothing": "-o --output-file -x --x -MF -MT -MQ -MJ --dependency-output",
+}
+_HOST_VALUES = _by_spelling(_PREPROCESSOR)
+_NVCC_VALUES = _by_spelling(
+    {
+        **_SHARED,
+        "arch": "-arch --gpu-architecture",
+        "gencode": "-gencode --generate-code",
+        "host": "-Xcompiler --compiler-options",
+        "ptxas": "-Xptxas --ptxas-options",
+        "front-end": "-Xcudafe",
+        "suppress-warnings": "-diag-suppress --diag-suppress",
+        "max-registers": "-maxrregcount --maxrregcount",
+        "jump-table-density": "-jtd --jump-table-density",
+        "relocatable": "-rdc --relocatable-device-code",
+        "optimize-debug": "-dopt --dopt",
+        "per-thread-stream": "-default-stream --default-stream",
+        "static-template-stubs": "-static-global-template-stub --static-global-template-stub",
+        **{key: f"-{key} --{key}" for key in ("ftz", "prec-div", "prec-sqrt", "fmad")},
+        "unknown": "-ccbin --compiler-bindir -code --gpu-code -Xlinker --linker-options -Xnvlink"
+        " --nvlink-options -Xarchive -Xfatbin -Xcicc -Werror --Werror -t --threads -cudart"
+        " --cudart --keep-dir -run-args --run-args -diag-error --diag-error",
+    }
+)
+_CLANG_VALUES = _by_spelling(
+    {
+        **_SHARED,
+        "arch": "--cuda-gpu-arch --offload-arch",
+        "no-arch": "--no-cuda-gpu-arch --no-offload-arch",
+        "ptxas": "-Xcuda-ptxas",
+        "unknown": "-Xclang -Xarch_host -Xlinker -Xcuda-fatbinary -mllvm -target --sysroot"
+        " -isysroot -include-pch",
+    }
+)
+# Options without a value, by the key that each turns on, or off after `!`.
+_SHARED_SWITCHES = {
+    "no-warnings": "-w --disable-warnings",
+    "no-deprecation-warnings": "-Wno-deprecated-declarations --Wno-deprecated-declarations",
+}
+_NVCC_SWITCHES = _by_spelling(
+    {
+        **_SHARED_SWITCHES,
+        "fast-math": "-use_fast_math --use_fast_math",
+        "relaxed-constexpr": "-expt-relaxed-constexpr --expt-relaxed-constexpr",
+        "extended-lambda": "-extended-lambda --extended-lambda -expt-extended-lambda"
+        " --expt-extended-lambda",
+        "restrict": "-restrict --restrict",
+        "relocatable": "-dc --device-c",
+        "!relocatable": "-dw --device-w",
+        "line-info": "-lineinfo --generate-line-info",
+        "device-debug": "-G --device-debug",
+        "extra-vectorization": "-extra-device-vectorization --extra-device-vectorization",
+        "keep-device-functions": "-keep-device-functions --keep-device-functions",
+        "extensible-whole-program": "-ewp --extensible-whole-program",
+    }
+)
+_CLANG_SWITCHES = _by_spelling(
+    {
+        **_SHARED_SWITCHES,
+        "fast-math": "-ffast-math -Ofast",
+        "!fast-math": "-fno-fast-math",
+        "ftz": "-fgpu-flush-denormals-to-zero -fcuda-flush-denormals-to-zero",
+        "!ftz": "-fno-gpu-flush-denormals-to-zero -fno-cuda-flush-denormals-to-zero",
+        "fmad": "-ffp-contract=fast -ffp-contract=on",
+        "!fmad": "-ffp-contract=off",
+        "relocatable": "-fgpu-rdc -fcuda-rdc",
+        "!relocatable": "-fno-gpu-rdc -fno-cuda-rdc",
+        "line-info": "-gline-tables-only -gline-directives-only -gmlt",
+        "device-debug": "--cuda-noopt-device-debug",
+        "per-thread-stream": "-fgpu-default-stream=per-thread",
+    }
+)
+_JOINED = re.compile(r"(?s)(-[IDU]|-iquote|-isystem|-idirafter)(.+)")
+_NOT_WORTH_TELLING = {"-c", "--compile", "-MD", "-MMD", "-MP", "--", "-Xarch_device"}
+_NOT_WORTH_TELLING |= {"-forward-unknown-to-host-compiler"}
+_TRUTHS = {"true": True, "on": True, "per-thread": True}
+_TRUTHS |= {"false": False, "legacy": False, "null": False}
+
+
+class LeftOut(NamedTuple):
+    text: str
+    reason: str
+
+
+class Command(NamedTuple):
+    """What a compiler's arguments say in our terms."""
+
+    archs: tuple[str, ...]  # Unchecked. nvcc's `native`, `all` and `all-major` stay as they are.
+    cuda: CudaSettings
+    left_out: tuple[LeftOut, ...]
+
+
+class _Option(NamedTuple):
+    meaning: str | None  # None unless it takes a value.
+    value: str
+    text: str
+
+
+def read_command(
+    words: list[str], directory: str, root: str, read_file: Callable[[str], str]
+) -> Command:
+    """Reads a command that ran in `directory`, for the project at `root`. Raises CommandError."""
+    start, compiler = _find_compiler(words)
+    end = next((i for i in range(start, len(words)) if words[i] in _ENDS_OF_COMMAND), len(words))
+    arguments = with_options_files(words[start + 1 : end], read_file)
+    names_gpu_as_clang = (_CLANG_VALUES.get(each.partition("=")[0]) == "arch" for each in arguments)
+    is_nvcc = bool(compiler["nvcc"]) if compiler else not any(names_gpu_as_clang)
+
+    reader = _Reader(directory, root, is_nvcc, read_file)
+    reader.leave_out(" ".join(words[: start + 1]), "only the environment chooses the compiler")
+    reader.read(arguments)
+    reader.leave_out(" ".join(words[end:]), "it is for the shell")
+    return reader.result()
+
+
+def _find_compiler(words: list[str]) -> tuple[int, re.Match[str] | None]:
+    """Where nvcc or clang stands, after any launcher such as ccache. Else it is the first word."""
+    for index, (before, word) in enumerate(pairwise(["", *words])):
+        is_option = word.startswith("-") or before.startswith("-")
+        if not is_option and (found := _COMPILER.fullmatch(word)):
+            return index, found
+    return 0, None
+
+
+def _options(words: Iterable[str], meanings: dict[str, str]) -> Iterator[_Option]:
+    remaining = iter(words)
+    for word in remaining:
+        name, has_value, value = word.partition("=")
+        if name in meanings:
+            value = value if has_value else next(remaining, "")
+            yield _Option(meanings[name], value, word if has_value else f"{word} {value}")
+        elif joined := _JOINED.fullmatch(word):
+            yield _Option(meanings[joined[1]], joined[2], word)
+        else:
+            yield _Option(None, "", word)
+
+
+class _Reader:
+    """Gathers the settings of one command, option by option."""
+
+    def __init__(
+        self, directory: str, root: str, is_nvcc: bool, read_file: Callable[[str], str]
+    ) -> None:
+        self._directory = directory
+        self._root = root
+        self._is_nvcc = is_nvcc
+        self._read_file = read_file
+        self._archs: list[str] = []
+        self._paths: dict[str, list[str]] = {key: [] for key in ("quote-include", *PATH_KEYS)}
+        self._ptxas_words: list[str] = []
+        self._cuda = CudaSettings()
+        self._left_out: list[LeftOut] = []
+
+    def read(self, arguments: list[str]) -> None:
+        options = list(_options(arguments, _NVCC_VALUES if self._is_nvcc else _CLANG_VALUES))
+        if self._is_nvcc:
+            self._read_host_options(options)  # nvcc puts them before its own.
+        else:  # clang allows both without being asked.
+            self._set("relaxed-constexpr", True, "")
+            self._set("extended-lambda", True, "")
+        for option in options:
+            self._take(option)
+        for text, is_allowed in read_ptxas_options(self._ptxas_words):
+            if is_allowed:
+                self._set("ptxas-options", text, text)
+            else:
+                self.leave_out(f"-Xptxas {text}", _NO_SETTING)
+
+    def leave_out(self, text: str, reason: str) -> None:
+        self._left_out += [LeftOut(text, reason)] if text else []
+
+    def result(self) -> Command:
+        folders = self._folders("quote-include") + self._folders("include")
+        system = self._folders("system-include")
+        headers = (self._header(name, folders + system) for name in self._paths["pre-include"])
+        lists = (list(map(self._from_root, paths)) for paths in (folders, system, headers))
+        cuda = CudaSettings.parse(dict(zip(PATH_KEYS, lists, strict=True))).over(self._cuda)
+        return Command(tuple(dict.fromkeys(self._archs)), cuda, tuple(self._left_out))
+
+    def _read_host_options(self, options: list[_Option]) -> None:
+        items = (item for each in options if each.meaning == "host" for item in _items(each))
+        words = (word for item in items for word in split_command(item))
+        for option in _options(with_options_files(words, self._read_file), _HOST_VALUES):
+            if option.meaning:
+                self._take_item(option.meaning, option.value, option.text)
+            else:
+                self.leave_out(f"-Xcompiler {option.text}", _FOR_THE_HOST)
+
+    def _take(self, option: _Option) -> None:
+        meaning, value, text = option
+        match meaning:
+            case None:
+                self._take_switch(text)
+            case "host" | "nothing":
+                pass
+            case "unknown":
+                self.leave_out(text, _NO_SETTING)
+            case "arch":
+                self._archs += (_ARCH.sub("sm_", name) for name in value.split(","))
+            case "no-arch":
+                self._archs = [each for each in self._archs if value not in (each, "all")]
+            case "gencode":  # Its `arch` decides the PTX. Its `code` is made from that.
+                self._archs += re.findall(r"\barch=\W*(\w+)", _ARCH.sub("sm_", value))
+            case "ptxas":
+                self._ptxas_words += (word for item in _items(option) for word in item.split())
+            case "front-end":
+                self._take_front_end_options(option)
+            case "std":
+                self._set("std", _standard(value), text)
+            case "suppress-warnings":
+                self._set(meaning, tuple(_items(option)), text)
+            case _ if meaning in _PREPROCESSOR:
+                for item in _items(option) if self._is_nvcc else [value]:
+                    self._take_item(meaning, item, text)
+            case _ if meaning in NUMBERS:
+                self._set(meaning, int(value) if re.fullmatch("[0-9]{1,9}", value) else value, text)
+            case _:
+                self._set(meaning, _TRUTHS.get(value, value), text)
+
+    def _take_switch(self, word: str) -> None:
+        if key := (_NVCC_SWITCHES if self._is_nvcc else _CLANG_SWITCHES).get(word):
+            self._set(key.lstrip("!"), not key.startswith("!"), word)
+        elif word.startswith("-") and word not in _NOT_WORTH_TELLING:
+            self.leave_out(word, _NO_SETTING)
+
+    def _take_item(self, meaning: str, item: str, text: str) -> None:
+        """Takes one macro, folder or header."""
+        if meaning in ("define", "undefine"):
+            self._set(meaning, item, text)
+        elif (path := item.strip('"')) and "\0" not in path:
+            self._paths[meaning].append(path)
+        else:
+            self.leave_out(text, "it names no path")
+
+    def _take_front_end_options(self, option: _Option) -> None:
+        for each in option.value.strip('"').replace(",-", " -").split():
+            name, _, warnings = each.partition("=")
+            if name == "--diag_suppress":
+                self._set("suppress-warnings", tuple(warnings.split(",")), f"-Xcudafe {each}")
+            else:
+                self.leave_out(f"-Xcudafe {each}", _NO_SETTING)
+
+    def _set(self, key: str, value: object, text: str) -> None:
+        try:
+            self._cuda = _combined(self._cuda, key, value)
+        except InvalidOptionError as error:
+            self.leave_out(text, str(error))
+
+    def _folders(self, key: str) -> list[str]:
+        folders = []
+        for folder in map(self._absolute, self._paths[key]):
+            if not _is_of_a_toolkit(folder):
+                folders.append(folder)
+            elif portable := _in_our_toolkit(folder):
+                folders.append(portable)
+            else:
+                self.leave_out(folder, _OF_A_TOOLKIT)
+        return folders
+
+    def _header(self, name: str, folders: list[str]) -> str:
+        """Where `-include` finds it. One that is in none of the folders is left to the compiler."""
+        places = (self._absolute(os.path.join(folder, name)) for folder in ("", *folders))
+        otherwise = self._absolute(name) if name.startswith(("/", ".")) else f"<{name}>"
+        return next(filter(os.path.isfile, places), otherwise)
+
+    def _absolute(self, path: str) -> str:
+        """`..` stays where it leads somewhere, since it may follow a link."""
+        joined = os.path.join(self._directory, path)
+        return joined if os.path.exists(joined) else os.path.normpath(joined)
+
+    def _from_root(self, path: str) -> str:
+        """A path as settings give it, which is the same in every checkout."""
+        inside = os.path.join(self._root, "")
+        return "." if inside in (path, f"{path}/") else re.sub(f"^{re.escape(inside)}/*", "", path)
+
+
+@lru_cache(maxsize=4096, typed=True)  # The commands of a project are much alike.
+def _combined(cuda: CudaSettings, key: str, value: object) -> CudaSettings:
+    if key == "define":
+        name, has_body, body = str(value).partition("=")
+        value = {name: body if has_body else 1}
+    return CudaSettings.parse({key: list(value) if isinstance(value, tuple) else value}).over(cuda)
+
+
+def _items(option: _Option) -> list[str]:
+    """The items of a list. nvcc drops the quotes around all options for another tool."""
+    items = split_list(option.value)
+    if option.meaning not in ("host", "ptxas"):
+        return items
+    return [re.sub(r'^"(.*)"$', r"\1", item) for item in items]
+
+
+def _standard(name: str) -> str:
+    """The standard of nvcc's that comes nearest."""
+    year = name.rpartition("++")[2]
+    return f"c++{'20' if year in _NEWER_STANDARDS else _DRAFT_STANDARDS.get(year, year)}"
+
+
+def _in_our_toolkit(folder: str) -> str | None:
+    """The folder as settings name it, if it lies in the toolkit that compiles."""
+    if (nvcc := toolkit.nvcc_path()) is None:
+        return None
+    top = os.path.dirname(os.path.dirname(os.path.realpath(nvcc)))
+    below = os.path.relpath(os.path.realpath(folder), top)
+    return None if below.startswith(os.pardir) else TOOLKIT + below
+
+
+def _is_of_a_toolkit(folder: str) -> bool:
+    top = folder.rstrip("/").removesuffix("/cccl")
+    return all(os.path.exists(os.path.join(top, name)) for name in _TOOLKIT_HEADERS)

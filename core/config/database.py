@@ -1,0 +1,188 @@
+"""A project's `compile_commands.json`, read only as far as it is asked about."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import takewhile
+from operator import eq
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ptxbuild.core.base import source
+from ptxbuild.core.base.fingerprints import settled_stamp
+from ptxbuild.core.config.errors import SettingsError
+
+if TYPE_CHECKING:
+    from ptxbuild.core.config.command_reader import Command
+    from ptxbuild.core.config.database_entries import Entry
+
+DATABASE_NAME = "compile_commands.json"
+BUILD_FOLDER = "build"
+
+# Gives the JSON value that is known for a key, or else makes it and keeps it.
+Memory = Callable[[str, Callable[[], Any]], Any]
+
+_LARGE_BYTES = 500_000  # A smaller database is read as quickly as it is recalled.
+
+
+class Listing(NamedTuple):
+    """What a database says about one file."""
+
+    entry: "Entry"
+    command: "Command"
+    is_borrowed: bool  # The entry is a neighbour's.
+    passed_over: "tuple[Entry, ...]"  # Later entries for the same file, with other options.
+
+
+class _Contents(NamedTuple):
+    """What came of reading a database, in a form that outlasts being stored as JSON."""
+
+    entries: Sequence[Sequence[Any]]
+    mentions_cuda: bool
+    fault: tuple[int, str] | None = None  # A line and its message.
+
+
+class Database:
+    """The compile commands of the project at `root`, as they were when first asked for.
+
+    Any question may raise SettingsError.
+    """
+
+    def __init__(self, path: str, root: str, memory: Memory | None = None) -> None:
+        self.path = path
+        self._root = root
+        self._memory = memory or _in_process
+        # The database and each file of options read so far, with its stamp from just before.
+        self.stamps: dict[str, str | None] = {}
+        self._real_folder = cache(os.path.realpath)
+        self._options_file = cache(self._read)
+        self.listing = cache(self._listing)
+
+    @cached_property
+    def has_cuda(self) -> bool:
+        """Whether any command compiles CUDA. A broken database without a word of it has none."""
+        return self._contents.mentions_cuda and bool(self._entries)
+
+    @property
+    def files(self) -> list[str]:
+        """The files that it compiles as CUDA."""
+        return list(self._entries)
+
+    def lists(self, path: str) -> bool:
+        return self._key(path) in self._entries
+
+    def _listing(self, path: str) -> Listing | None:
+        """The file's own command, or its nearest neighbour's. None if there is no CUDA in it."""
+        key = self._key(path)
+        if not self._entries:
+            return None
+        if key not in self._entries:
+            nearest = max(self._entries, key=lambda other: _nearness(key, other))
+            return self._listed(nearest)._replace(is_borrowed=True)
+        return self._listed(key)
+
+    def _listed(self, key: str) -> Listing:
+        """The first entry, with the architectures of the others that differ in nothing else."""
+        first, *others = self._entries[key]
+        command, passed_over = self._translate(first), []
+        for entry in others:
+            if (other := self._translate(entry)).cuda == command.cuda:
+                command = command._replace(archs=tuple(dict.fromkeys(command.archs + other.archs)))
+            else:
+                passed_over.append(entry)
+        return Listing(first, command, False, tuple(passed_over))
+
+    def _translate(self, entry: "Entry") -> "Command":
+        from ptxbuild.core.config.command_reader import read_command  # Not for a project of IR.
+        from ptxbuild.core.config.command_words import CommandError, split_command
+
+        def read_file(name: str) -> str:
+            return self._options_file(os.path.join(entry.directory, name))
+
+        command = entry.command
+        try:
+            words = split_command(command) if isinstance(command, str) else command
+            return read_command(words, entry.directory, self._root, read_file)
+        except (CommandError, ValueError) as error:
+            cause = str(error)
+        except OSError as error:
+            cause = f"its options in `{error.filename}` cannot be read: {error.strerror}"
+        name = os.path.basename(entry.file)
+        raise SettingsError(self.path, entry.line, f"in the command for `{name}`, {cause}")
+
+    @cached_property
+    def _entries(self) -> "dict[str, list[Entry]]":
+        from ptxbuild.core.config.database_entries import Entry
+
+        if fault := self._contents.fault:
+            raise SettingsError(self.path, *fault)
+        by_file: dict[str, list[Entry]] = {}
+        for entry in map(Entry._make, self._contents.entries):
+            by_file.setdefault(self._key(entry.file), []).append(entry)
+        return by_file
+
+    @cached_property
+    def _contents(self) -> _Contents:
+        stamp = self.stamps[self.path] = settled_stamp(self.path)
+        try:
+            if stamp and os.path.getsize(self.path) > _LARGE_BYTES:
+                return _Contents(*self._memory(f"{self.path} {stamp}", self._parse))
+            return self._parse()
+        except OSError as error:
+            raise SettingsError(self.path, 1, f"cannot be read: {error.strerror}") from None
+
+    def _parse(self) -> _Contents:
+        from ptxbuild.core.config.database_entries import cuda_entries
+
+        text = self._read(self.path)
+        try:
+            entries = cuda_entries(self.path, text)
+        except SettingsError as error:
+            mentions_cuda = bool(re.search(r"\.cu\b|nvcc|cuda", text))
+            return _Contents([], mentions_cuda, (error.line, error.message))
+        return _Contents(entries, bool(entries))
+
+    def _key(self, path: str) -> str:
+        """A path that is the same however a file's folder is reached."""
+        folder, name = os.path.split(path)
+        return os.path.join(self._real_folder(folder), name)
+
+    def _read(self, path: str) -> str:
+        self.stamps.setdefault(path, settled_stamp(path))
+        return source.decode_verbatim(source.read_bytes(path))
+
+
+def database_places(root: str) -> list[str]:
+    """Where a project's database is sought, unless one is named."""
+    return [os.path.join(root, DATABASE_NAME), os.path.join(root, BUILD_FOLDER, DATABASE_NAME)]
+
+
+def named_database(path: str) -> str:
+    """The file that a user means, who may name its folder."""
+    is_folder = os.path.isdir(path) or not (os.path.exists(path) or path.endswith(".json"))
+    return os.path.join(path, DATABASE_NAME) if is_folder else path
+
+
+def _nearness(path: str, other: str) -> tuple[int, bool, int, int]:
+    """A greater value for a better neighbour: by shared folders, and then by name."""
+    *folders, name = path.split(os.sep)
+    *other_folders, other_name = other.split(os.sep)
+    shared = _common_length(folders, other_folders)
+    has_same_stem = name.partition(".")[0] == other_name.partition(".")[0]
+    return shared, has_same_stem, -len(other_folders), _common_length(name, other_name)
+
+
+def _common_length(first: Sequence[str], second: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
+
+
+def _in_process(key: str, make: Callable[[], Any]) -> Any:
+    """A `Memory` for a process that lives long."""
+    if not (slot := _slot(key)):
+        slot.append(make())
+    return slot[0]
+
+
+@lru_cache(maxsize=4)
+def _slot(_key: str) -> list[Any]:
+    return []

@@ -1,0 +1,76 @@
+"""All that is said about a file: by the settings, and below those by its compile command."""
+
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from ptxbuild.core.config.database import Listing
+from ptxbuild.core.config.options import Options
+from ptxbuild.core.config.project import FileSettings, Project
+from ptxbuild.core.registry import includers_of, source_language
+from ptxbuild.core.targets import nvptx
+
+if TYPE_CHECKING:
+    from ptxbuild.core.config.command_reader import LeftOut
+
+
+class Archs(NamedTuple):
+    """A command's architectures, as far as the toolkit has them."""
+
+    usable: tuple[str, ...]
+    left_out: "list[LeftOut]"
+
+
+def file_settings(path: str, project: Project, command_line: Options) -> FileSettings:
+    """Raises SettingsError."""
+    settings = project.settings_for(path, command_line)
+    if (listing := listing_of(path, project)) is None:
+        return settings
+    options = settings.options
+    if nvptx.ARCHITECTURES.keys().isdisjoint(options.arch or ()):
+        options = Options(arch=usable_archs(listing.command.archs).usable or None).over(options)
+    return settings._replace(options=options, cuda=settings.cuda.over(listing.command.cuda))
+
+
+def listing_of(path: str, project: Project) -> Listing | None:
+    """The command for a CUDA source or header, if there is any. Raises SettingsError."""
+    if project.database and (source_language(path).has_headers or includers_of(path)):
+        return project.database.listing(path)
+    return None
+
+
+def is_unlisted(path: str, project: Project) -> bool:
+    """Whether the project has compile commands for files of its kind, and none for it."""
+    if project.database is None or not source_language(path).has_headers:
+        return False
+    return project.database.has_cuda and not project.database.lists(path)
+
+
+def usable_archs(names: Iterable[str]) -> Archs:
+    """Those that the toolkit has. If it has none of them, the nearest that it does."""
+    from ptxbuild.core.config.command_reader import LeftOut  # Not for a project of IR.
+
+    available = _toolkit_archs()
+    plain = [each for each in available if each[-1].isdigit()]
+    major = [each for each in plain if each == plain[0] or each.endswith("0")]
+    groups = {"all": plain, "all-major": major}
+    wanted = dict.fromkeys(each for name in names for each in groups.get(name, [name]))
+    usable = tuple(each for each in wanted if each in available)
+    missing = [each for each in wanted if each not in available]
+    if not usable and (known := [each for each in missing if each in nvptx.ARCHITECTURES]):
+        usable = (_nearest(known[0], plain),)
+    reasons = {"native": "an artifact must not depend on this machine's GPU; set `arch`"}
+    lacking = "the toolkit, or ptxbuild, does not have this architecture"
+    return Archs(usable, [LeftOut(each, reasons.get(each, lacking)) for each in missing])
+
+
+def _toolkit_archs() -> list[str]:
+    """The oldest first."""
+    from ptxbuild.core.tools.ptxas import find_ptxas  # Not for a project of IR.
+
+    ptxas = find_ptxas()
+    listed = [each for each in nvptx.ARCHITECTURES if ptxas and each in ptxas.archs]
+    return listed or list(nvptx.ARCHITECTURES)
+
+
+def _nearest(arch: str, others: Collection[str]) -> str:
+    return min(others, key=lambda other: abs(nvptx.generation(other) - nvptx.generation(arch)))
