@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import stamp
-from ptxbuild.core.config.finding import folder_files, is_output, project_files
+from ptxbuild.core.config.finding import searched_files
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import Project
 from ptxbuild.core.config.settings import Projects, SettingsError
@@ -22,6 +22,16 @@ from ptxbuild.lsp.text import Text
 _SUFFIXES = tuple(language.suffix for language in LANGUAGES)
 
 
+class _LenientProjects(Projects):
+    """Takes a folder whose settings are invalid to have none, so that a search goes on."""
+
+    def of_folder(self, folder: str) -> Project:
+        try:
+            return super().of_folder(folder)
+        except SettingsError:
+            return self.bare(folder)
+
+
 class Files:
     """One request's view of the disk, for any thread. An open document stands in for its file."""
 
@@ -30,7 +40,7 @@ class Files:
         self._open = {document.path: document.snapshot for document in documents}
         self._folders = server.folders
         self._encoding = server.encoding
-        self._projects = Projects(*server.folders)
+        self._projects = _LenientProjects(*server.folders)
 
     def read(self, path: str) -> Snapshot | None:
         with suppress(OSError):
@@ -44,10 +54,7 @@ class Files:
         return None
 
     def project_of(self, path: str) -> Project:
-        try:
-            return self._projects.of_file(path)
-        except SettingsError:
-            return self._projects.bare(os.path.dirname(path))
+        return self._projects.of_file(path)
 
     def in_workspace(self) -> list[str]:
         found = (path for folder in self._folders for path in self._under(folder))
@@ -83,14 +90,7 @@ class Files:
                 yield file, symbol
 
     def _under(self, top: str) -> list[str]:
-        """The files that a build would find there, and those that `sources` leaves out."""
-        found: list[str] = []
-        with suppress(SettingsError):
-            project = self._projects.of_folder(top)
-            found += folder_files(top, project, self._projects, _SUFFIXES)
-            if project.sources:
-                found += project_files(project, self._projects, _SUFFIXES, ())
-        return [path for path in found if not is_output(path, self.project_of(path))]
+        return searched_files(top, self._projects, _SUFFIXES)
 
 
 def _uri(provider: tuple[Snapshot, Mention] | None) -> str | None:

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 
 from ptxbuild.core.base.paths import upwards_from
 from ptxbuild.core.config.project import RECORD_NAME, Project
-from ptxbuild.core.config.settings import Projects, SettingsError, is_build_folder
+from ptxbuild.core.config.settings import SETTINGS_FILES, Projects, SettingsError, is_build_folder
 from ptxbuild.core.targets import nvptx
 
 _NEVER_SOURCES = frozenset({"node_modules", "__pycache__"})
@@ -33,9 +34,7 @@ def project_files(
     for path in map(os.path.normpath, named):
         # What `sources` names counts even if git ignores it, as it does generated kernels.
         if not os.path.isfile(path):
-            files += (
-                f for f in _walk(path, suffixes) if not _SCRATCH_FOLDERS.search(f[len(path) :])
-            )
+            files += _outside_scratch(_walk(path, suffixes), path)
         elif path.endswith(suffixes) or not path.endswith(passed_over):
             files.append(path)
     return _admitted(list(filter(project.lists, files)), project, projects)
@@ -45,9 +44,24 @@ def folder_files(
     folder: str, project: Project, projects: Projects, suffixes: Suffixes
 ) -> list[str]:
     """All in a folder of the project that neither git nor `exclude` leaves out."""
-    inside = len(os.path.join(folder, ""))
-    files = (f for f in _unignored(folder, suffixes) if not _SCRATCH_FOLDERS.search(f[inside:]))
-    return _admitted(list(files), project, projects)
+    return _admitted(_outside_scratch(_unignored(folder, suffixes), folder), project, projects)
+
+
+def searched_files(top: str, projects: Projects, suffixes: Suffixes) -> list[str]:
+    """What an editor searches in a folder: each project's sources, and the files beside them."""
+    outer = projects.of_folder(top)
+    files = _outside_scratch(_unignored(top, (*suffixes, *SETTINGS_FILES)), top)
+    for project in {outer, *map(projects.of_file, files)}:
+        with suppress(SettingsError):
+            files += project_files(project, projects, suffixes, ()) if project.sources else ()
+
+    def is_searched(file: str) -> bool:
+        own = projects.of_file(file)
+        return not (outer.excludes(file) or own.excludes(file) or is_output(file, own))
+
+    return sorted(
+        {file for file in files if not file.endswith(SETTINGS_FILES) and is_searched(file)}
+    )
 
 
 def in_build_folders(files: list[str], top: str) -> set[str]:
@@ -75,6 +89,10 @@ def _is_below_record(folder: str) -> bool:
     """Whether it lies in the folder of an architecture that has a record beside it."""
     splits = map(os.path.split, upwards_from(folder))
     return any(name in nvptx.ARCHITECTURES and has_record(parent) for parent, name in splits)
+
+
+def _outside_scratch(files: Iterable[str], top: str) -> list[str]:
+    return [file for file in files if not _SCRATCH_FOLDERS.search(file[len(top) :])]
 
 
 def _admitted(files: list[str], outer: Project, projects: Projects) -> list[str]:

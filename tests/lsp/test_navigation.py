@@ -141,6 +141,17 @@ def test_workspace_symbols_leave_out_what_git_ignores(editor):
     assert [each["name"] for each in editor.request("workspace/symbol", query="")] == ["@kept"]
 
 
+def test_workspace_symbols_cover_nested_projects_and_outlast_broken_ones(editor):
+    Project(editor.root).git("init")
+    editor.write(".gitignore", "generated/\n")
+    editor.write("inner/ptxbuild.toml", 'sources = ["generated"]\nlink = ["library.ll"]')
+    editor.write("broken/ptxbuild.toml", "arch =")
+    for path in ("inner/generated/made.ll", "inner/library.ll", "broken/vendored.ll"):
+        editor.write(path, kernel(name=path.rpartition("/")[2][:-3]))
+    found = editor.request("workspace/symbol", query="")
+    assert sorted(each["name"] for each in found) == ["@library", "@made", "@vendored"]
+
+
 def test_document_symbols(editor):
     buffer = editor.open(SCALE)
     found = buffer.ask("documentSymbol")
