@@ -14,7 +14,7 @@ def read_cmake_request(arguments: Namespace) -> Request:
     """What the command line asks for, on top of the file that `--cmake-lists` names."""
     lines = re.split(r"\r?\n", os.fsdecode(read_bytes(arguments.cmake_lists)))
     try:
-        folders, macros, standards, _ = ([*filter(None, line.split(";"))] for line in lines)
+        folders, macros, standards, _ = map(_items, lines)
     except ValueError:
         message = "is not three lines; does a folder or a definition have a line break?"
         raise UsageError(f"`{arguments.cmake_lists}` {message}") from None
@@ -24,3 +24,7 @@ def read_cmake_request(arguments: Namespace) -> Request:
     request = read_request(Namespace(**vars(arguments) | {"include": include, "define": define}))
     standard = CudaSettings.parse({"std": f"c++{standards[0]}"} if standards else {})
     return request._replace(cuda=request.cuda.over(standard))
+
+
+def _items(cmake_list: str) -> list[str]:
+    return [item.replace("\\;", ";") for item in re.split(r"(?<!\\);", cmake_list) if item]

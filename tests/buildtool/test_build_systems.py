@@ -123,6 +123,21 @@ def test_cmake_gives_what_a_target_asks_of_cuda(project, run, nvcc):
     assert ", 201409;" in (project.root / "own/build/kernels/default/k.ptx").read_text()
 
 
+def test_cmake_keeps_an_escaped_semicolon_in_a_definition(project, run):
+    project.write("own/k.cu", "__global__ void k(int *p) { *p = 1000 * A[1] + B[1]; }")
+    cmake_project(
+        project,
+        r"""
+        add_library(library INTERFACE)
+        target_compile_definitions(library INTERFACE "A=\"a\;b\"")
+        ptxbuild_add_kernels(kernels SOURCES k.cu USE library DEFINITIONS "B=\"c\;d\"")
+        """,
+    )
+    run("own", "cmake", "-B", "build")
+    run("own", "cmake", "--build", "build")
+    assert ", 59059;" in (project.root / "own/build/kernels/default/k.ptx").read_text()
+
+
 def test_cmake_makes_one_fat_binary_for_all_major_architectures(project, run):
     cmake_project(project, "ptxbuild_add_kernels(kernels SOURCES ../saxpy.ll FATBIN)")
     run("own", "cmake", "-B", "build", "-DCMAKE_CUDA_ARCHITECTURES=all-major")
