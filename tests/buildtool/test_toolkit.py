@@ -85,6 +85,14 @@ def test_a_missing_header_names_its_wheel(project):
     assert "install the package nvidia-cutlass" in project.build(status=1).stderr
 
 
+@pytest.mark.parametrize("header", ["cublas_helpers.h", "cutlass/no_such_header.h"])
+def test_no_wheel_is_named_that_would_not_help(project, tmp_path, monkeypatch, header):
+    install(tmp_path / "packages", "cutlass_library/source/include/cutlass/cutlass.h", "")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "packages"))
+    project.write("k.cu", cuda_kernel(1, [f"<{header}>"]))
+    assert "directory; add its folder" in project.build(status=1).stderr
+
+
 def test_the_extra_has_the_profiler_header(project):
     project.write("k.cu", cuda_kernel(1, ["<cuda_profiler_api.h>"]))
     project.build()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from glob import glob
 
 from ptxbuild.core.config import toolkit
@@ -21,20 +21,19 @@ _LAYOUTS = (
 # These hold a compiler's own headers, which suit no other release.
 _COMPILER_PARTS = re.compile(r"nvidia/(?:cu\d+|cuda_nvcc|cuda_runtime)/")
 _CCCL_HEADER = "cuda/std/version"
-# The wheel for CUDA 13 that has a header, by the start of the header's name.
+# The wheel for CUDA 13 that has a header, by a pattern for the header's name less its suffix.
 _WHEELS = {
-    "cublas": "nvidia-cublas",
-    "cudnn.h": "nvidia-cudnn-cu13",
-    "cufft": "nvidia-cufft",
+    "cublas(?:_v2|_api|Lt|Xt)?": "nvidia-cublas",
+    "cudnn": "nvidia-cudnn-cu13",
+    "cufft(?:Xt|w)?": "nvidia-cufft",
     "cupti": "nvidia-cuda-cupti",
-    "curand": "nvidia-curand",
-    "cusolver": "nvidia-cusolver",
-    "cusparse.h": "nvidia-cusparse",
-    "cute/": "nvidia-cutlass",
-    "cutlass/": "nvidia-cutlass",
-    "nccl.h": "nvidia-nccl-cu13",
-    "nvrtc.h": "nvidia-cuda-nvrtc",
-    "nvtx3/": "nvidia-nvtx",
+    "curand(?:_kernel|_(?:philox4x32_x|mtgp32|normal|uniform))?": "nvidia-curand",
+    "cusolver(?:Dn|Mg|Rf|Sp|_common)": "nvidia-cusolver",
+    "cusparse(?:_v2)?": "nvidia-cusparse",
+    "(?:cute|cutlass)/.+": "nvidia-cutlass",
+    "nccl": "nvidia-nccl-cu13",
+    "nvrtc": "nvidia-cuda-nvrtc",
+    "nvtx3/.+": "nvidia-nvtx",
 }
 
 
@@ -55,8 +54,13 @@ def library_folders(root: str, release: int) -> dict[str, str]:
     return folders
 
 
-def wheel_with(header: str) -> str | None:
-    return next((wheel for start, wheel in _WHEELS.items() if header.startswith(start)), None)
+def wheel_with(header: str, searched: Iterable[str]) -> str | None:
+    """The wheel to install for a missing header. None if its library is in `searched` already."""
+    library = header.partition("/")[0]
+    if any(os.path.isdir(os.path.join(folder, library)) for folder in searched):
+        return None
+    name = os.path.splitext(header)[0]
+    return next((wheel for names, wheel in _WHEELS.items() if re.fullmatch(names, name)), None)
 
 
 def _installed(release: int) -> Iterator[tuple[str, str]]:
