@@ -135,6 +135,8 @@ class Workspace:
         if fatbinary and images and not errors and not build.failed:
             try:
                 fatbin = make_fatbin(images, fatbinary, self._runner)
+            except SourceError as error:
+                errors += error.diagnostics
             except (ProgramStoppedError, OSError) as error:
                 errors.append(interrupted(error))
         return build._replace(
@@ -160,15 +162,14 @@ class Workspace:
         return check
 
     def _image(self, source: Source, ptx: str, arch: str, ptxas: Ptxas) -> Image:
-        from ptxbuild.core.artifacts.cubins import CubinError, make_cubin
+        from ptxbuild.core.artifacts.cubins import CubinError, make_image
 
         if arch not in ptxas.archs:
             message = f"this ptxas cannot make a cubin for {arch}; build only its PTX"
             raise SourceError(Diagnostic("invalid-target", message))
         options = self._frontend_of(source).ptxas_options(ptx, arch, source.settings)
         try:
-            code = PtxCode(ptx, arch, options).allowing_undefined_symbols()
-            return Image(code, make_cubin(code, ptxas, self._runner))
+            return make_image(PtxCode(ptx, arch, options), ptxas, self._runner)
         except (ProgramStoppedError, OSError) as error:
             raise SourceError(interrupted(error)) from None
         except CubinError as error:

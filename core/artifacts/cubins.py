@@ -4,6 +4,8 @@ import base64
 import re
 from collections.abc import Callable, Sequence
 
+from ptxbuild.core.artifacts.retargeting import unsupported_calls
+from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.tools.fatbinary import Fatbinary, Image
 from ptxbuild.core.tools.ptxas import Ptxas, PtxCode, read_complaints
@@ -12,6 +14,14 @@ from ptxbuild.core.tools.runner import Runner
 
 class CubinError(Exception):
     """The first complaint of a ptxas that refused the code."""
+
+
+def make_image(code: PtxCode, ptxas: Ptxas, runner: Runner) -> Image:
+    """An artifact with its cubin, which is for a linker if need be. Raises as `make_cubin` does."""
+    if calls := unsupported_calls(code.text, code.options):
+        raise CubinError(calls[0].message)
+    code = code.allowing_undefined_symbols()
+    return Image(code, make_cubin(code, ptxas, runner))
 
 
 def make_cubin(code: PtxCode, ptxas: Ptxas, runner: Runner) -> bytes:
@@ -27,7 +37,12 @@ def make_cubin(code: PtxCode, ptxas: Ptxas, runner: Runner) -> bytes:
 
 
 def make_fatbin(images: Sequence[Image], fatbinary: Fatbinary, runner: Runner) -> bytes:
-    """The fat binary, from a cache or from fatbinary. Raises OSError or ProgramStoppedError."""
+    """The fat binary, cached or new. Raises SourceError, OSError or ProgramStoppedError."""
+    unlinked = [code.gpu for code, _ in images if code.options.is_relocatable]
+    if 0 < len(unlinked) < len(images):
+        cause = f"uses a symbol that it does not define, but only for {', '.join(unlinked)}"
+        message = f"this source {cause}; a fat binary is either for the linker or for the driver"
+        raise SourceError(Diagnostic("link-error", message))
     parts = (part for code, cubin in images for part in (*code, cubin))
     key = Keys.ARTIFACTS.of("fatbin", fatbinary.identity, *parts)
     return _cached(key, lambda: fatbinary.run(images, runner.pool), runner)

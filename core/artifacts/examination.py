@@ -9,7 +9,7 @@ from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.artifacts.linking import linked_usage
 from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap, Omission
 from ptxbuild.core.artifacts.results import Check
-from ptxbuild.core.artifacts.retargeting import with_target_advice
+from ptxbuild.core.artifacts.retargeting import unsupported_calls, with_target_advice
 from ptxbuild.core.artifacts.signatures import block_sizes
 from ptxbuild.core.base.diagnostics import Diagnostic, Place, Severity, interrupted
 from ptxbuild.core.base.edits import Edit, Rewrite
@@ -84,6 +84,7 @@ class Examiner(NamedTuple):
 
         assembled = assemble(code, ptxas, self.runner)
         complaints = with_target_advice(assembled.complaints, code, ptxas, self.runner)
+        complaints += unsupported_calls(ptx, options)
         kernels = assembled.kernels
         if code.options.is_relocatable:
             kernels, obstacle = linked_usage(code, assembled, self.others, ptxas, self.runner)

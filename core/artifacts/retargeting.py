@@ -1,12 +1,13 @@
-"""Finds the lowest architecture for which ptxas takes code that it refused."""
+"""Finds the lowest architecture for which ptxas takes code that it refuses."""
 
+import re
 from collections.abc import Sequence
 
 from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.targets import nvptx
-from ptxbuild.core.tools.ptxas import Complaint, Ptxas, PtxCode
+from ptxbuild.core.tools.ptxas import Complaint, Ptxas, PtxasOptions, PtxCode
 from ptxbuild.core.tools.runner import Runner
 
 # Those that brought features, in order.
@@ -15,11 +16,27 @@ MILESTONES = (
 )  # fmt: skip
 
 _NAMES_NO_REMEDY = "not supported on .target"  # Its other complaints say which target they need.
+# Where a GPU lacks a feature, libcu++ calls such a function, which nothing defines.
+_UNSUPPORTED_CALL = re.compile(
+    r"(?m)^\s*__cuda_ptx_(\w+)_is_(?:not_supported_before|only_supported_on)_SM_(\d+[af]?)\w*,"
+)
 
 
 def rank(arch: str) -> tuple[int, int]:
     """What orders architectures: sm_100, sm_100f, sm_100a, sm_103."""
     return nvptx.generation(arch), "fa".find(arch[-1])
+
+
+def unsupported_calls(ptx: str, options: PtxasOptions) -> list[Complaint]:
+    """The calls of libcu++ that need another GPU. In relocatable code, the linker may drop them."""
+    is_possible = "__cuda_ptx_" in ptx and not options.is_relocatable
+    return [
+        Complaint(
+            ptx.count("\n", 0, call.end()) + 1,
+            f"`cuda::ptx::{call[1]}` is not supported on this target; it needs `arch` sm_{call[2]}",
+        )
+        for call in (_UNSUPPORTED_CALL.finditer(ptx) if is_possible else ())
+    ]
 
 
 def with_target_advice(

@@ -90,6 +90,14 @@ def test_no_fat_binary_lacks_an_architecture_that_failed(project, nvcc):
     assert project.artifacts() == ["sm_75/k.ptx", "sm_80/k.ptx"]
 
 
+def test_none_is_made_of_code_that_only_some_gpus_must_link(project, nvcc):
+    call = "#if __CUDA_ARCH__ < 800\nelsewhere();\n#endif"
+    project.write("k.cu", f"__device__ void elsewhere();\n__global__ void k() {{\n{call}\n}}")
+    result = project.build("--fatbin", "--arch=sm_75", "--arch=sm_80", status=1)
+    assert "only for sm_75" in result.stderr
+    assert not (project.root / FATBIN).exists()
+
+
 def test_watch_keeps_it_current(project):
     project.write("k.ll", kernel(1))
     with project.watching("--fatbin") as watcher:
