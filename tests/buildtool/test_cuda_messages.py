@@ -16,6 +16,7 @@ def in_kernel(statements, header="stdint.h"):
     return f"#include <{header}>\n__global__ void k(int *p) {{\n{statements}\n}}\n"
 
 
+WGMMA = 'asm volatile("wgmma.fence.sync.aligned;");'
 NEEDS = {
     "intrinsic": (in_kernel("*p = __reduce_add_sync(~0u, *p);"), "sm_80"),
     "overload": (in_kernel("atomicAdd((float2 *)p, float2{1, 2});"), "sm_90"),
@@ -25,6 +26,7 @@ NEEDS = {
     "guard": ("#if __CUDA_ARCH__ <= 860\n#error old\n#endif\n", "sm_87"),
     "assertion": (in_kernel("static_assert(__CUDA_ARCH__ >= 890);"), "sm_89"),
     "two steps": (in_kernel('__reduce_add_sync(1, 1);\natomicAdd((float2 *)p, {});'), "sm_90"),
+    "then assembly": ("#if __CUDA_ARCH__ < 900\n#error old\n#endif\n" + in_kernel(WGMMA), "sm_90a"),
     "also a typo": (in_kernel("*p = __reduce_add_sync(~0u, *p);\n*p = fliped;"), None),
 }  # fmt: skip
 
@@ -47,6 +49,21 @@ def test_ptxas_is_asked_which_architecture_has_an_instruction(project, assembly,
     project.write("k.cu", in_kernel(f'asm volatile("{assembly}");'))
     (error,) = project.check(status=1)
     assert error["message"].endswith(f"this code assembles with `arch` {arch}")
+
+
+def test_assembly_that_nvcc_refuses_is_told_its_architecture(project):
+    project.write("k.cu", "// ptxbuild: arch=sm_90\n" + in_kernel(WGMMA))
+    advice = "compiles for sm_90a: put `arch=sm_90a` in its `ptxbuild:` comment"
+    assert advice in project.build(status=1).stderr
+
+
+def test_a_call_that_libcudacxx_leaves_undefined_names_its_architecture(project):
+    project.write("k.cu", in_kernel("cuda::ptx::fence_proxy_async();", "cuda/ptx"))
+    (error,) = project.check(status=1)
+    assert error["message"].endswith("it needs `arch` sm_90")
+    assert "needs `arch` sm_90" in project.build("--fatbin", status=1).stderr
+    assert project.artifacts() == []
+    project.build("--fatbin", "--arch=sm_90")
 
 
 def test_candle_is_told_its_architecture(project, shared):
@@ -127,3 +144,46 @@ def test_warnings_about_device_code_fail(project):
     found = {each["message"].split('"')[1]: each["severity"] for each in project.check(status=1)}
     device = dict.fromkeys(["in_macro", "in_constructor", "in_fragment"], "warning")
     assert found == device | {"on_host": "hint"}
+
+
+AWKWARD = """\
+struct V { int a, b; __device__ void later(); };
+template <class T> __device__ void constrained(T) requires requires (T t) { t + 1; } && true {
+  int after_constraint;
+}
+__device__ auto trailing(int x = V{1, 2}.a) -> decltype(V{1, 2}.a) {
+  int after_braces;
+  switch (x) { case'}': return u8'}' + 1'000; }
+  int after_quotes;
+  return 0;
+}
+constexpr bool operator==(V, V) {
+  int in_operator = 0;
+  return true;
+}
+consteval int immediate() {
+  int in_consteval = 0;
+  return 1;
+}
+template <int N = (1 << 40)>
+__global__ void headed() {}
+void V::later() {}
+int host() {
+  constexpr int on_host = 1;
+  return 0;
+}
+template __device__ void constrained(int);
+"""
+
+
+def test_awkward_device_code_is_not_taken_for_host_code(project):
+    project.write("ptxbuild.toml", 'cuda.std = "c++20"')
+    project.write("k.cu", AWKWARD)
+    found = {each["line"]: each["severity"] for each in project.check(status=1)}
+    assert found == dict.fromkeys([3, 6, 8, 12, 16, 19, 21], "warning") | {23: "hint"}
+
+
+def test_many_hints_hide_no_warning(project):
+    hosts = "".join(f"void host{n}() {{ int unused; }}\n" for n in range(120))
+    project.write("k.cu", hosts + in_kernel("int unused;"))
+    assert [each["line"] for each in project.check(status=1) if each["severity"] != "hint"] == [123]

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from ptxbuild.core.artifacts.retargeting import MILESTONES, rank
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
+from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.cpp.conditions import conditions_at
 from ptxbuild.core.languages.cuda.files import SourceFiles
 from ptxbuild.core.languages.cuda.translations import Translation
@@ -30,24 +31,35 @@ _MACRO_DEPTH = 2  # A condition may test a macro that another condition defines.
 _Run = Callable[[Job], Translation]  # It remembers its results, and may raise SourceError.
 
 
-def errors_with_advice(job: Job, run: _Run, files: SourceFiles) -> list[Diagnostic]:
+def errors_with_advice(
+    job: Job, run: _Run, files: SourceFiles, of_ptxas: Sequence[Diagnostic] = ()
+) -> list[Diagnostic]:
     """The errors of a job that failed. The first names a higher architecture that has none."""
-    first, *others = (files.diagnostic(each) for each in run(job).messages if each.is_error)
+    first, *others = of_ptxas or (files.diagnostic(m) for m in run(job).messages if m.is_error)
     with suppress(SourceError):
         if higher := _lowest_that_compiles(job, run, files):
             advice = f"this source fails for {job.arch} but compiles for {higher}"
-            remedy = f'set `arch = ["{higher}"]` or pass --arch {higher}'
-            first = first._replace(message=f"{first.message}; {advice}: {remedy}")
+            remedy = f'set `arch = ["{higher}"]`'
+            if read_directives(files.lines.text, "//").options.arch:  # It wins over the settings.
+                remedy = f"put `arch={higher}` in its `ptxbuild:` comment"
+            message = f"{first.message}; {advice}: {remedy} or pass --arch {higher}"
+            first = first._replace(message=message)
     return [first, *others]
 
 
 def _lowest_that_compiles(job: Job, run: _Run, files: SourceFiles) -> str | None:
-    while (result := run(job)).ptx is None:
-        higher = [each for each in _candidates(result, files) if rank(each) > rank(job.arch)]
+    while (result := run(job)).ptx is None or result.complaints:
+        candidates = _for_assembly(result) if result.complaints else _candidates(result, files)
+        higher = [each for each in candidates if rank(each) > rank(job.arch)]
         if not higher:
             return None
         job = job._replace(arch=min(higher, key=rank))
-    return None if result.complaints else job.arch
+    return job.arch
+
+
+def _for_assembly(failure: Translation) -> Sequence[str]:
+    """The architectures at which ptxas may take the inline assembly that it refused."""
+    return MILESTONES if all(".target" in each.message for each in failure.complaints) else ()
 
 
 def _candidates(failure: Translation, files: SourceFiles) -> Iterator[str]:

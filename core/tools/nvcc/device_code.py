@@ -12,13 +12,13 @@ from ptxbuild.core.tools.nvcc.paths import is_installed
 _LINE_MARKER = re.compile(r'\n# (\d+) "(.*)".*')
 _TOKEN = re.compile(
     r"""R"(?P<fence>[^\s()\\]{0,16})\((?s:.*?)\)(?P=fence)"
-      | "(?:[^"\\\n]|\\.)*" | (?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'
-      | (?P<start>__attribute__\(\((?:global|device|constant|shared|managed)\)\)
+      | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | \b\d\w*(?:'\w+)+
+      | (?P<mark>__attribute__\(\((?:global|device|constant|shared|managed)\)\)
           # Device code may call a constexpr function that has no mark.
-          | (?<!if\ )\bconstexpr\b(?=[^;={}]*\())
-      | (?P<open>\{)
-      # More follows the braces of a default argument, or of a member's initializer.
-      | (?P<close>\})(?P<goes_on>(?=\s*[{,)]))?
+          | (?<!if\ )\bconst(?:expr|eval)\b(?=[^;={}]*(?:\(|\boperator\b)))
+      | (?P<open>[{(]) | (?P<close>\))
+      # More follows the braces of a member's initializer, or of a constraint.
+      | (?P<close_brace>\})(?P<goes_on>(?=\s*[{,&|>]))?
       | (?P<end>;)""",
     re.VERBOSE,
 )
@@ -63,16 +63,18 @@ class DeviceCode:
 def _device_spans(text: str) -> Iterator[tuple[int, int]]:
     """The first line of each declaration for the GPU, and the one after its last. From 0."""
     first: int | None = None
-    line = position = depth = 0
+    line = position = depth = head = 0  # A declaration's head may start before its mark.
     for token in _TOKEN.finditer(text):
         line, position = line + text.count("\n", position, token.start()), token.start()
-        if first is None:
-            first, depth = line if token["start"] else None, 0
-            continue
-        depth += bool(token["open"]) - bool(token["close"])
-        may_end = token["end"] or (token["close"] and token["goes_on"] is None)
-        if may_end and depth <= 0:
-            yield first, line + 1
-            first = None
+        if first is not None:
+            depth += bool(token["open"]) - bool(token["close"] or token["close_brace"])
+            may_end = token["end"] or (token["close_brace"] and token["goes_on"] is None)
+            if may_end and depth <= 0:
+                yield first, line + 1
+                first = None
+        elif token["mark"]:
+            first, depth = line - text[head:position].lstrip().count("\n"), 0
+        if token[0] in "{};":
+            head = token.end()
     if first is not None:
         yield first, line + 1

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from itertools import islice
 from typing import NamedTuple
 
 from ptxbuild.core.tools.nvcc.paths import is_in_project
@@ -17,7 +16,10 @@ _MESSAGE = re.compile(
 )
 _CARET = re.compile(r"(?m)^(.*)\n( *)\^~*$")
 _INSTANTIATION = re.compile(r"(?m) at line (\d{1,9})(?: of (.*))?$")
-_MISSING_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")  # Or clang.
+# As gcc and clang say it.
+_MISSING_HEADER = re.compile(r"(?!#error)(.+): No such file or directory|'(.+)' file not found")
+# Such as of a definition that leaves out its declaration's mark, or of an implicit function.
+_ABOUT_DEVICE = re.compile(r"__device__|__global__|\bdevice (?:code|function)")
 _MAX_MESSAGES = 100
 
 _LineTest = Callable[[str, int], bool]
@@ -47,8 +49,10 @@ def read_messages(
     log: str, status: int, portable: Callable[[str], str], is_host_line: _LineTest
 ) -> list[Message]:
     """A run's messages: only warnings if its exit status is 0, and else at least one error."""
-    found = islice(_MESSAGE.finditer(log), _MAX_MESSAGES)
-    messages = [_message(each, portable, is_host_line) for each in found]
+    messages = [_message(each, portable, is_host_line) for each in _MESSAGE.finditer(log)]
+    # Those that fail nothing must not crowd out those that do.
+    messages.sort(key=lambda each: (not each.is_error, each.is_about_host))
+    del messages[_MAX_MESSAGES:]
     if status == 0:
         return [each for each in messages if not each.is_error]
     if not any(each.is_error for each in messages):
@@ -61,7 +65,7 @@ def _message(
 ) -> Message:
     is_error, text = found["level"].lower() != "warning", found["text"].strip()
     path, line = portable(found["path"] or ""), int(found["line"] or found["host_line"] or 0)
-    is_about_host = not is_error and is_host_line(path, line)
+    is_about_host = not is_error and not _ABOUT_DEVICE.search(text) and is_host_line(path, line)
     # A fault in a library's template is shown where the project uses that template.
     for user_line, user in () if is_in_project(path) else _INSTANTIATION.findall(found["details"]):
         if user and is_in_project(portable(user)):
