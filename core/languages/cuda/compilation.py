@@ -95,8 +95,10 @@ class CudaCompilation(Compilation):
         artifact = Artifact(ptx, target, partial(self._source_map, target))
         if translation.complaints:
             from ptxbuild.core.artifacts.examination import ptxas_errors
+            from ptxbuild.core.languages.cuda.higher_arch import errors_with_advice
 
-            raise SourceError(*ptxas_errors(translation.complaints, artifact, Severity.ERROR))
+            found = list(ptxas_errors(translation.complaints, artifact, Severity.ERROR))
+            raise SourceError(*errors_with_advice(self._job(target), self._run, self._files, found))
         return artifact
 
     def _diagnostics(self, target: Target, errors: Sequence[Diagnostic]) -> Sequence[Diagnostic]:
