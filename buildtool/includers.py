@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from ptxbuild.core.config.inputs import include_folders, with_pre_includes
 from ptxbuild.core.config.project import FileSettings
-from ptxbuild.core.cpp.include_graph import Folders, IncludeGraph
+from ptxbuild.core.cpp.includes import IncludeGraph, mentions_in, saved_text
+from ptxbuild.core.cpp.lexing import include_lines
 
 _SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 _OPTION_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
+_BY_MACRO = re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]")
 
 
 class Includers:
@@ -17,48 +20,48 @@ class Includers:
 
     def __init__(self, settings_for: Callable[[str], FileSettings]) -> None:
         self._settings_for = cache(settings_for)
-        self._includes = IncludeGraph()
+        self._graph = IncludeGraph()
         self._reached = cache(self._reach)
+        self._has_computed_name = cache(lambda path: bool(_BY_MACRO.search(saved_text(path))))
 
     def of_header(self, header: str, sources: list[str]) -> list[str]:
         """The sources that may read the header. One that cannot be ruled out counts."""
         if _may_environment_add_headers():
             return sources
-        includes = self._includes
-        real = includes.real(header)
+        real = os.path.realpath(header)
 
-        def may_be_it(path: str) -> bool:
-            return includes.real(path) == real or includes.has_computed_name(path)
+        def may_read_it(source: str) -> bool:
+            reached = self._reached(source).values()
+            return real in reached or any(map(self._has_computed_name, reached))
 
-        return [each for each in sources if any(map(may_be_it, self._reached(each)))]
+        return list(filter(may_read_it, sources))
 
     def included(self, files: list[str], sources: list[str]) -> set[str]:
         """Those of the files that a source includes, itself or through its headers."""
-        includes = self._includes
-        by_real_path = {includes.real(file): file for file in files}
+        by_real_path = {os.path.realpath(file): file for file in files}
         names = set(map(os.path.basename, files))
-        by_folders: dict[Folders, list[str]] = {}
-        for source in sources:
-            by_folders.setdefault(self._folders(source), []).extend(self._starts(source))
         found: set[str] = set()
-        for folders, starts in by_folders.items():
-            for path in includes.reached(starts, folders):
-                if not names.isdisjoint(map(os.path.basename, includes.named_by(path, folders))):
-                    named = set(map(includes.real, includes.named_in_code(path, folders)))
-                    found |= named - {includes.real(path)}
+        for source in sources:
+            reached = self._reached(source)
+            if by_real_path.keys().isdisjoint(reached[p] for p in reached if p != source):
+                continue
+            for path in reached:  # That counts comments too, so look closer.
+                if any(os.path.basename(name) in names for name, _ in mentions_in(path)):
+                    found |= self._named_in_code(path, source) - {reached[path]}
         return {file for real, file in by_real_path.items() if real in found}
 
-    def _reach(self, source: str) -> set[str]:
-        return self._includes.reached(self._starts(source), self._folders(source))
+    def _named_in_code(self, path: str, source: str) -> set[str]:
+        text, folders = saved_text(path), include_folders(self._settings_for(source))
+        names = {os.path.basename(name) for (name, _), _ in include_lines(text)}
+        reached = self._graph.lines_to(path, text, folders)
+        return {real for real in reached if os.path.basename(real) in names}
 
-    def _starts(self, source: str) -> list[str]:
+    def _reach(self, source: str) -> dict[str, str]:
+        """The source and its headers, each with its real path."""
         settings = self._settings_for(source)
-        forced = (os.path.join(settings.root, each) for each in settings.cuda.pre_included_files)
-        return [source, *forced]
-
-    def _folders(self, source: str) -> Folders:
-        settings = self._settings_for(source)
-        return tuple(os.path.join(settings.root, each) for each in settings.cuda.folders)
+        text = with_pre_includes(saved_text(source), settings)
+        found = self._graph.reach(source, text, include_folders(settings)).found
+        return {source: os.path.realpath(source), **found}
 
 
 def _may_environment_add_headers() -> bool:

@@ -23,6 +23,7 @@ class Language(NamedTuple):
     frontend: "Callable[[], type[Frontend]]"
     named_suffixes: tuple[str, ...] = ()  # Such files are usually products, so they must be named.
     header_suffixes: tuple[str, ...] = ()
+    own_header_suffixes: tuple[str, ...] = ()  # Those of them that no other language has.
     is_built: bool = True  # If not, it is generated code already, and is only checked.
     uses_llvm: bool = False  # It needs LLVM's workers, and takes the libraries in `link`.
 
@@ -51,13 +52,15 @@ def _ptx() -> "type[Frontend]":
 
 
 _NVIDIA = (Vendor.NVIDIA,)
-_CPP_HEADERS = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".inl", ".inc")
 _CPP_SOURCES = (".cpp", ".cc", ".cxx", ".c")  # CUDA only if named, or by `-x cu` in a command.
+_CPP_HEADERS = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".inl", ".inc", ".tpp", ".ipp")
 
 IR = Language(
     "IR", ".ll", ("llvm", "llvm-ir", "ll"), ";", tuple(Vendor), _ir, (".bc",), uses_llvm=True
 )
-CUDA = Language("CUDA", ".cu", ("cuda", "cuda-cpp"), "//", _NVIDIA, _cuda, (), _CPP_HEADERS)
+CUDA = Language(
+    "CUDA", ".cu", ("cuda", "cuda-cpp"), "//", _NVIDIA, _cuda, (), _CPP_HEADERS, (".cuh",)
+)
 PTX = Language("PTX", ".ptx", ("ptx",), "//", _NVIDIA, _ptx, is_built=False)
 LANGUAGES = (IR, CUDA, PTX)
 
@@ -81,4 +84,5 @@ def includers_of(path: str) -> tuple[Language, ...]:
 def language_in_editor(path: str, editor_id: str = "") -> Language | None:
     """A document's language, by its id or else by its suffix. Editors often mistake `.ll`."""
     by_id = (each for each in LANGUAGES if editor_id in each.editor_ids)
-    return next(by_id, next((each for each in LANGUAGES if path.endswith(each.suffix)), None))
+    by_suffix = (e for e in LANGUAGES if path.endswith((e.suffix, *e.own_header_suffixes)))
+    return next(by_id, next(by_suffix, None))

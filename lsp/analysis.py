@@ -1,26 +1,36 @@
 """What the compiler says about one version of a document. Each part is worked out when wanted."""
 
 import asyncio
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 from typing import Any, TypeVar
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Check
-from ptxbuild.core.base.diagnostics import Diagnostic, NotForGpuError, Severity, SourceError
+from ptxbuild.core.base.diagnostics import (
+    Diagnostic,
+    NotForGpuError,
+    Severity,
+    SourceError,
+    in_order,
+)
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.config.inputs import Inputs, Source
 from ptxbuild.core.editing.answers import Products
-from ptxbuild.core.registry import Language
+from ptxbuild.core.editing.includers import IncluderSearch
+from ptxbuild.core.registry import Language, includers_of
 from ptxbuild.core.runtime.tickets import OutdatedError, Ticket
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.targets.usage import Usage
-from ptxbuild.core.workspace import Compilation, find_ptxas
+from ptxbuild.core.workspace import Compilation, Ptxas, find_ptxas
 from ptxbuild.lsp.engine import Engine
 from ptxbuild.lsp.environment import Environment
+from ptxbuild.lsp.surroundings import Surroundings
 from ptxbuild.lsp.text import Text
 
 T = TypeVar("T")
@@ -34,6 +44,7 @@ class Lane(Enum):
     CODE = auto()
     PREVIEW = auto()
     BACKGROUND = auto()
+    IDLE = auto()  # It starts only while nothing else runs.
 
 
 class History:
@@ -50,14 +61,24 @@ class Analysis:
     """A compilation for the event loop. Whatever waits raises OutdatedError after `cancel`."""
 
     def __init__(
-        self, text: Text, language: Language, environment: Environment, history: History
+        self,
+        text: Text,
+        language: Language,
+        environment: Environment,
+        surroundings: Surroundings,
+        history: History,
     ) -> None:
         self.text = text
         self.environment = environment
-        self.full_result: list[Diagnostic] | None = None
-        self.usage: dict[str, Usage] = {}  # On the first target, by symbol, once checked in full.
+        self.surroundings = surroundings
+        self.checked: list[Diagnostic] | None = None  # For the first target, and later for all.
+        self.usage: dict[str, Usage] = {}  # On the first target, by symbol, once that is checked.
+        self.include_lines: dict[str, Span | None] = {}  # For the files that diagnostics are in.
         self.language = language
-        self._refusal = [environment.fault] if environment.fault else []
+        self._refusal = [environment.fault] if environment.fault and self.is_served else []
+        self._found_ptxas: Ptxas | None = None
+        self._source: Source | None = None
+        self._names_read: frozenset[str] | None = None
         self._compilation: Compilation | None = None  # None also for a text that is not for a GPU.
         self._code: dict[str, FunctionCode] = {}
         self._engine = history.engine
@@ -65,6 +86,16 @@ class Analysis:
         self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
         self._outdated = threading.Event()
         self._cancellation: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+
+    @property
+    def is_served(self) -> bool:
+        """False for a header that is not known to be the language's."""
+        route = self.surroundings.route
+        return not self.surroundings.needs_includer or bool(route and route.includer)
+
+    def may_read(self, path: str) -> bool:
+        """Whether that file may have a part in the results. Until they are there, any may."""
+        return self._names_read is None or not self._names_read.isdisjoint(_names_of(path))
 
     @property
     def artifact(self) -> Artifact | None:
@@ -104,11 +135,26 @@ class Analysis:
             return self._refusal
         return await self._once(Lane.QUICK, (), compilation.quick_check)
 
-    async def full_diagnostics(self) -> list[Diagnostic]:
+    async def first_diagnostics(self) -> list[Diagnostic]:
+        """All for the first target, which is the one shown, and the quick ones for the others."""
         found = await self.quick_diagnostics()
         if compilation := self._compilation:
-            found = await self._once(Lane.BACKGROUND, (), lambda: self._check(compilation))
-        self.full_result = found
+            quick, found = (
+                found,
+                self._reported(compilation, [await self._examined(compilation, 0)]),
+            )
+            found = in_order([*quick, *found]) if compilation.targets[1:] else found
+        else:
+            self._names_read = frozenset()
+        if self.checked is None:
+            self.checked = found
+        return self.checked
+
+    async def full_diagnostics(self) -> list[Diagnostic]:
+        found = await self.first_diagnostics()
+        if (compilation := self._compilation) and (count := len(compilation.targets)) > 1:
+            examined = [await self._examined(compilation, number) for number in range(count)]
+            found = self.checked = self._reported(compilation, examined)
         return found
 
     async def code(self, span: Span, lane: Lane = Lane.CODE) -> Mapping[str, FunctionCode]:
@@ -116,6 +162,17 @@ class Analysis:
         if not await self.targets():
             return {}
         return await self._wait(self._start(lane, lambda: self._list_code(span)))
+
+    async def shown_code(self, span: Span, chosen: Sequence[str]) -> Sequence[FunctionCode]:
+        """The same, but that each line has the code of one function. Those `chosen` go first."""
+
+        def list_shown() -> Sequence[FunctionCode]:
+            functions, compilation = self._list_code(span), self._compilation
+            with suppress(SourceError):
+                return compilation.shown_functions(functions, chosen) if compilation else []
+            return []
+
+        return await self._wait(self._start(Lane.CODE, list_shown)) if await self.targets() else []
 
     async def preview(self, arch: str | None) -> Preview | None:
         """The artifact for `arch`, or else for the first target. None if the text has errors."""
@@ -135,22 +192,51 @@ class Analysis:
         self._history.target = next(iter(targets), None)
         return targets
 
-    def _compile(self, inputs: Inputs) -> Compilation:
-        source = Source(self.environment.path, self.text.source, inputs)
-        return self._engine.workspace.read(source, self.language, self._history.compilation)
+    def _compile(self, inputs: Inputs) -> Compilation | None:
+        """The text as a source, or through a source that includes it, or as a header alone."""
+        around, workspace = self.surroundings, self._engine.workspace
+        source = Source(self.environment.path, self.text.source, inputs, around.open_files)
+        if around.may_be_included:
+            search = IncluderSearch(source, self.language, around.folders, workspace, self._follow)
+            route, compilation = search.run(around.route)
+            self.surroundings = around._replace(route=route)
+            if compilation or around.needs_includer:
+                self._source = compilation.source if compilation else None
+                return compilation
+            source = source._replace(is_header=bool(includers_of(source.path)))
+        self._source = source
+        return workspace.read(source, self.language, self._history.compilation)
 
-    def _check(self, compilation: Compilation) -> list[Diagnostic]:
-        path, text, settings = self.environment.path, self.text.source, compilation.source.settings
-        places = self._engine.workspace.header_places(self.language, path, text, settings)
-        self.environment.follow(places)
-        ptxas = find_ptxas() if self.environment.wants_ptxas else None
-        check = compilation.check(ptxas)
-        first = compilation.targets[0].arch
-        self.usage = {each.kernel: each for each in check.kernels if each.arch == first}
-        # The environment may have been swapped for an equal one in the meantime.
-        elsewhere = (each.path for each in check.diagnostics if each.path)
-        self.environment.follow([*compilation.headers.own, *elsewhere])
-        return [*self._omissions(check, has_ptxas=ptxas is not None), *check.diagnostics]
+    def _follow(self, paths: list[str]) -> None:
+        self.environment.follow(paths)  # It may be swapped for an equal one at any time.
+
+    async def _examined(self, compilation: Compilation, number: int) -> Check:
+        lane = Lane.IDLE if number else Lane.BACKGROUND
+        return await self._once(lane, number, partial(self._examine, compilation, number))
+
+    def _examine(self, compilation: Compilation, number: int) -> Check:
+        includer = compilation.source.includer
+        places = [*compilation.header_places, *([includer.path] if includer else [])]
+        self._follow(places)
+        check = compilation.examine(compilation.targets[number], self._ptxas(), ())
+        if number == 0:
+            self.usage = {each.kernel: each for each in check.kernels}
+        elsewhere = [each.path for each in check.diagnostics if each.path]
+        self.include_lines |= {path: compilation.include_line(path) for path in elsewhere}
+        self._follow([*compilation.headers.own, *elsewhere])
+        paths = (*places, *compilation.headers.own, *compilation.headers.read)
+        self._names_read = frozenset(name for path in paths for name in _names_of(path))
+        return check
+
+    def _ptxas(self) -> Ptxas | None:
+        if self._found_ptxas is None and self.environment.wants_ptxas:
+            self._found_ptxas = find_ptxas()
+        return self._found_ptxas
+
+    def _reported(self, compilation: Compilation, examined: Sequence[Check]) -> list[Diagnostic]:
+        check = compilation.summary(examined)
+        has_ptxas = self._found_ptxas is not None
+        return [*self._omissions(check, has_ptxas), *check.diagnostics]
 
     def _omissions(self, check: Check, has_ptxas: bool) -> list[Diagnostic]:
         """Says what was not checked. A machine without ptxas is spared that hint on each file."""
@@ -167,12 +253,14 @@ class Analysis:
         return found
 
     def _preview(self, arch: str | None) -> Preview | None:
-        compilation, inputs = self._compilation, self.environment.inputs
-        if inputs is None or not self.language.is_built:
+        compilation, source = self._compilation, self._source
+        if source is None or not self.language.is_built:
             return None
         with suppress(SourceError):
             if arch and not (compilation and _target_for(compilation, arch)):
-                compilation = self._compile(inputs.for_arch(arch))
+                source = source._replace(inputs=source.inputs.for_arch(arch))
+                previous = self._history.compilation
+                compilation = self._engine.workspace.read(source, self.language, previous)
             if compilation and (target := _target_for(compilation, arch)):
                 return compilation.preview(target, self.text.lines)
         return None
@@ -187,11 +275,19 @@ class Analysis:
     def _start(self, lane: Lane, work: Callable[[], T]) -> "asyncio.Task[T]":
         async def in_turn() -> T:
             async with self._history.lanes[lane]:
-                return await self._engine.compile(work, self._ticket(lane is not Lane.BACKGROUND))
+                if lane is Lane.IDLE:
+                    await self._engine.until_idle()
+                return await self._engine.compile(work, self._ticket(self._may_use_reserve(lane)))
 
         task = asyncio.create_task(in_turn())
         task.add_done_callback(_forget_failure)
         return task
+
+    def _may_use_reserve(self, lane: Lane) -> bool:
+        if lane is Lane.IDLE:
+            # LLVM's jobs are many and short. One long run must not hold up all background work.
+            return not self.language.uses_llvm
+        return lane is not Lane.BACKGROUND
 
     async def _wait(self, task: "asyncio.Task[T]") -> T:
         """The task's result. Others may want it too, so a cancelled request leaves it running."""
@@ -207,6 +303,12 @@ class Analysis:
 
 def _target_for(compilation: Compilation, arch: str | None) -> Target | None:
     return next((each for each in compilation.targets if arch in (None, each.arch)), None)
+
+
+def _names_of(path: str) -> set[str]:
+    """What a file is called, whichever folders lead to it."""
+    real = os.path.realpath(path) if os.path.islink(path) else path
+    return {os.path.basename(path), os.path.basename(real)}
 
 
 def _forget_failure(task: "asyncio.Task[Any]") -> None:

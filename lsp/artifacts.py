@@ -11,6 +11,7 @@ from ptxbuild.lsp import convert
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.files import Files
 from ptxbuild.lsp.server import Server
+from ptxbuild.lsp.surroundings import Surroundings
 
 
 async def source_of(server: Server, document: Document, offset: int) -> tuple[str, int] | None:
@@ -22,7 +23,9 @@ async def source_of(server: Server, document: Document, offset: int) -> tuple[st
     for path, arch in _likely_sources(files, document.path):
         if file := files.read(path):
             environment = server.environment_of(path, with_editors_arch=False)
-            analysis = document.analyse_other_text(file.text, source_language(path), environment)
+            analysis = document.analyse_other_text(
+                file.text, source_language(path), environment, Surroundings()
+            )
             preview = await analysis.preview(arch)
             line = _source_line(preview, reading, offset) if preview else None
             if line is not None:

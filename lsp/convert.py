@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.uris import from_fs_path, to_fs_path
 
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Severity
-from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.edits import Edit, Span
 from ptxbuild.core.editing.answers import Role, Symbol
 from ptxbuild.core.rules.catalog import rule_page
 from ptxbuild.lsp.text import Text
@@ -95,11 +95,13 @@ def workspace_edit(changes: Iterable[tuple[str, Text, Iterable[Edit]]]) -> types
     return types.WorkspaceEdit({uri: list(map(text.edit, edits)) for uri, text, edits in changes})
 
 
-def diagnostic(text: Text, found: Diagnostic, other: types.Location | None) -> types.Diagnostic:
-    """LSP's form of it. One in another file shows at the top of this one, and leads to `other`."""
+def diagnostic(
+    text: Text, found: Diagnostic, other: types.Location | None, include_line: Span | None = None
+) -> types.Diagnostic:
+    """LSP's form of it. One in another file shows on its `#include` or the top, and leads there."""
     message = f"in {os.path.basename(found.path)}: {found.message}" if found.path else found.message
     return types.Diagnostic(
-        range=text.range(WHOLE_FILE if found.path else found.span),
+        range=text.range((include_line or WHOLE_FILE) if found.path else found.span),
         message=message,
         severity=_SEVERITIES[found.severity],
         code=found.rule,

@@ -13,6 +13,7 @@ from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp.analysis import Analysis, History
 from ptxbuild.lsp.engine import Engine
 from ptxbuild.lsp.environment import Environment
+from ptxbuild.lsp.surroundings import Surroundings
 from ptxbuild.lsp.text import Text
 
 T = TypeVar("T")
@@ -45,23 +46,27 @@ class Document:
         self.version = version
         self.snapshot = Snapshot(uri, text, read(text.source, language))
         self.analysis: Analysis | None = None  # Only while an open document is compiled.
+        self.chosen: tuple[str, ...] = ()  # Instantiations for the hints, the latest choice first.
         self._history = History(engine)
 
     def change(self, text: Text, version: int) -> None:
         reading = read(text.source, self.language, self.snapshot.reading)
         self.snapshot, self.version = Snapshot(self.uri, text, reading), version
 
-    def analyse(self, language: Language, environment: Environment) -> Analysis:
+    def analyse(
+        self, language: Language, environment: Environment, surroundings: Surroundings
+    ) -> Analysis:
         self.stop()
-        self.analysis = Analysis(self.snapshot.text, language, environment, self._history)
+        text = self.snapshot.text
+        self.analysis = Analysis(text, language, environment, surroundings, self._history)
         return self.analysis
 
     def analyse_other_text(
-        self, text: Text, language: Language, environment: Environment
+        self, text: Text, language: Language, environment: Environment, surroundings: Surroundings
     ) -> Analysis:
         """The analysis of another text, which leaves no mark on that of the text as it stands."""
         history = History(self._history.engine, self._history.compilation)
-        return Analysis(text, language, environment, history)
+        return Analysis(text, language, environment, surroundings, history)
 
     def stop(self) -> None:
         if self.analysis:

@@ -27,6 +27,8 @@ class Engine:
         self._on_idle = on_idle
         self._threads = ThreadPoolExecutor(_THREADS)
         self._running: set[Future[Any]] = set()
+        self._compiling = 0
+        self._idle = asyncio.Event()
         self._idle_timer: asyncio.TimerHandle | None = None
 
     async def compile(self, work: Callable[[], T], ticket: Ticket) -> T:
@@ -37,10 +39,20 @@ class Engine:
             ticket.require_current()
             return work()
 
+        self._compiling += 1
+        self._idle.clear()
         try:
             return await self.in_thread(lambda: Context().run(with_ticket))
         finally:
+            self._compiling -= 1
+            if not self._compiling:
+                self._idle.set()
             self._restart_idle_timer()
+
+    async def until_idle(self) -> None:
+        """Waits until nothing is being compiled."""
+        while self._compiling:
+            await self._idle.wait()
 
     def in_thread(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         self._running.add(future := self._threads.submit(work))

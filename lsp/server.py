@@ -85,8 +85,11 @@ class Server(LanguageServer):
         if self.supports(f"workspace.{capability}.refresh_support"):
             self.protocol.send_request(method)
 
-    def refresh_code(self) -> None:
+    def refresh_hints(self) -> None:
         self.ask_to_refresh("inlay_hint", types.WORKSPACE_INLAY_HINT_REFRESH)
+
+    def refresh_code(self) -> None:
+        self.refresh_hints()
         self.ask_to_refresh("code_lens", types.WORKSPACE_CODE_LENS_REFRESH)
 
     def warn(self, message: str) -> None:

@@ -1,5 +1,6 @@
 """A source, and all else that decides its artifacts."""
 
+import os
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
@@ -30,12 +31,26 @@ class Inputs(NamedTuple):
         return self._replace(settings=settings, digest=digest(self.digest, arch))
 
 
+class TextFile(NamedTuple):
+    path: str  # Absolute.
+    text: str
+
+
 class Source(NamedTuple):
     """One version of a file, be it on disk or in an editor."""
 
     path: str  # Absolute.
     content: bytes | str
-    inputs: Inputs
+    inputs: Inputs  # For a header, those of its includer.
+    open_files: tuple[TextFile, ...] = ()  # An editor's other texts. They stand in for their files.
+    is_header: bool = False
+    includer: TextFile | None = None  # The source that a header is compiled through, if any.
+
+    @property
+    def open_texts(self) -> dict[str, str]:
+        """Its own text and those of the open files, by real path."""
+        files = (*self.open_files, (self.path, self.text))
+        return {os.path.realpath(path): text for path, text in files}
 
     @property
     def settings(self) -> FileSettings:
@@ -57,6 +72,18 @@ def gather_inputs(settings: FileSettings) -> Inputs:
     digests = [library and library.digest for library in (*libraries, libdevice)]
     for_ir = settings._replace(link=(), cuda=CudaSettings(), root="")
     return Inputs(settings, libraries, libdevice, digest(for_ir, digests))
+
+
+def include_folders(settings: FileSettings) -> tuple[str, ...]:
+    """The folders in which the settings have headers sought, as absolute paths."""
+    paths = (os.path.join(settings.root, folder) for folder in settings.cuda.folders)
+    return tuple(map(os.path.normpath, paths))
+
+
+def with_pre_includes(text: str, settings: FileSettings) -> str:
+    """A source's text with a line for each forced include, to tell which headers it reaches."""
+    paths = (os.path.join(settings.root, each) for each in settings.cuda.pre_included_files)
+    return "".join(f'#include "{path}"\n' for path in paths) + text
 
 
 def _read(path: str) -> Library:

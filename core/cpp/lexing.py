@@ -91,6 +91,24 @@ def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
             yield lexeme["quoted"], Span(lexeme.end("include"), lexeme.end())
 
 
+def include_lines(text: str) -> Iterator[tuple[tuple[str, bool], Span]]:
+    """Each `#include` outside comments: the name, whether that is in quotes, and the directive."""
+    for lexeme in _LEXEME.finditer(text):
+        if (lexeme["include"] or "").startswith("#"):
+            name = lexeme["quoted"] or lexeme["angled"]
+            yield (name, bool(lexeme["quoted"])), Span(*lexeme.span())
+
+
+def has_device_code(text: str) -> bool:
+    """Whether the text seems to define functions for the GPU, perhaps by way of a macro."""
+    return re.search(r"__global__|__device__|_DEVICE\b", text) is not None
+
+
+def kernel_names(text: str) -> set[str]:
+    heads = re.findall(r"__global__[^;{]*", text)
+    return {name for head in heads for name in re.findall(r"\b(?!__)(\w+)\s*\(", head)}
+
+
 def has_computed_include(text: str) -> bool:
     """Whether a macro may supply the name of some header, or ask for one."""
     conditions = (line[0] for line in _MACRO_LINE.finditer(text) if line["directive"] != "define")

@@ -11,6 +11,7 @@ _NOISE = re.compile(
 )
 _QUALIFIER = re.compile(r"\b(?:\w++::)+")
 _MARK = re.compile(r"[<()]|(?<!-)>")
+_MARK_OR_COMMA = re.compile(f"{_MARK.pattern}|, ")
 _DEEPEST_SHOWN = 8
 
 
@@ -25,11 +26,24 @@ def shortened(name: str, width: int) -> str:
 def _forms(name: str, width: int) -> Iterator[str]:
     yield name
     yield (bare := _QUALIFIER.sub("", name))
-    for depth in range(_DEEPEST_SHOWN, 0, -1):
-        yield (shallow := _to_depth(bare, depth))
-    arguments = shallow.split(", ", width)
-    for count in range(len(arguments) - 1, 0, -1):
-        yield f"{', '.join(arguments[:count])}, …{shallow[-1]}"
+    shallow = (_to_depth(bare, depth) for depth in range(_DEEPEST_SHOWN, 0, -1))
+    outline = next((each for each in shallow if len(each) <= width), "")
+    # One level more may be far too long, where a class has a dozen arguments.
+    yield outline if len(outline) > width // 2 else _start_of(bare, width) or bare
+
+
+def _start_of(name: str, width: int) -> str:
+    """As many of the first arguments as fit, at any depth, with their brackets closed."""
+    closers, best = "", ""
+    for mark in _MARK_OR_COMMA.finditer(name, 0, width):
+        if mark[0] in "<(":
+            closers = (">" if mark[0] == "<" else ")") + closers
+        elif mark[0] in ">)":
+            closers = closers[1:]
+            continue
+        if len(form := f"{name[: mark.end()]}…{closers}") <= width:
+            best = form
+    return best
 
 
 def _to_depth(name: str, deepest: int) -> str:

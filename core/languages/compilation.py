@@ -13,6 +13,7 @@ Only an editor asks for `quick_check`, since the later stages find all that it d
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from enum import IntEnum, auto
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,15 @@ from ptxbuild.core.tools.runner import Runner
 
 if TYPE_CHECKING:
     from ptxbuild.core.config.directives import Directives
+
+
+class HeaderUse(IntEnum):
+    """What a source makes of a header, from the least to the most."""
+
+    UNREAD = auto()
+    OBSTRUCTED = auto()  # An error in another file stops the compiler.
+    READ = auto()
+    COMPILED = auto()  # Some of its lines give code, or errors.
 
 
 class Frontend(ABC):
@@ -123,13 +133,18 @@ class Compilation(ABC):
 
     def check(self, ptxas: Ptxas | None, others: Sequence[PtxCode] = ()) -> Check:
         """All diagnostics and figures. `others` is relocatable code that the source may call."""
+        return self.summary([self.examine(target, ptxas, others) for target in self.targets])
+
+    def summary(self, examined: Sequence[Check]) -> Check:
+        """One check from what `examine` gave for the first targets, or for all."""
         from ptxbuild.core.artifacts.examination import with_severity
 
-        check = self._joined([self.examine(target, ptxas, others) for target in self.targets])
+        check = self._joined(examined)
         omissions = [
             with_severity(e, self.source.settings, self.directives) for e in check.omissions
         ]
-        return check._replace(omissions=omissions, archs=[target.arch for target in self.targets])
+        archs = [target.arch for target in self.targets[: len(examined)]]
+        return check._replace(omissions=omissions, archs=archs)
 
     def preview(self, target: Target, lines: Lines) -> Preview:
         """An artifact with its line map. `lines` are the source's. Raises SourceError."""
@@ -141,6 +156,28 @@ class Compilation(ABC):
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
         """The first target's code for the functions that reach into `span`. Raises SourceError."""
         return {}
+
+    def shown_functions(
+        self, functions: Mapping[str, FunctionCode], chosen: Sequence[str]
+    ) -> Sequence[FunctionCode]:
+        """The code to show beside the lines of `functions`, and of what others have inlined.
+
+        Where functions share a line, the earliest in `chosen` wins. Raises SourceError.
+        """
+        return list(functions.values())
+
+    def header_use(self) -> HeaderUse:
+        """For a header, what its includer makes of it. It runs the compiler."""
+        return HeaderUse.UNREAD
+
+    def include_line(self, path: str) -> Span | None:
+        """The directive by which the text includes that file, directly or not."""
+        return None
+
+    @property
+    def header_places(self) -> list[str]:
+        """Where the project's headers are or could be, even while the text does not compile."""
+        return []
 
     @property
     def work(self) -> Work:

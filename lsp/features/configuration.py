@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from ptxbuild.core.config.options import InvalidOptionError
 from ptxbuild.lsp.feature import feature
-from ptxbuild.lsp.features import diagnostics, preview, sync
+from ptxbuild.lsp.features import commands, diagnostics, sync
 from ptxbuild.lsp.server import Server
 
 # Not every editor watches files for its servers, and a look costs a few `stat` calls.
@@ -19,8 +19,9 @@ async def initialize(server: Server, params: types.InitializeParams) -> None:
     _take_preferences(server, params.initialization_options)
     if server.supports("text_document.diagnostic"):
         diagnostics.pull().register(server)
-    # This only advertises it. pygls would answer malformed arguments with an error.
-    server.command(preview.ARCHITECTURES)(lambda: None)
+    # This only advertises them. pygls would answer malformed arguments with an error.
+    for name in commands.COMMANDS:
+        server.command(name)(lambda: None)
 
 
 @feature(types.INITIALIZED)
@@ -75,7 +76,7 @@ def _reload(server: Server, is_forced: bool = False) -> None:
             if environment.identity == analysis.environment.identity:
                 analysis.environment = environment  # Its stamps are newer.
             else:
-                sync.analyse(server, document, analysis.language, environment)
+                sync.analyse_afresh(server, document, analysis, environment)
                 has_changed = True
     if has_changed:
         server.refresh_code()

@@ -23,30 +23,53 @@ _last_pulled: WeakKeyDictionary[Document, list[Diagnostic]] = WeakKeyDictionary(
 
 async def report(server: Server, document: Document, analysis: Analysis) -> None:
     """Takes one version through all its checks. Raises OutdatedError once there is a newer one."""
-    is_pulled = server.supports("text_document.diagnostic")
     first = await _or_failure(server, _early(document, analysis))
-    if not is_pulled:
+    if not _is_pulled(server):
         _publish(server, document, _converted(server, analysis, first))
-    if analysis.full_result is None:
+    if analysis.checked is None:
         await analysis.pause(_PAUSE_SECONDS)
+    await _report_checks(server, document, analysis, first)
 
-    final = await _or_failure(server, analysis.full_diagnostics())
-    if not is_pulled and final != first:
-        _publish(server, document, _converted(server, analysis, final))
-    elif is_pulled and final != _last_pulled.get(document, final):
-        server.ask_to_refresh("diagnostics", types.WORKSPACE_DIAGNOSTIC_REFRESH)
+
+async def report_again(server: Server, document: Document, analysis: Analysis) -> None:
+    """The same after an edit of another file. What is shown stays until the checks are done."""
+    await analysis.pause(_PAUSE_SECONDS)
+    server.refresh_code()
+    await _report_checks(server, document, analysis, None)
+
+
+async def _report_checks(
+    server: Server, document: Document, analysis: Analysis, shown: list[Diagnostic] | None
+) -> None:
+    def show(found: list[Diagnostic]) -> None:
+        if not _is_pulled(server):
+            if found != shown:
+                _publish(server, document, _converted(server, analysis, found))
+        elif found != _last_pulled.get(document, found):
+            server.ask_to_refresh("diagnostics", types.WORKSPACE_DIAGNOSTIC_REFRESH)
+
+    show(first := await _or_failure(server, analysis.first_diagnostics()))
+    shown = first
     lenses.refresh_if_lacking(server, document, analysis)
     if analysis.artifact:
         preview.remember_good(document, analysis, None)
     if analysis.has_changed_target:
         server.refresh_code()
+    if analysis.checked is not None:
+        final = await _or_failure(server, analysis.full_diagnostics())
+        if final != first:
+            show(final)
     # For hover, which does not wait for the code of a large text.
     await analysis.code(analysis.text.whole, Lane.BACKGROUND)
 
 
 def withdraw(server: Server, document: Document) -> None:
-    if not server.supports("text_document.diagnostic"):
+    if not _is_pulled(server):
         _publish(server, document, [])
+
+
+def _is_pulled(server: Server) -> bool:
+    return bool(server.supports("text_document.diagnostic"))
 
 
 def pull() -> Feature:
@@ -78,7 +101,7 @@ async def _early(document: Document, analysis: Analysis) -> list[Diagnostic]:
 async def known(analysis: Analysis) -> list[Diagnostic]:
     """The fullest diagnostics that can be had without waiting for the back end."""
     quick = await analysis.quick_diagnostics()
-    return quick if analysis.full_result is None else analysis.full_result
+    return quick if analysis.checked is None else analysis.checked
 
 
 async def _or_failure(server: Server, checks: Awaitable[list[Diagnostic]]) -> list[Diagnostic]:
@@ -99,7 +122,12 @@ def _converted(
         file = Files(server).read(each.path) if each.path else None
         return file and types.Location(file.uri, file.text.range(each.span))
 
-    return [convert.diagnostic(analysis.text, each, elsewhere(each)) for each in found]
+    return [
+        convert.diagnostic(
+            analysis.text, each, elsewhere(each), analysis.include_lines.get(each.path)
+        )
+        for each in found
+    ]
 
 
 def _publish(server: Server, document: Document, items: list[types.Diagnostic]) -> None:

@@ -14,7 +14,10 @@ async def hover(
     _server: Server, document: Document, params: types.HoverParams
 ) -> types.Hover | None:
     _, text, reading = document.snapshot
-    found = reading.hover(text.offset(params.position), await document.briefly(_compile))
+    products = await document.briefly(_compile)
+    if document.analysis and not document.analysis.is_served:
+        return None  # Its `asm` is for another processor.
+    found = reading.hover(text.offset(params.position), products)
     return found and types.Hover(convert.markdown(found.markdown), text.range(found.span))
 
 

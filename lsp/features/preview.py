@@ -3,8 +3,6 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from lsprotocol import types
-
 from ptxbuild.core.artifacts.artifact import Preview
 from ptxbuild.core.config.options import InvalidOptionError, parse_arch
 from ptxbuild.core.targets import amdgpu, nvptx
@@ -14,8 +12,6 @@ from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import feature
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.transport import Json
-
-ARCHITECTURES = "ptxbuild.architectures"
 
 # The last version without errors, by the architecture asked for. The newest comes last.
 _last_good: WeakKeyDictionary[Document, dict[str | None, Analysis]] = WeakKeyDictionary()
@@ -45,12 +41,7 @@ def _answer(found: Preview | None, arch: str, is_stale: bool) -> Json:
     return Json({"text": text, "arch": arch, "lines": lines, "stale": is_stale})
 
 
-@feature(types.WORKSPACE_EXECUTE_COMMAND)
-async def execute_command(server: Server, params: types.ExecuteCommandParams) -> Json | None:
-    uri = next(iter(params.arguments or ()), None)
-    document = server.documents.get(uri) if isinstance(uri, str) else None
-    if params.command != ARCHITECTURES or document is None:
-        return None
+async def architectures(server: Server, document: Document, _arguments: list[object]) -> object:
     return await document.latest(lambda analysis: _architectures(server, document, analysis))
 
 
@@ -58,7 +49,9 @@ def remember_good(document: Document, analysis: Analysis, arch: str | None) -> N
     """Keeps a version without errors. Its own analysis ends with the next edit, so this is new."""
     good = _last_good.setdefault(document, {})
     good.pop(arch, None)
-    good[arch] = document.analyse_other_text(analysis.text, analysis.language, analysis.environment)
+    good[arch] = document.analyse_other_text(
+        analysis.text, analysis.language, analysis.environment, analysis.surroundings
+    )
 
 
 async def _current(document: Document, analysis: Analysis, arch: str | None) -> Preview | None:
@@ -80,7 +73,7 @@ async def _architectures(server: Server, document: Document, analysis: Analysis)
     if server.preferences.command_line.arch:
         own = server.environment_of(document.path, with_editors_arch=False)
         configured = await document.analyse_other_text(
-            analysis.text, analysis.language, own
+            analysis.text, analysis.language, own, analysis.surroundings
         ).targets()
     vendors = {target.vendor for target in targets} or set(Vendor)
     available = {Vendor.NVIDIA: nvptx.ARCHITECTURES, Vendor.AMD: amdgpu.ARCHITECTURES}

@@ -4,13 +4,19 @@ from functools import reduce
 
 from lsprotocol import types
 
-from ptxbuild.core.registry import Language, language_in_editor
+from ptxbuild.core.config.inputs import TextFile
+from ptxbuild.core.cpp.includes import is_saved
+from ptxbuild.core.cpp.lexing import mentioned_headers
+from ptxbuild.core.editing.includers import Route
+from ptxbuild.core.registry import includers_of, language_in_editor
 from ptxbuild.lsp import convert
+from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.feature import document_feature, feature
 from ptxbuild.lsp.features import diagnostics
 from ptxbuild.lsp.server import Server
+from ptxbuild.lsp.surroundings import Surroundings
 from ptxbuild.lsp.text import Text
 
 
@@ -19,27 +25,35 @@ async def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> N
     item = params.text_document
     if earlier := server.documents.get(item.uri):
         earlier.stop()
-    language = language_in_editor(item.uri.partition("?")[0], item.language_id)
-    text = Text.of(item.text, server.encoding)
-    path = server.path_for(item.uri)
+    text, path = Text.of(item.text, server.encoding), server.path_for(item.uri)
+    own = language_in_editor(item.uri.partition("?")[0], item.language_id)
+    language = own or next(iter(includers_of(path)), None)
     document = Document(item.uri, path, language, text, item.version, server.engine)
     server.documents[item.uri] = document
     # Generated code in no file is a side view, whose faults are shown in its source.
     if language and (language.is_built or convert.path_of(item.uri)):
-        analyse(server, document, language, server.environment_of(path))
+        around = Surroundings(may_be_included=_is_shared(document), needs_includer=own is None)
+        around = _as_of_now(server, document, around)
+        analysis = document.analyse(language, server.environment_of(path), around)
+        server.in_background(diagnostics.report(server, document, analysis))
+        _note_coming_or_going(server, document)
 
 
 @document_feature(types.TEXT_DOCUMENT_DID_CHANGE)
 async def did_change(
     server: Server, document: Document, params: types.DidChangeTextDocumentParams
 ) -> None:
-    text = reduce(Text.changed, params.content_changes, document.snapshot.text)
+    before = document.snapshot.text
+    text = reduce(Text.changed, params.content_changes, before)
     document.change(text, params.text_document.version)
-    if document.analysis:
-        environment = document.analysis.environment
-        if environment.may_have_changed:
-            environment = server.environment_of(document.path)
-        analyse(server, document, document.analysis.language, environment)
+    if earlier := document.analysis:
+        analysis = _next_analysis(server, document, earlier, earlier.surroundings.route)
+        server.in_background(diagnostics.report(server, document, analysis))
+    if _is_shared(document):
+        includes = [set(mentioned_headers(each.source)) for each in (before, text)]
+        _update_others(
+            server, document, has_new_text=True, has_new_routes=includes[0] != includes[1]
+        )
 
 
 @document_feature(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -48,10 +62,60 @@ async def did_close(server: Server, document: Document, _params: object) -> None
     if document.analysis:
         document.stop()
         diagnostics.withdraw(server, document)
+        _note_coming_or_going(server, document)
 
 
-def analyse(
-    server: Server, document: Document, language: Language, environment: Environment
+def analyse_afresh(
+    server: Server, document: Document, earlier: Analysis, environment: Environment
 ) -> None:
-    analysis = document.analyse(language, environment)
+    """Starts over after a change on disk or in the settings."""
+    around = _as_of_now(server, document, earlier.surroundings._replace(route=None))
+    analysis = document.analyse(earlier.language, environment, around)
     server.in_background(diagnostics.report(server, document, analysis))
+
+
+def _next_analysis(
+    server: Server, document: Document, earlier: Analysis, route: Route | None
+) -> Analysis:
+    environment = earlier.environment
+    if environment.may_have_changed:
+        environment, route = server.environment_of(document.path), None
+    around = _as_of_now(server, document, earlier.surroundings._replace(route=route))
+    return document.analyse(earlier.language, environment, around)
+
+
+def _note_coming_or_going(server: Server, document: Document) -> None:
+    if _is_shared(document):
+        is_unsaved = not is_saved(document.path, document.snapshot.text.source)
+        may_include = not includers_of(document.path)
+        _update_others(server, document, is_unsaved, has_new_routes=is_unsaved or may_include)
+
+
+def _update_others(
+    server: Server, changed: Document, has_new_text: bool, has_new_routes: bool
+) -> None:
+    """Analyses again what reads the changed document, and headers that may get a new includer."""
+    for document in server.documents.values():
+        earlier = document.analysis
+        if earlier and document is not changed and document.language is changed.language:
+            around = earlier.surroundings
+            is_header = around.may_be_included and not (around.route and around.route.is_source)
+            reroutes = has_new_routes and is_header
+            if reroutes or (has_new_text and earlier.may_read(changed.path)):
+                analysis = _next_analysis(
+                    server, document, earlier, None if reroutes else around.route
+                )
+                server.in_background(diagnostics.report_again(server, document, analysis))
+
+
+def _as_of_now(server: Server, document: Document, around: Surroundings) -> Surroundings:
+    others = (each for each in server.documents.values() if each is not document)
+    shared = (each for each in others if _is_shared(each) and each.language is document.language)
+    files = tuple(TextFile(each.path, each.snapshot.text.source) for each in shared)
+    return around._replace(open_files=files, folders=tuple(server.folders))
+
+
+def _is_shared(document: Document) -> bool:
+    """Whether it is a file that others could include."""
+    language = document.language
+    return bool(language and language.has_headers and convert.path_of(document.uri))

@@ -20,3 +20,15 @@ def test_the_database_and_its_options_files_are_followed(new_editor):
     editor.until(lambda: ", 42;" in buffer.preview()["text"])
     editor.write("build/compile_commands.json", commands[:-3])
     buffer.settle_on("invalid-settings")
+
+
+@pytest.mark.parametrize("name", ["part.cuh", "part.cu"])
+def test_a_header_gets_the_command_of_its_includer(new_editor, name):
+    editor = new_editor()
+    editor.write("inc/near.cu", "")
+    editor.write(f"inc/{name}", STORES_VALUE)
+    editor.write("src/main.cu", f"#include <{name}>")
+    commands = ["nvcc inc/near.cu", "nvcc -Iinc -DVALUE=41 src/main.cu"]
+    editor.write("compile_commands.json", database(editor.root, *commands))
+    buffer = editor.open(STORES_VALUE, f"inc/{name}", "cuda")
+    assert ", 41;" in buffer.preview()["text"]

@@ -132,7 +132,7 @@ def test_a_lens_counts_the_instructions_and_opens_the_side_view(editor):
             "command": {
                 "title": f"{count} instructions for sm_80: show PTX",
                 "command": "ptxbuild.showPtx",
-                "arguments": [buffer.uri, buffer.line_of(name)],
+                "arguments": [buffer.uri, buffer.line_of(name), name[1:]],
             },
         }
         for name, count in (("@twice", 4), ("@scale", 12))

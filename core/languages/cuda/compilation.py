@@ -3,11 +3,11 @@
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode
-from ptxbuild.core.artifacts.results import Build, Headers, Work
+from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
 from ptxbuild.core.base.diagnostics import (
     Diagnostic,
     Severity,
@@ -17,11 +17,12 @@ from ptxbuild.core.base.diagnostics import (
 )
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.config.cuda_settings import CudaSettings
-from ptxbuild.core.config.directives import chosen_archs, read_directives
-from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.directives import Directives, chosen_archs, read_directives
+from ptxbuild.core.config.inputs import Source, TextFile, include_folders, with_pre_includes
+from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
 from ptxbuild.core.languages.compilation import Compilation, Frontend
-from ptxbuild.core.languages.cuda.files import SourceFiles
 from ptxbuild.core.languages.cuda.headers import Search
+from ptxbuild.core.languages.cuda.shown_files import ShownFiles
 from ptxbuild.core.languages.cuda.translations import Translation, Translator
 from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.rules.catalog import severity_of
@@ -29,7 +30,9 @@ from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.nvcc.nvcc import Job
+from ptxbuild.core.tools.nvcc.overlay import Overlay
 from ptxbuild.core.tools.nvcc.paths import Roots, is_in_project
+from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
 
 if TYPE_CHECKING:
     from ptxbuild.core.languages.cuda.source_map import CudaSourceMap
@@ -41,14 +44,14 @@ class CudaCompilation(Compilation):
     """A CUDA source. Nothing about C++ is quick to know, so all diagnostics come from nvcc."""
 
     def __init__(self, source: Source, frontend: Frontend, translator: Translator) -> None:
-        settings, text = source.settings, source.text
-        refuse_nul_bytes(text)
-        directives = read_directives(text, "//")
-        archs = chosen_archs(Vendor.NVIDIA, settings, directives) or [nvptx.DEFAULT_ARCH]
+        self.source = source
+        directives = self._read_directives()
+        archs = chosen_archs(Vendor.NVIDIA, source.settings, directives) or [nvptx.DEFAULT_ARCH]
         targets = [Target(nvptx.DEFAULT_TRIPLE, arch) for arch in archs]
         super().__init__(source, frontend, directives, targets)
-        path = os.path.relpath(source.path, settings.root)
-        self._files = SourceFiles(path, text, translator.roots)
+        self._unit = self._translation_unit()
+        self._texts = source.open_texts if source.open_files or source.is_header else {}
+        self._files = ShownFiles(source.path, source.text, translator.roots, self._texts)
         self._translator = translator
         self._runs: dict[Job, Translation | Diagnostic] = {}
         self._locks: dict[Job, threading.Lock] = {}
@@ -62,11 +65,28 @@ class CudaCompilation(Compilation):
             self._runs[job] = translation
         return self.build()
 
+    def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
+        check = super().examine(target, ptxas, others)
+        kept = [each for each in check.diagnostics if not self._files.is_ignored_in_place(each)]
+        return check._replace(diagnostics=kept)
+
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
-        first = self.targets[0]
-        if first not in self.artifacts or first not in self._source_maps:
-            self.preview(first, self._files.lines)  # It runs nvcc twice, side by side.
-        return self._source_map(first).functions
+        functions = self._first_source_map().functions
+        return {each.symbol: each for each in functions if each.line is not None}
+
+    def shown_functions(
+        self, functions: Mapping[str, FunctionCode], chosen: Sequence[str]
+    ) -> Sequence[FunctionCode]:
+        from ptxbuild.core.languages.cuda.instantiations import shown_functions
+
+        return shown_functions(self._first_source_map().functions, chosen)
+
+    def include_line(self, path: str) -> Span | None:
+        return self._include_lines.get(os.path.realpath(path))
+
+    @property
+    def header_places(self) -> list[str]:
+        return self._reach.places
 
     @property
     def work(self) -> Work:
@@ -79,11 +99,42 @@ class CudaCompilation(Compilation):
         include = self.source.settings.cuda.folders
         read, own, names = _headers(tuple(each.search for each in finished), include, roots)
         # A preprocessor that fails lists no headers, but its errors name some.
-        folders = [os.path.dirname(self._files.path), *include]
+        folders = [os.path.dirname(self._unit_path), *include]
         messages = (m for each in finished if not each.search.read for m in each.messages)
         named = (roots.absolute(path) for each in messages for path in each.files_at_fault(folders))
         options_files = self._translator.nvcc.options_files
         return Headers(read + options_files, (*own, *options_files, *named), names)
+
+    def _translation_unit(self) -> TextFile:
+        """What nvcc is given."""
+        return TextFile(self.source.path, self.source.text)
+
+    def _read_directives(self) -> Directives:
+        refuse_nul_bytes(text := self.source.text)
+        return read_directives(text, "//")
+
+    @cached_property
+    def _unit_path(self) -> str:
+        return os.path.relpath(self._unit.path, self.source.settings.root)
+
+    @cached_property
+    def _reach(self) -> Reach:
+        (path, text), settings = self._unit, self.source.settings
+        text = with_pre_includes(text, settings)
+        return IncludeGraph(self._texts).reach(path, text, include_folders(settings))
+
+    @cached_property
+    def _include_lines(self) -> dict[str, Span]:
+        source, graph = self.source, IncludeGraph(self._texts)
+        return graph.lines_to(source.path, source.text, include_folders(source.settings))
+
+    @cached_property
+    def _overlay(self) -> Overlay:
+        if not self._texts:
+            return Overlay()
+        unit = os.path.realpath(self._unit.path)
+        texts = tuple(e for e in self._texts.items() if e[0] != unit and not is_saved(*e))
+        return Overlay(texts, (self._unit.path, *self._reach.found)) if texts else Overlay()
 
     def _generate(self, target: Target) -> Artifact:
         translation = self._run(self._job(target))
@@ -120,6 +171,12 @@ class CudaCompilation(Compilation):
         except SourceError:
             return ""
 
+    def _first_source_map(self) -> "CudaSourceMap":
+        first = self.targets[0]
+        if first not in self.artifacts or first not in self._source_maps:
+            self.preview(first, self._files.lines)  # It runs nvcc twice, side by side.
+        return self._source_map(first)
+
     def _source_map(self, target: Target) -> "CudaSourceMap":
         from ptxbuild.core.languages.cuda.source_map import CudaSourceMap  # Not for a plain build.
 
@@ -130,7 +187,8 @@ class CudaCompilation(Compilation):
         return self._source_maps[target]
 
     def _job(self, target: Target) -> Job:
-        return Job(self._files.path, self._files.lines.text, target.arch, self.source.settings.cuda)
+        settings = self.source.settings.cuda
+        return Job(self._unit_path, self._unit.text, target.arch, settings, self._overlay)
 
     def _run(self, job: Job) -> Translation:
         """nvcc's result, from one run that threads share. Raises SourceError if it was stopped."""

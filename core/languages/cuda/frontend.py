@@ -1,14 +1,12 @@
 """The way in for CUDA."""
 
-import os
-
 from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
-from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.inputs import Source, include_folders, with_pre_includes
 from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.cuda.compilation import CudaCompilation
-from ptxbuild.core.languages.cuda.headers import places_sought
 from ptxbuild.core.languages.cuda.translations import Translator
 from ptxbuild.core.tools.nvcc.nvcc import NvccUnavailableError, inspect_nvcc
 from ptxbuild.core.tools.ptxas import PtxasOptions
@@ -23,7 +21,12 @@ class CudaFrontend(Frontend):
         self._translators: dict[str, Translator] = {}  # By the project's root.
 
     def read(self, source: Source, previous: Compilation | None = None) -> CudaCompilation:
-        return CudaCompilation(source, self, self._translator(source.settings.root))
+        translator = self._translator(source.settings.root)
+        if not source.is_header:
+            return CudaCompilation(source, self, translator)
+        from ptxbuild.core.languages.cuda.header_compilation import HeaderCompilation  # Editors'.
+
+        return HeaderCompilation(source, self, translator)
 
     def obstacle(self) -> str | None:
         try:
@@ -45,8 +48,8 @@ class CudaFrontend(Frontend):
         return ptxas_options(nvcc, arch, settings.cuda.flags, self.runner)
 
     def header_places(self, path: str, text: str, settings: FileSettings) -> list[str]:
-        folders = [os.path.normpath(os.path.join(settings.root, f)) for f in settings.cuda.include]
-        return places_sought(path, text, folders)
+        text = with_pre_includes(text, settings)
+        return IncludeGraph().reach(path, text, include_folders(settings)).places
 
     def _translator(self, root: str) -> Translator:
         try:

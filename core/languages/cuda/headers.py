@@ -1,14 +1,14 @@
 """Which files decided a compilation: those that were read, and those that would have been."""
 
 import os
-import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
-from ptxbuild.core.base.fingerprints import digest, settled_stamp
+from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.cpp.includes import mentions_in, saved_text
 from ptxbuild.core.cpp.lexing import asks_for_computed_header, headers_for_macros, mentioned_headers
 from ptxbuild.core.languages.cuda.changes import any_changed_since
 from ptxbuild.core.tools.nvcc.nvcc import Preprocessed
@@ -121,7 +121,7 @@ def trace_search(
     """
     headers, folders = read.headers, read.folders
     mentions = {path: list(mentioned_headers(text))}
-    mentions |= {header: _mentions_in(roots.absolute(header)) for header in headers}
+    mentions |= {header: mentions_in(roots.absolute(header)) for header in headers}
     names = {name for found in mentions.values() for name, _ in found}
     beside = {
         os.path.join(os.path.dirname(file), name)
@@ -134,7 +134,7 @@ def trace_search(
     unexplained = set(headers) - explained
     computed = set(_names_below(unexplained, [*folders, os.path.dirname(path)]))
     # A macro may also have asked `__has_include` about a file that is not there.
-    own = [text, *(_text(roots.absolute(each)) for each in headers if not is_installed(each))]
+    own = [text, *(saved_text(roots.absolute(each)) for each in headers if not is_installed(each))]
     computed.update(name for each in own for name in headers_for_macros(each))
     homes = {os.path.dirname(file) for file in mentions if not is_installed(file)}
     beside |= {os.path.join(home, name) for home in homes for name in computed}
@@ -145,27 +145,6 @@ def trace_search(
     return search, files.fingerprint_as_read(search, read.started_ns)
 
 
-def places_sought(path: str, text: str, folders: Sequence[str]) -> list[str]:
-    """Where a source's headers are or could be, outside the toolkit. All paths are absolute.
-
-    It needs no run of nvcc, which tells nothing of headers when it fails.
-    """
-    places: dict[str, None] = {}
-    visited: set[str] = set()
-    waiting = [(path, list(mentioned_headers(text)))]
-    while waiting:
-        file, mentions = waiting.pop()
-        for name, is_quoted in mentions:
-            homes = [os.path.dirname(file), *folders] if is_quoted else folders
-            new = [place for home in homes if (place := os.path.join(home, name)) not in places]
-            places |= dict.fromkeys(new)
-            for header in filter(os.path.isfile, new):
-                if (real := os.path.realpath(header)) not in visited:  # `..` can lead in circles.
-                    visited.add(real)
-                    waiting.append((header, _mentions_in(header)))
-    return list(places)
-
-
 def _names_below(paths: Iterable[str], folders: Sequence[str]) -> Iterable[str]:
     prefixes = [os.path.join(folder, "") for folder in folders]
     below = (
@@ -174,24 +153,8 @@ def _names_below(paths: Iterable[str], folders: Sequence[str]) -> Iterable[str]:
     return (name for name in below if not name.startswith(("/", "<")))
 
 
-def _mentions_in(path: str) -> list[tuple[str, bool]]:
-    return _read_mentions(path, settled_stamp(path) or time.time_ns())
-
-
-@lru_cache(maxsize=4096)
-def _read_mentions(path: str, _version: object) -> list[tuple[str, bool]]:
-    return list(mentioned_headers(_text(path)))
-
-
 def _modified_second(path: str) -> int | None:
     try:
         return os.stat(path).st_mtime_ns // 1_000_000_000
     except OSError:
         return None
-
-
-def _text(path: str) -> str:
-    try:
-        return source.decode(source.read_bytes(path))
-    except OSError:
-        return ""

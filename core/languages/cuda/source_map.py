@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from ptxbuild.core.artifacts.formats import PTX, is_instruction
-from ptxbuild.core.base.diagnostics import Place, Spot
+from ptxbuild.core.base.diagnostics import WHOLE_FILE, Place, Spot
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.cpp.lexing import assembly_strings
-from ptxbuild.core.languages.cuda.files import SourceFiles, span_of_line
+from ptxbuild.core.languages.cuda.files import span_of_line
+from ptxbuild.core.languages.cuda.instantiations import CudaFunction
+from ptxbuild.core.languages.cuda.shown_files import ShownFiles
 from ptxbuild.core.ptx.locations import Origin, SourceLine, located, named_files
 from ptxbuild.core.tools.nvcc.paths import is_in_project
 
@@ -19,20 +20,8 @@ _LINE = re.compile(r"\S.*")
 _REACH_LINES = 8  # `asm volatile(` and the operands often have lines to themselves.
 
 
-class CudaFunction(NamedTuple):
-    """One function of the PTX, placed in the user's text."""
-
-    symbol: str
-    name_span: Span
-    instruction_count: int
-    by_line_start: dict[int, list[str]]
-
-    def within(self, span: Span) -> Iterator[tuple[int, list[str]]]:
-        return (each for each in self.by_line_start.items() if span.start <= each[0] < span.end)
-
-
 class CudaSourceMap:
-    def __init__(self, ptx: str, ptx_with_lines: str, files: SourceFiles) -> None:
+    def __init__(self, ptx: str, ptx_with_lines: str, files: ShownFiles) -> None:
         self._files = files
         self._ptx = ptx.split("\n")
         self._origins: dict[int, Origin] = {}  # By the line of the PTX, from 0.
@@ -56,39 +45,45 @@ class CudaSourceMap:
         for line, names in spots:
             if line is None:
                 name = next((each for each in names if each in self._function_origins), "")
-                yield self._files.place(*_in_project(self._function_origins.get(name, ())), name)
+                yield self._files.place(
+                    *self._users_line(self._function_origins.get(name, ())), name
+                )
                 continue
-            portable, number = _in_project(self._origin_near(line))
+            portable, number = self._users_line(self._origin_near(line))
             path, lines = self._files.open(portable)
             span = _in_assembly(lines, number, self._ptx[min(line, len(self._ptx) - 1)], names)
             yield Place(span or span_of_line(lines, number), path)
 
     @cached_property
-    def functions(self) -> dict[str, CudaFunction]:
-        """The functions that the source itself defines."""
-        source, ptx, functions = self._files.lines, self._ptx, {}
-        shown_for: dict[int, str] = {}  # A template's line shows the code of its first instance.
-        for name, body in self._bodies.items():
-            code = [n for n in body if n in self._origins and is_instruction(ptx[n].lstrip(" \t{"))]
-            by_line_start: dict[int, list[str]] = {}
-            for number in (each for each in code if ptx[each].strip(" \t{")):
-                line = self._own_lines[number]
-                if line is not None and shown_for.setdefault(line, name) == name:
-                    listed = by_line_start.setdefault(source.starts[line], [])
-                    listed.append(ptx[number].lstrip("\t{"))
-            if (start := self._own_line(self._function_origins[name])) is not None:
-                span = span_of_line(source, start + 1, name)
-                count = sum(";" in ptx[number] for number in code)
-                functions[name] = CudaFunction(name, span, count, by_line_start)
-        return functions
+    def functions(self) -> list[CudaFunction]:
+        """The functions that the shown file defines, or that have code from its lines."""
+        functions = map(self._function, self._bodies)
+        return [each for each in functions if each.line is not None or each.by_line_start]
+
+    def _function(self, name: str) -> CudaFunction:
+        source, ptx = self._files.lines, self._ptx
+        traced = (number for number in self._bodies[name] if number in self._origins)
+        code = [number for number in traced if is_instruction(ptx[number].lstrip(" \t{"))]
+        by_line_start: dict[int, list[str]] = {}
+        for number in (each for each in code if ptx[each].strip(" \t{")):
+            if (line := self._own_lines[number]) is not None:
+                by_line_start.setdefault(source.starts[line], []).append(ptx[number].lstrip("\t{"))
+        line = self._own_line(self._function_origins[name])
+        span = WHOLE_FILE if line is None else span_of_line(source, line + 1, name)
+        return CudaFunction(name, span, sum(";" in ptx[n] for n in code), by_line_start, line)
 
     @cached_property
     def _own_lines(self) -> list[int | None]:
         return [self._own_line(self._origins.get(number, ())) for number in range(len(self._ptx))]
 
     def _own_line(self, origin: Origin) -> int | None:
-        numbers = (line - 1 for path, line in origin if path == self._files.path)
+        numbers = (line - 1 for path, line in origin if self._files.is_shown(path))
         return next((number for number in numbers if number < len(self._files.lines.starts)), None)
+
+    def _users_line(self, origin: Origin) -> SourceLine:
+        """The innermost line that is not a library's."""
+        own = (e for e in origin if is_in_project(e.path) or self._files.is_shown(e.path))
+        return next(own, SourceLine("", 0))
 
     def _origin_near(self, line: int) -> Origin:
         """The origin of a line or one just above: ptxas may notice a missing semicolon late."""
@@ -102,10 +97,6 @@ def _bodies(ptx: str) -> Iterator[tuple[str, int, list[str]]]:
     for name, (start, end) in PTX.bodies(ptx):
         line, position = line + ptx.count("\n", position, start), start
         yield name, line, ptx[start:end].split("\n")
-
-
-def _in_project(origin: Origin) -> SourceLine:
-    return next((each for each in origin if is_in_project(each.path)), SourceLine("", 0))
 
 
 def _in_assembly(lines: Lines, number: int, instruction: str, names: Sequence[str]) -> Span | None:

@@ -2,7 +2,8 @@
 
 A result is keyed by the preprocessed text, which is all that the compiler reads. A shortcut spares
 running the preprocessor: an entry keyed by the source lists the searches that recent runs made,
-and one keyed by what such a search finds today names the result.
+and one keyed by what such a search finds today names the result. It describes files on disk, so a
+job with unsaved headers neither takes a shortcut nor leaves one.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.cpp.lexing import without_comments
 from ptxbuild.core.languages.cuda.headers import HeaderFiles, Search, trace_search, unpack_search
 from ptxbuild.core.tools.nvcc.messages import Message
-from ptxbuild.core.tools.nvcc.nvcc import Job, Nvcc
+from ptxbuild.core.tools.nvcc.nvcc import Job, Nvcc, Preprocessed
 from ptxbuild.core.tools.nvcc.paths import Roots
 from ptxbuild.core.tools.ptxas import Complaint
 from ptxbuild.core.tools.runner import Runner
@@ -69,6 +70,8 @@ class Translator:
         return self.recall(job) or self._download(job) or self._by_preprocessing(job)
 
     def _by_shortcut(self, job: Job, get: _Get, get_searches: _Get) -> Translation | None:
+        if job.overlay.texts:
+            return None
         key = self._source_key(job)
         searches = (get_searches(key) or ())[:_REMEMBERED_SEARCHES]
         for search in filter(None, map(unpack_search, searches)):
@@ -86,8 +89,7 @@ class Translator:
         read = self.nvcc.preprocess(job, self.roots, self._pool)
         if read.text is None:
             return Translation(None, read.messages, is_fresh=True)
-        text = f"{self.nvcc.options}\n{job.settings.defines_header}{job.text}"
-        search, fingerprint = trace_search(job.path, text, read, self.roots)
+        search, fingerprint = self._trace(job, read)
         name = digest("preprocessed", self.nvcc.identity, job.flags, job.path, read.text)
         result = _unpacked(_Result, self._cache.fetch(Keys.NVCC.of(name)))
         is_fresh = result is None
@@ -102,6 +104,12 @@ class Translator:
         if fingerprint:
             self._store_shortcut(job, search, fingerprint, _Shortcut(name, read.messages))
         return Translation(result.ptx, [*read.messages, *result.warnings], search, is_fresh)
+
+    def _trace(self, job: Job, read: Preprocessed) -> tuple[Search, str | None]:
+        if job.overlay.texts:
+            return Search(tuple(read.headers)), None
+        text = f"{self.nvcc.options}\n{job.settings.defines_header}{job.text}"
+        return trace_search(job.path, text, read, self.roots)
 
     def _store_shortcut(self, job: Job, search: Search, fingerprint: str, entry: _Shortcut) -> None:
         key, shared = self._source_key(job), self._cache.shared

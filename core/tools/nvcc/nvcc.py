@@ -19,6 +19,7 @@ from ptxbuild.core.tools.nvcc.device_code import DeviceCode
 from ptxbuild.core.tools.nvcc.libraries import library_folders
 from ptxbuild.core.tools.nvcc.messages import Message, read_messages
 from ptxbuild.core.tools.nvcc.options_files import expand_options_files
+from ptxbuild.core.tools.nvcc.overlay import Overlay
 from ptxbuild.core.tools.nvcc.paths import Roots, with_markers_renamed
 from ptxbuild.core.tools.nvcc.staging import ScratchFolder, plain_name
 from ptxbuild.core.tools.ptxas import Complaint, read_complaints
@@ -48,6 +49,7 @@ class Job(NamedTuple):
     text: str
     arch: str
     settings: CudaSettings
+    overlay: Overlay = Overlay()
 
     @property
     def flags(self) -> list[str]:
@@ -90,7 +92,7 @@ class Nvcc(NamedTuple):
         """Expands a job's headers and macros. Raises OSError, or ProgramStoppedError."""
         with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
             started_ns = os.stat(folder).st_ctime_ns
-            scratch = ScratchFolder(folder, job.path, roots)
+            scratch = ScratchFolder(folder, job.path, roots, job.overlay)
             arguments = ["--preprocess", *scratch.fill(job.text, job.settings)]
             status, log = self._run(job, arguments, folder, pool)
             messages = read_messages(log, status, scratch.portable, is_host_line=lambda *_: True)

@@ -12,14 +12,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from ptxbuild.core.base import source
+from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.cpp.lexing import has_computed_include, quoted_includes
 from ptxbuild.core.ptx.locations import quoted
+from ptxbuild.core.tools.nvcc.overlay import Overlay
 from ptxbuild.core.tools.nvcc.paths import Roots
 
 _BESIDE = ".ptxbuild-beside"  # A link to the source's own folder, or to its mirror.
 _MIRROR = ".ptxbuild-mirror"
+_OVERLAY = ".ptxbuild-overlay"
 _DEFINES = ".ptxbuild-defines.h"
 _ARGUMENTS = ".ptxbuild-arguments"
 _DEPENDENCIES = ".ptxbuild-dependencies"
@@ -34,16 +37,20 @@ def plain_name(path: str) -> str:
 class ScratchFolder:
     """The scratch folder for one source. `path` leads from the project root to that."""
 
-    def __init__(self, folder: str, path: str, roots: Roots) -> None:
+    def __init__(self, folder: str, path: str, roots: Roots, overlay: Overlay) -> None:
         self.folder = os.path.realpath(folder)
         self._path = path
         self._roots = roots
+        self._overlay = overlay
+        self._top = os.path.join(self.folder, _OVERLAY) if overlay.texts else ""
         self._home = os.path.join(os.path.dirname(path), "")
         self._name = plain_name(path)
 
     def fill(self, text: str, settings: CudaSettings) -> list[str]:
         """Writes the source and its settings, and gives the arguments that make nvcc use them."""
-        home = self._roots.absolute(self._home)
+        if self._top:
+            self._overlay.write(self._top)
+        home = self._staged(self._home)
         if has_computed_include(text):  # Such a name cannot be routed, so it must be found as is.
             home = _mirror(home, self.folder, without=self._name)
             self._name = f"{_BESIDE}/{self._name}"
@@ -58,7 +65,7 @@ class ScratchFolder:
 
     def portable(self, path: str) -> str:
         """The file behind a path that one of nvcc's programs gave."""
-        path = path.removeprefix(self.folder + "/").removeprefix("./")
+        path = path.removeprefix(self.folder + "/").removeprefix("./").removeprefix(_OVERLAY)
         if path == self._name:
             return self._path
         if path.startswith(_BESIDE + "/"):
@@ -66,10 +73,18 @@ class ScratchFolder:
         return self._roots.portable(path)
 
     def headers_read(self) -> list[str]:
+        """Their portable paths. Raises SourceError if one was read in place of its unsaved text."""
         rule = os.fsdecode(source.read_bytes(os.path.join(self.folder, _DEPENDENCIES)))
         words = re.findall(r"(?:\\.|[^\s\\])+", rule.partition(": ")[2], re.ASCII)
-        paths = (self.portable(re.sub(r"\\([ \t#])|\$(\$)", r"\1\2", word)) for word in words[1:])
-        return sorted(set(paths) - {_DEFINES})
+        paths = [re.sub(r"\\([ \t#])|\$(\$)", r"\1\2", word) for word in words[1:]]
+        if unsaved := dict(self._overlay.texts):
+            real = (os.path.realpath(os.path.join(self.folder, path)) for path in paths)
+            for name in (os.path.basename(path) for path in real if path in unsaved):
+                message = (
+                    f"nvcc finds `{name}` by a path that its unsaved text cannot take; save it"
+                )
+                raise SourceError(Diagnostic("nvcc-error", message))
+        return sorted(set(map(self.portable, paths)) - {_DEFINES})
 
     def folders_searched(self, log: str) -> list[str]:
         """The include folders, also those passed over for now as missing or repeated."""
@@ -79,22 +94,30 @@ class ScratchFolder:
         folders = (each for each in listed + ignored if each.startswith("/"))
         return sorted({self.portable(os.path.join(each, "")) or "./" for each in folders})
 
+    def _staged(self, portable: str) -> str:
+        """Where the preprocessor finds a file or folder, with any unsaved texts in place."""
+        return self._top + self._roots.absolute(portable)
+
     def _routes(self, text: str) -> Iterator[Edit]:
         """Edits that send each name in quotes to the source's real folder, or past it."""
         for name, span in quoted_includes(text):
             if not os.path.isabs(name):
-                is_beside = os.path.isfile(self._roots.absolute(self._home + name))
+                is_beside = os.path.isfile(self._staged(self._home + name))
                 yield Edit(*span, f'"{_BESIDE}/{name}"' if is_beside else f"<{name}>")
+            elif self._top:
+                yield Edit(*span, f'"{_OVERLAY}{name}"')
 
     def _host_arguments(self, settings: CudaSettings) -> Iterator[str]:
         yield from ("-v", "-MD", "-MF", _DEPENDENCIES, "-include", _DEFINES)
-        yield from settings.preprocessor_arguments(self._roots.absolute)
+        yield from settings.preprocessor_arguments(self._staged)
         # A folder that is named twice would lose its place among the project's.
         own = {os.path.realpath(self._roots.absolute(each)) for each in settings.folders}
         yield from (f"-idirafter{each}" for _, each in self._roots.libraries if each not in own)
         # `__FILE__` is what it would be for nvcc run in the project root.
-        for folder, prefix in reversed(self._roots.prefixes):  # The last that fits counts.
-            yield f"-fmacro-prefix-map={folder}={prefix}"
+        for top in ("", self._top, _OVERLAY) if self._top else ("",):
+            yield from [f"-fmacro-prefix-map={top}="] if top else ()
+            for folder, prefix in reversed(self._roots.prefixes):  # The last that fits counts.
+                yield f"-fmacro-prefix-map={top}{folder}={prefix}"
         yield f"-fmacro-prefix-map={_BESIDE}/={self._home.replace('=', '_')}"
 
     def _write(self, name: str, text: str) -> None:

@@ -1,0 +1,109 @@
+"""Where `#include` lines may lead, going by the text alone. Conditions are not evaluated."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ptxbuild.core.base import source
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.fingerprints import settled_stamp
+from ptxbuild.core.cpp.lexing import include_lines, mentioned_headers
+
+Mention = tuple[str, bool]  # A header's name, and whether it is in quotes.
+Folders = tuple[str, ...]
+
+
+class Reach(NamedTuple):
+    """The headers that a text may read, directly or not. Paths are absolute."""
+
+    places: list[str]  # Where they are or could be, spelt as the preprocessor would.
+    found: dict[str, str]  # The real path of the file at each place that has one.
+
+
+class IncludeGraph:
+    """One look at the files. `texts`, by real path, stand in for what is on disk."""
+
+    def __init__(self, texts: Mapping[str, str] | None = None) -> None:
+        self._texts = texts or {}
+        self._file_at = cache(self._find_file)
+        self._sought_by = cache(self._seek)
+
+    def reach(self, path: str, text: str, folders: Folders) -> Reach:
+        return self._walk(_places(path, mentioned_headers(text), folders), folders)
+
+    def reaches(self, path: str, folders: Folders, real_header: str) -> bool:
+        return real_header in self._walk(self._sought_by(path, folders), folders).found.values()
+
+    def lines_to(self, path: str, text: str, folders: Folders) -> dict[str, Span]:
+        """For each header's real path, the `#include` that names it, or else the first to it."""
+        direct: dict[str, Span] = {}
+        indirect: dict[str, Span] = {}
+        for mention, span in reversed(list(include_lines(text))):
+            places = _places(path, [mention], folders)
+            direct |= dict.fromkeys(filter(None, map(self._file_at, places)), span)
+            indirect |= dict.fromkeys(self._walk(places, folders).found.values(), span)
+        return indirect | direct
+
+    def text_of(self, path: str) -> str:
+        text = self._texts.get(self._file_at(path) or "")
+        return saved_text(path) if text is None else text
+
+    def _walk(self, first: list[str], folders: Folders) -> Reach:
+        places, found = dict.fromkeys(first), {}
+        waiting, visited = list(places), set()
+        while waiting:
+            if (real := self._file_at(place := waiting.pop())) is None:
+                continue
+            found[place] = real
+            if real not in visited:  # `..` can lead in circles.
+                visited.add(real)
+                new = [each for each in self._sought_by(place, folders) if each not in places]
+                places |= dict.fromkeys(new)
+                waiting += new
+        return Reach(list(places), found)
+
+    def _find_file(self, place: str) -> str | None:
+        if os.path.isfile(place):
+            return os.path.realpath(place)
+        plain = os.path.normpath(place)  # That of a file which was never saved.
+        return plain if plain in self._texts else None
+
+    def _seek(self, file: str, folders: Folders) -> list[str]:
+        text = self._texts.get(self._file_at(file) or "")
+        mentions = mentions_in(file) if text is None else mentioned_headers(text)
+        return _places(file, mentions, folders)
+
+
+def mentions_in(path: str) -> list[Mention]:
+    """The headers that a file on disk names."""
+    return _read_mentions(path, settled_stamp(path) or time.time_ns())
+
+
+def saved_text(path: str) -> str:
+    """A file's text. Empty if it cannot be read."""
+    try:
+        return source.decode(source.read_bytes(path))
+    except OSError:
+        return ""
+
+
+def is_saved(path: str, text: str) -> bool:
+    """Whether the file has that text, in which a blank may stand for a byte-order mark."""
+    saved = saved_text(path)
+    return text in (saved, f" {saved}") and os.path.isfile(path)
+
+
+def _places(file: str, mentions: Iterable[Mention], folders: Folders) -> list[str]:
+    beside = (os.path.dirname(file), *folders)
+    return [
+        os.path.join(home, name)
+        for name, is_quoted in mentions
+        for home in (beside if is_quoted else folders)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _read_mentions(path: str, _version: object) -> list[Mention]:
+    return list(mentioned_headers(saved_text(path)))

@@ -1,0 +1,67 @@
+"""One version of a header, compiled through a source that includes it."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from ptxbuild.core.artifacts.omissions import NOT_CHECKED
+from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError, refuse_nul_bytes
+from ptxbuild.core.config.directives import Directives, read_directives
+from ptxbuild.core.config.inputs import TextFile
+from ptxbuild.core.languages.compilation import HeaderUse
+from ptxbuild.core.languages.cuda.compilation import CudaCompilation
+from ptxbuild.core.targets.target import Target
+from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
+
+_UNUSED_FUNCTION = re.compile(r"function .* was declared but never referenced")
+
+
+class HeaderCompilation(CudaCompilation):
+    """The includer's code, with all results placed in the header."""
+
+    def header_use(self) -> HeaderUse:
+        first = self.targets[0]
+        try:
+            self._first_source_map()
+        except SourceError as error:
+            if any(not each.path and each.span.end for each in error.diagnostics):
+                return HeaderUse.COMPILED
+        read = [path for each in self._finished() for path in each.search.read]
+        if read and not any(map(self._files.is_shown, read)):
+            return HeaderUse.UNREAD
+        if first not in self.artifacts:
+            return HeaderUse.OBSTRUCTED
+        return HeaderUse.COMPILED if self._source_map(first).functions else HeaderUse.READ
+
+    def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
+        """What concerns the header and those that it includes. The rest is the includer's."""
+        check = super().examine(target, ptxas, others)
+        own = list(filter(self._concerns_header, check.diagnostics))
+        errors = [each for each in check.diagnostics if each.severity is Severity.ERROR]
+        if errors and target not in self.artifacts and not set(errors) & set(own):
+            name = os.path.basename(self._unit.path)
+            message = f"{errors[0].message}; so this header is not fully checked through {name}"
+            own.append(
+                errors[0]._replace(rule=NOT_CHECKED, message=message, severity=Severity.HINT)
+            )
+        return check._replace(diagnostics=own)
+
+    def _concerns_header(self, diagnostic: Diagnostic) -> bool:
+        if self.source.includer is None:  # The functions are there for includers to use.
+            return not _UNUSED_FUNCTION.match(diagnostic.message)
+        return not diagnostic.path or self.include_line(diagnostic.path) is not None
+
+    def _translation_unit(self) -> TextFile:
+        """The includer, or else a wrapper, since a compiler treats its main file differently."""
+        path = self.source.path
+        return self.source.includer or TextFile(
+            f"{path}.cu", f'#include "{os.path.basename(path)}"\n'
+        )
+
+    def _read_directives(self) -> Directives:
+        """The includer's options, if there is one."""
+        if (includer := self.source.includer) is None:
+            return super()._read_directives()
+        refuse_nul_bytes(self.source.text)
+        return Directives(read_directives(includer.text, "//").options, None, [])
