@@ -40,7 +40,7 @@ class Files:
         self._open = {document.path: document.snapshot for document in documents}
         self._folders = server.folders
         self._encoding = server.encoding
-        self._projects = _LenientProjects(*server.folders)
+        self._projects = _LenientProjects(*server.start_folders)
 
     def read(self, path: str) -> Snapshot | None:
         with suppress(OSError):

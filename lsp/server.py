@@ -49,9 +49,17 @@ class Server(LanguageServer):
         uris = [*self.workspace.folders] or [self.workspace.root_uri or ""]
         return list(filter(None, map(convert.path_of, uris)))
 
+    @property
+    def start_folders(self) -> list[str]:
+        """Where a build would be started. Without a workspace, that is where the server was."""
+        try:
+            return self.folders or [os.getcwd()]
+        except FileNotFoundError:
+            return [os.path.abspath(os.sep)]
+
     def environment_of(self, path: str, with_editors_arch: bool = True) -> Environment:
         preferences = self.preferences if with_editors_arch else Preferences()
-        return Environment(path, Projects(*self.folders), preferences)
+        return Environment(path, Projects(*self.start_folders), preferences)
 
     def path_for(self, uri: str) -> str:
         """A document's path. A text that is in no file gets one in the first workspace folder."""

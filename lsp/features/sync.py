@@ -112,7 +112,7 @@ def _as_of_now(server: Server, document: Document, around: Surroundings) -> Surr
     others = (each for each in server.documents.values() if each is not document)
     shared = (each for each in others if _is_shared(each) and each.language is document.language)
     files = tuple(TextFile(each.path, each.snapshot.text.source) for each in shared)
-    return around._replace(open_files=files, folders=tuple(server.folders))
+    return around._replace(open_files=files, folders=tuple(server.start_folders))
 
 
 def _is_shared(document: Document) -> bool:
