@@ -248,7 +248,6 @@ def test_the_hooks_take_every_header():
 
 
 IS_WHOLE = bool(os.environ.get("PTXBUILD_TEST_WHOLE_CORPUS"))
-WITH_WARNINGS = ("simpleAWBarrier.cu", "globalToShmemAsyncCopy.cu")  # nvcc gives them too.
 FEW = {"Ninja": "simpleVoteIntrinsics.cu", "Unix Makefiles": "histogram64.cu"}
 
 
@@ -294,7 +293,7 @@ def test_nvidias_samples_equal_nvccs_ptx(project, nvcc, shared, program, generat
         archs = re.findall(r"arch=compute_(\w+)", entry["command"]) if IS_WHOLE else ["80"]
         chosen = [entry["file"], *([] if IS_WHOLE else ["--arch=sm_80"])]
         project.build(*chosen)
-        found = project.check(*chosen, status=int(entry["file"].endswith(WITH_WARNINGS)))
+        found = project.check(*chosen, status=0)
         assert {each["rule"] for each in found} <= {"nvcc-warning"}
         name = os.path.relpath(entry["file"], project.root).removesuffix(".cu")
         for arch in archs:

@@ -183,6 +183,20 @@ def test_awkward_device_code_is_not_taken_for_host_code(project):
     assert found == dict.fromkeys([3, 6, 8, 12, 16, 19, 21], "warning") | {23: "hint"}
 
 
+def test_a_shared_barrier_is_no_fault_but_a_skipped_constructor_is(project):
+    statements = (
+        "#pragma diag_suppress static_var_with_dynamic_init\n"
+        "__shared__ cuda::barrier<cuda::thread_scope_block> gate; init(&gate, 1);\n"
+        "struct Tally { int n; __device__ Tally() : n(1) {} };\n"
+        "__shared__ Tally tally; *p = tally.n;"
+    )
+    project.write(
+        "k.cu", "#include <cooperative_groups.h>\n" + in_kernel(statements, "cuda/barrier")
+    )
+    found = {(each["line"], each["severity"]) for each in project.check(status=1)}
+    assert found == {(4, "hint"), (5, "hint"), (7, "warning")}
+
+
 def test_many_hints_hide_no_warning(project):
     hosts = "".join(f"void host{n}() {{ int unused; }}\n" for n in range(120))
     project.write("k.cu", hosts + in_kernel("int unused;"))

@@ -42,8 +42,8 @@ class SourceFiles:
         return Diagnostic("nvcc-warning", message.text, span, Severity.WARNING, path=path)
 
     def warning(self, message: Message, severity: Severity) -> Diagnostic:
-        """`severity` is the rule's. What concerns only the host fails no check of kernels."""
-        severity = Severity.HINT if message.is_about_host else severity
+        """`severity` is the rule's. What leaves the artifact as it is fails no check."""
+        severity = Severity.HINT if message.is_harmless else severity
         return self.diagnostic(message)._replace(severity=severity)
 
     def _advice_on(self, missing_header: str) -> str:

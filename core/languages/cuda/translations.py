@@ -139,8 +139,8 @@ def _unpacked(kind: type[_Stored], texts: Sequence[str] | None) -> _Stored | Non
         first, *packed = texts or ()
         fields = (each.split("\0") for each in packed)
         warnings = [
-            Message(False, text, path, int(line), word, is_about_host == str(True))
-            for text, path, line, word, is_about_host in fields
+            Message(False, text, path, int(line), word, is_harmless == str(True))
+            for text, path, line, word, is_harmless in fields
         ]
     except ValueError:
         return None

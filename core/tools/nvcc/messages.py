@@ -20,6 +20,12 @@ _INSTANTIATION = re.compile(r"(?m) at line (\d{1,9})(?: of (.*))?$")
 _MISSING_HEADER = re.compile(r"(?!#error)(.+): No such file or directory|'(.+)' file not found")
 # Such as of a definition that leaves out its declaration's mark, or of an implicit function.
 _ABOUT_DEVICE = re.compile(r"__device__|__global__|\bdevice (?:code|function)")
+# Each is a warning's text and the line that it quotes. libcu++'s barriers and pipelines are meant
+# to be shared and set up by a call, and a pragma about warnings changes no code.
+_FALSE_ALARM = re.compile(
+    r"dynamic initialization .* __shared__ .*\n.*shared\W+cuda::(?:barrier|pipeline_shared_state)\b"
+    r"|unrecognized #pragma .*\n\s*#\s*pragma\s+diag_"
+)
 _MAX_MESSAGES = 100
 
 _LineTest = Callable[[str, int], bool]
@@ -31,7 +37,7 @@ class Message(NamedTuple):
     path: str = ""  # Portable.
     line: int = 0  # From 1.
     word: str = ""  # The token that the compiler points at.
-    is_about_host: bool = False  # A warning that has no bearing on the artifact.
+    is_harmless: bool = False  # A warning that has no bearing on the artifact.
 
     @property
     def missing_header(self) -> str | None:
@@ -51,7 +57,7 @@ def read_messages(
     """A run's messages: only warnings if its exit status is 0, and else at least one error."""
     messages = [_message(each, portable, is_host_line) for each in _MESSAGE.finditer(log)]
     # Those that fail nothing must not crowd out those that do.
-    messages.sort(key=lambda each: (not each.is_error, each.is_about_host))
+    messages.sort(key=lambda each: (not each.is_error, each.is_harmless))
     del messages[_MAX_MESSAGES:]
     if status == 0:
         return [each for each in messages if not each.is_error]
@@ -65,13 +71,16 @@ def _message(
 ) -> Message:
     is_error, text = found["level"].lower() != "warning", found["text"].strip()
     path, line = portable(found["path"] or ""), int(found["line"] or found["host_line"] or 0)
-    is_about_host = not is_error and not _ABOUT_DEVICE.search(text) and is_host_line(path, line)
+    is_harmless = not is_error and (
+        bool(_FALSE_ALARM.match(text + found["details"]))
+        or (not _ABOUT_DEVICE.search(text) and is_host_line(path, line))
+    )
     # A fault in a library's template is shown where the project uses that template.
     for user_line, user in () if is_in_project(path) else _INSTANTIATION.findall(found["details"]):
         if user and is_in_project(portable(user)):
             text += f" (in {os.path.basename(path)}, line {line})"
-            return Message(is_error, text, portable(user), int(user_line), "", is_about_host)
-    return Message(is_error, text, path, line, _word_at_caret(found["details"]), is_about_host)
+            return Message(is_error, text, portable(user), int(user_line), "", is_harmless)
+    return Message(is_error, text, path, line, _word_at_caret(found["details"]), is_harmless)
 
 
 def _word_at_caret(details: str) -> str:
