@@ -186,14 +186,14 @@ def test_awkward_device_code_is_not_taken_for_host_code(project):
 def test_a_shared_barrier_is_no_fault_but_a_skipped_constructor_is(project):
     statements = (
         "#pragma diag_suppress static_var_with_dynamic_init\n"
-        "__shared__ cuda::barrier<cuda::thread_scope_block> gate; init(&gate, 1);\n"
+        "__shared__ cuda::barrier<cuda::thread_scope_block> gate; gate.arrive_and_wait();\n"
         "struct Tally { int n; __device__ Tally() : n(1) {} };\n"
         "__shared__ Tally tally; *p = tally.n;"
     )
     project.write(
         "k.cu", "#include <cooperative_groups.h>\n" + in_kernel(statements, "cuda/barrier")
     )
-    found = {(each["line"], each["severity"]) for each in project.check(status=1)}
+    found = {(each["line"], each["severity"]) for each in project.check("--arch=sm_80", status=1)}
     assert found == {(4, "hint"), (5, "hint"), (7, "warning")}
 
 
