@@ -42,6 +42,10 @@ def describe_file(path: str, project: Project, request: Request) -> Iterator[Row
     if listing:
         remark = f"borrowed from {shown_path(listing.entry.file)}" if listing.is_borrowed else ""
         yield Row("command", places[-1].name, remark)
+    if listing and project.database:
+        relocation = project.database.relocation
+        if relocation.written_root != relocation.root:
+            yield Row("written for", relocation.written_root, f"read as {relocation.root}")
     yield _archs(places, language)
     if language.uses_llvm:
         yield from _ir_options(places)

@@ -5,7 +5,13 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from ptxbuild.buildtool.request import Request
-from ptxbuild.core.config.finding import folder_files, in_build_folders, is_output, project_files
+from ptxbuild.core.config.finding import (
+    Suffixes,
+    folder_files,
+    in_build_folders,
+    is_output,
+    project_files,
+)
 from ptxbuild.core.config.project import Project
 from ptxbuild.core.file_settings import is_unlisted, listing_of
 from ptxbuild.core.registry import LANGUAGES, Language, includers_of, language_of, source_language
@@ -68,36 +74,70 @@ class _Scanner:
     def in_folder(self, folder: str | None, project: Project, languages: _Languages) -> list[str]:
         """The project's sources in the folder, or if it holds none of those, all that it holds."""
         files = self._found(folder, project, languages)
-        return [f for f in files if not self._is_included(f)] if project.database else files
+        if not self._with_commands(files):
+            return files
+        return [file for file in files if not self._is_included(file)]
 
     def for_file(self, path: str) -> list[str]:
         """The sources that a named file stands for. For a header, those that reach it."""
         project = self.projects.of_file(path)
         languages = (source_language(path),) if self._is_included(path) else includers_of(path)
         if languages:
-            return self._includers.of_header(path, self.in_folder(None, project, languages))
+            return self._includers.of_header(path, self._possible_includers(project, languages))
+        return self._for_staged(path, project) if self._request.force_exclude else [path]
+
+    def _for_staged(self, path: str, project: Project) -> list[str]:
+        """A hook's file, if it is one of the project's sources, and the sources that include it."""
+        language = source_language(path)
         is_left_out = project.excludes(path) or not project.lists(path) or self._is_artifact(path)
-        return [] if self._request.force_exclude and is_left_out else [path]
+        if not language.has_headers:
+            return [] if is_left_out else [path]
+        sources = self._possible_includers(project, (language,))
+        own = [path] if not is_left_out and (language_of(path) or path in sources) else []
+        is_included = self._includers.included([path], sources)
+        return own + (self._includers.of_header(path, sources) if is_included else [])
+
+    def _possible_includers(self, project: Project, languages: _Languages) -> list[str]:
+        """The project's sources. For a hook, which starts at the top, its neighbours' too."""
+        top = self.projects.of_folder(os.getcwd()) if self._request.force_exclude else project
+        found = (self.in_folder(None, each, languages) for each in {project, top})
+        return sorted({f for files in found for f in files if source_language(f).has_headers})
 
     def _find(self, folder: str | None, project: Project, languages: _Languages) -> list[str]:
         """The files that are sources by their names and places, or by their compile commands."""
-        others = _other_suffixes(project, languages)
-        suffixes = (*(each.suffix for each in languages), *others)
+        suffixes = tuple(each.suffix for each in languages)
+        files = self._by_suffix(folder, project, suffixes)
+        owners = self._with_commands(files) | ({project} if project.database else set())
+        if others := {suffix for each in owners for suffix in _other_suffixes(each, languages)}:
+            named = set(files)
+            more = self._by_suffix(folder, project, (*suffixes, *others))
+            files = [file for file in more if file in named or self._is_listed(file)]
+        if owners:
+            unlisted = filter(self._is_unlisted, files)
+            unnamed = [file for file in unlisted if not self.projects.of_file(file).sources]
+            strays = in_build_folders(unnamed, folder or project.root)
+            files = [file for file in files if file not in strays]
+        if all(each.is_built for each in languages):
+            return files
+        return [file for file in files if not self._is_artifact(file)]
+
+    def _by_suffix(self, folder: str | None, project: Project, suffixes: Suffixes) -> list[str]:
         files = []
         if folder is None or project.sources:
             files = project_files(project, self.projects, suffixes, _PASSED_OVER)
         if folder:
             files = [file for file in files if file.startswith(os.path.join(folder, ""))]
             files = files or folder_files(folder, project, self.projects, suffixes)
-        if project.database:
-            unlisted = list(filter(self._is_unlisted, files))
-            strays = {file for file in unlisted if file.endswith(others)}
-            if not project.sources:
-                strays |= in_build_folders(unlisted, folder or project.root)
-            files = [file for file in files if file not in strays]
-        if all(each.is_built for each in languages):
-            return files
-        return [file for file in files if not self._is_artifact(file)]
+        return files
+
+    def _with_commands(self, files: list[str]) -> set[Project]:
+        """Those projects of the files that have a database."""
+        one_per_folder = {file.rpartition(os.sep)[0]: file for file in files}.values()
+        return {each for each in map(self.projects.of_file, one_per_folder) if each.database}
+
+    def _is_listed(self, path: str) -> bool:
+        database = self.projects.of_file(path).database
+        return bool(database and database.has_cuda and database.lists(path))
 
     def _is_unlisted(self, path: str) -> bool:
         return is_unlisted(path, self.projects.of_file(path))

@@ -54,6 +54,7 @@ class _Watch:
         self._scan_error: str | None = None  # Why the last scan failed, if it did.
         self._sources: dict[str, list[tuple[Project, str]]] = {}
         self._shared_inputs: set[str] = set()  # Libraries, settings and compile commands.
+        self._listed: set[str] = set()  # What compile commands name. It need not exist.
         self._stamped: set[str] = set()  # What matters to all sources, by the build's names.
         self._out_folders: tuple[str, ...] = ()
         self._folders: dict[str, bool] = {}
@@ -210,6 +211,8 @@ class _Watch:
                 self._sources.setdefault(real, []).append((project, path))
         shared = (path for project in sources for path in _shared_inputs(project))
         self._shared_inputs = set(map(os.path.realpath, shared))
+        databases = filter(None, (project.database for project in sources))
+        self._listed = {file for each in databases if each.has_cuda for file in each.files}
         self._stamped = {*self._project_files(sources), *self._trees(sources)}
         out_folders = (self._request.out_folder(project) for project in sources)
         self._out_folders = tuple(os.path.join(os.path.realpath(each), "") for each in out_folders)
@@ -249,7 +252,7 @@ class _Watch:
             return True
         if self._is_output(path):
             return event.event_type == "deleted"
-        is_known = path in self._sources or path in self._shared_inputs
+        is_known = path in self._sources or path in self._shared_inputs or path in self._listed
         has_our_name = path.endswith(SOURCE_SUFFIXES) or os.path.basename(path) in _STEERING_FILES
         return is_known or has_our_name or bool(self._headers.users_of(path))
 

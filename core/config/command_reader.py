@@ -67,7 +67,7 @@ _NVCC_VALUES = _by_spelling(
         **{key: f"-{key} --{key}" for key in ("ftz", "prec-div", "prec-sqrt", "fmad")},
         "unknown": "-ccbin --compiler-bindir -code --gpu-code -Xlinker --linker-options -Xnvlink"
         " --nvlink-options -Xarchive -Xfatbin -Xcicc -Werror --Werror -t --threads -cudart"
-        " --cudart --keep-dir -run-args --run-args -diag-error --diag-error",
+        " --cudart --keep-dir -run-args --run-args -diag-error --diag-error -Ofc --Ofast-compile",
     }
 )
 _CLANG_VALUES = _by_spelling(
@@ -145,16 +145,19 @@ class _Option(NamedTuple):
 
 
 def read_command(
-    words: list[str], directory: str, root: str, read_file: Callable[[str], str]
+    words: list[str], locate: Callable[[str], str], root: str, read_file: Callable[[str], str]
 ) -> Command:
-    """Reads a command that ran in `directory`, for the project at `root`. Raises CommandError."""
+    """Reads a command for the project at `root`. Raises CommandError.
+
+    `locate` makes one of its paths absolute, and `read_file` gives one of its files of options.
+    """
     start, compiler = _find_compiler(words)
     end = next((i for i in range(start, len(words)) if words[i] in _ENDS_OF_COMMAND), len(words))
     arguments = with_options_files(words[start + 1 : end], read_file)
     names_gpu_as_clang = (_CLANG_VALUES.get(each.partition("=")[0]) == "arch" for each in arguments)
     is_nvcc = bool(compiler["nvcc"]) if compiler else not any(names_gpu_as_clang)
 
-    reader = _Reader(directory, root, is_nvcc, read_file)
+    reader = _Reader(locate, root, is_nvcc, read_file)
     reader.leave_out(" ".join(words[: start + 1]), "only the environment chooses the compiler")
     reader.read(arguments)
     reader.leave_out(" ".join(words[end:]), "it is for the shell")
@@ -177,6 +180,10 @@ def _options(words: Iterable[str], meanings: dict[str, str]) -> Iterator[_Option
         if name in meanings:
             value = value if has_value else next(remaining, "")
             yield _Option(meanings[name], value, word if has_value else f"{word} {value}")
+        elif word.startswith("-Wp,"):  # Options for the preprocessor, as distributions give them.
+            yield from _options(word.split(",")[1:], meanings)
+        elif word.startswith("-Xarch_sm_"):  # Settings hold for all architectures.
+            yield _Option("unknown", "", f"{word} {next(remaining, '')}")
         elif joined := _JOINED.fullmatch(word):
             yield _Option(meanings[joined[1]], joined[2], word)
         else:
@@ -187,9 +194,13 @@ class _Reader:
     """Gathers the settings of one command, option by option."""
 
     def __init__(
-        self, directory: str, root: str, is_nvcc: bool, read_file: Callable[[str], str]
+        self,
+        locate: Callable[[str], str],
+        root: str,
+        is_nvcc: bool,
+        read_file: Callable[[str], str],
     ) -> None:
-        self._directory = directory
+        self._locate = locate
         self._root = root
         self._is_nvcc = is_nvcc
         self._read_file = read_file
@@ -307,14 +318,12 @@ class _Reader:
 
     def _header(self, name: str, folders: list[str]) -> str:
         """Where `-include` finds it. One that is in none of the folders is left to the compiler."""
-        places = (self._absolute(os.path.join(folder, name)) for folder in ("", *folders))
+        places = [self._absolute(name), *(_tidy(os.path.join(each, name)) for each in folders)]
         otherwise = self._absolute(name) if name.startswith(("/", ".")) else f"<{name}>"
         return next(filter(os.path.isfile, places), otherwise)
 
     def _absolute(self, path: str) -> str:
-        """`..` stays where it leads somewhere, since it may follow a link."""
-        joined = os.path.join(self._directory, path)
-        return joined if os.path.exists(joined) else os.path.normpath(joined)
+        return _tidy(self._locate(path))
 
     def _from_root(self, path: str) -> str:
         """A path as settings give it, which is the same in every checkout."""
@@ -336,6 +345,11 @@ def _items(option: _Option) -> list[str]:
     if option.meaning not in ("host", "ptxas"):
         return items
     return [re.sub(r'^"(.*)"$', r"\1", item) for item in items]
+
+
+def _tidy(path: str) -> str:
+    """`..` stays where it leads somewhere, since it may follow a link."""
+    return path if os.path.exists(path) else os.path.normpath(path)
 
 
 def _standard(name: str) -> str:

@@ -15,6 +15,7 @@ from ptxbuild.core.config.errors import SettingsError
 if TYPE_CHECKING:
     from ptxbuild.core.config.command_reader import Command
     from ptxbuild.core.config.database_entries import Entry
+    from ptxbuild.core.config.relocation import Relocation
 
 DATABASE_NAME = "compile_commands.json"
 BUILD_FOLDER = "build"
@@ -23,6 +24,8 @@ BUILD_FOLDER = "build"
 Memory = Callable[[str, Callable[[], Any]], Any]
 
 _LARGE_BYTES = 500_000  # A smaller database is read as quickly as it is recalled.
+# Not `cuda` alone: plain C++ has the toolkit's folders and libraries in its commands too.
+_SIGN_OF_CUDA = r"""\.cu\b|nvcc|-x[\s=",]*cu"""
 
 
 class Listing(NamedTuple):
@@ -68,6 +71,12 @@ class Database:
         """The files that it compiles as CUDA."""
         return list(self._entries)
 
+    @cached_property
+    def relocation(self) -> "Relocation":
+        from ptxbuild.core.config.relocation import find_relocation  # Not for a project of IR.
+
+        return find_relocation(self.path, self._written_entries, self._root)
+
     def lists(self, path: str) -> bool:
         return self._key(path) in self._entries
 
@@ -77,7 +86,8 @@ class Database:
         if not self._entries:
             return None
         if key not in self._entries:
-            nearest = max(self._entries, key=lambda other: _nearness(key, other))
+            if (nearest := os.path.realpath(key)) not in self._entries:
+                nearest = max(self._entries, key=lambda other: _nearness(key, other))
             return self._listed(nearest)._replace(is_borrowed=True)
         return self._listed(key)
 
@@ -96,13 +106,16 @@ class Database:
         from ptxbuild.core.config.command_reader import read_command  # Not for a project of IR.
         from ptxbuild.core.config.command_words import CommandError, split_command
 
+        def locate(name: str) -> str:
+            return self.relocation.here(os.path.join(entry.directory, name))
+
         def read_file(name: str) -> str:
-            return self._options_file(os.path.join(entry.directory, name))
+            return self._options_file(locate(name))
 
         command = entry.command
         try:
             words = split_command(command) if isinstance(command, str) else command
-            return read_command(words, entry.directory, self._root, read_file)
+            return read_command(words, locate, self._root, read_file)
         except (CommandError, ValueError) as error:
             cause = str(error)
         except OSError as error:
@@ -112,14 +125,19 @@ class Database:
 
     @cached_property
     def _entries(self) -> "dict[str, list[Entry]]":
+        by_file: dict[str, list[Entry]] = {}
+        for entry in self._written_entries:
+            file = self.relocation.here(entry.file)
+            by_file.setdefault(self._key(file), []).append(entry._replace(file=file))
+        return by_file
+
+    @cached_property
+    def _written_entries(self) -> "list[Entry]":
         from ptxbuild.core.config.database_entries import Entry
 
         if fault := self._contents.fault:
             raise SettingsError(self.path, *fault)
-        by_file: dict[str, list[Entry]] = {}
-        for entry in map(Entry._make, self._contents.entries):
-            by_file.setdefault(self._key(entry.file), []).append(entry)
-        return by_file
+        return list(map(Entry._make, self._contents.entries))
 
     @cached_property
     def _contents(self) -> _Contents:
@@ -138,7 +156,7 @@ class Database:
         try:
             entries = cuda_entries(self.path, text)
         except SettingsError as error:
-            mentions_cuda = bool(re.search(r"\.cu\b|nvcc|cuda", text))
+            mentions_cuda = bool(re.search(_SIGN_OF_CUDA, text))
             return _Contents([], mentions_cuda, (error.line, error.message))
         return _Contents(entries, bool(entries))
 

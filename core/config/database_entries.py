@@ -11,6 +11,11 @@ from ptxbuild.core.config.errors import SettingsError
 # It starts with a literal, which is sought much more quickly.
 _LANGUAGE = re.compile(r"""-x(?<![^\s-]-x)[= ]?["']?(cu|cuda|hip|c\+\+|c)(?![^\s"'])""")
 _DEFAULT_SUFFIX = ".cu"  # What both compilers take for CUDA without `-x`.
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[/\\]")
+_FROM_WINDOWS = (
+    "was written on Windows, whose paths and quoting do not hold here;"
+    " configure the project on this system, or set `compile-commands = false`"
+)
 _OPENING = re.compile(r"\s*\[\s*")
 _SEPARATOR = re.compile(r"\s*(?:,\s*|(?=\]))")
 _HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # The others stand for bytes.
@@ -33,6 +38,8 @@ def cuda_entries(path: str, text: str) -> list[Entry]:
         problem = _problem(fields)
         if problem or _is_cuda(fields["file"], _command(fields)):
             line, counted = line + text.count("\n", counted, start), start
+            if not problem and _WINDOWS_PATH.match(fields["directory"]):
+                problem = _FROM_WINDOWS
             if problem:
                 raise SettingsError(path, line, f"this entry {problem}")
             directory = os.path.join(os.path.dirname(path), fields["directory"])

@@ -175,6 +175,7 @@ ENTRY = '{"directory": ".", "file": "k.cu", "command": "nvcc k.cu"}'
         ("", "1: error: is not valid JSON"),
         (f"[\n{ENTRY}\n{ENTRY}]", "2: error: is not valid JSON"),
         (f"[\n{ENTRY},\n{ENTRY[:20]}", "3: error: is not valid JSON"),
+        (f"[\n{ENTRY.replace('.', 'C:/p', 1)}]", "2: error: this entry was written on Windows"),
         (ENTRY, "1: error: must be an array"),
         (f"[\n{ENTRY},\n3]", "3: error: this entry must be an object"),
         ('[\n{"file": "k.cu"}]', "2: error: this entry needs a path as its `directory`"),
@@ -190,7 +191,8 @@ def test_a_bad_database(project, text, error):
 
 def test_a_database_without_cuda_changes_nothing_for_ir(project):
     project.write("ir/k.ll", kernel())
-    for text in (database(project.root, "g++ -c a.cpp"), "[{"):
+    whole = database(project.root, "g++ -I/usr/local/cuda/include -c a.cpp")
+    for text in (whole, whole[:-4], "[{"):
         project.write(NAME, text)
         project.build(cwd="ir")
         assert project.artifacts("ir/build/ptx") == ["sm_75/k.ptx"]

@@ -1,8 +1,10 @@
 """From a compiler's command to settings."""
 
+import os
 import random
 import re
 import shlex
+from functools import partial
 
 import pytest
 
@@ -12,10 +14,11 @@ from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.options import InvalidOptionError
 
 FILES = {"a.rsp": '-I"/r/a b" @b.rsp', "b.rsp": "-DB=2\n", "loop.rsp": "-optf loop.rsp"}
+LOCATE = partial(os.path.join, "/r/build")
 
 
 def read(command):
-    return read_command(split_command(command), "/r/build", "/r", FILES.__getitem__)
+    return read_command(split_command(command), LOCATE, "/r", FILES.__getitem__)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +43,8 @@ def read(command):
         ("-maxrregcount=lots -std=c++03 -D1x", {}),
         ("-Xptxas -v,-O1 -Xptxas=-dlcm -Xptxas cg", {"ptxas-options": ["-O1", "-dlcm=cg"]}),
         ("-Xcudafe --diag_suppress=a,b -diag-suppress 7", {"suppress-warnings": ["a", "b", 7]}),
+        (r"-Wp,-UA,-DB=2 -Xcompiler '-Wp\,-UC'", {"undefine": ["C", "A"], "define": {"B": 2}}),
+        ("-Xarch_sm_80 -DA", {}),
         ("-o -G -ccbin -G && nvcc -G", {}),
     ],
 )
@@ -145,7 +150,7 @@ def test_no_command_puts_text_of_its_own_among_nvccs_flags():
             value = "".join(rng.choices(parts, k=rng.randrange(4)))
             words += rng.choice([[name, value], [f"{name}={value}"], [name + value]])
         try:
-            cuda = read_command(words, "/r/build", "/r", FILES.__getitem__).cuda
+            cuda = read_command(words, LOCATE, "/r", FILES.__getitem__).cuda
         except CommandError:
             continue
         flags.update(cuda.flags)
