@@ -1,8 +1,8 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { activeSource, editorsOf, previewUri } from "./documents";
+import { activeSource, editorsOf, isCppHeader, previewUri } from "./documents";
 import type { MatchingLines } from "./matchingLines";
-import type { Architectures, Server } from "./server";
+import type { Architectures, Instantiation, Server } from "./server";
 import { saveArch, toggleInlayHints } from "./settings";
 
 interface Choice extends vscode.QuickPickItem {
@@ -10,22 +10,56 @@ interface Choice extends vscode.QuickPickItem {
 }
 
 export function registerCommands(server: Server, matchingLines: MatchingLines): vscode.Disposable {
-  /** A code lens passes a URI as text and a line; the title bar passes a URI and its own data. */
-  async function showPtx(from?: string | vscode.Uri, line?: unknown): Promise<void> {
+  /** A code lens passes a URI as text, a line and a symbol; the title bar a URI and its own data. */
+  async function showPtx(from?: string | vscode.Uri, line?: unknown, symbol?: string) {
     const source = from ? vscode.Uri.parse(from.toString()) : requireSource();
-    const { current } = await server.architectures(source);
+    const { current } = await architecturesOf(source);
+    if (symbol) {
+      await server.showInstantiation(source, symbol);
+    }
     const uri = previewUri({ source }, current ?? undefined);
-    const cursor = editorsOf(source)[0]?.selection.active.line ?? 0;
+    const cursor = cursorLine(source);
     const editor = await vscode.window.showTextDocument(uri, {
       viewColumn: editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside,
       preserveFocus: true,
       preview: false,
     });
-    matchingLines.revealFrom(editor, typeof line === "number" ? line : cursor);
+    if (!(symbol && matchingLines.revealFunction(editor, symbol))) {
+      matchingLines.revealFrom(editor, typeof line === "number" ? line : cursor);
+    }
+  }
+
+  async function chooseInstantiation(): Promise<void> {
+    const source = requireSource();
+    const all = await server.instantiations(source);
+    if (!all.length) {
+      void vscode.window.showInformationMessage("No function here has several instantiations.");
+      return;
+    }
+    const choices = startingAtTheCursor(all, source).map(({ symbol, name, line, shown }) => ({
+      symbol,
+      label: name,
+      description: `line ${line + 1}${shown ? ", shown" : ""}`,
+    }));
+    const choice = await pick(choices, "Instantiation to show inline");
+    if (choice) {
+      await server.showInstantiation(source, choice.symbol);
+      for (const editor of editorsOf(previewUri({ source }))) {
+        matchingLines.revealFunction(editor, choice.symbol);
+      }
+    }
+  }
+
+  async function architecturesOf(source: vscode.Uri): Promise<Architectures> {
+    const answer = await server.architectures(source);
+    if (!answer.current && isCppHeader(await vscode.workspace.openTextDocument(source))) {
+      throw new Error("No CUDA source includes this header.");
+    }
+    return answer;
   }
 
   async function switchArchitecture(): Promise<void> {
-    const choices = choicesOf(await server.architectures(requireSource()));
+    const choices = choicesOf(await architecturesOf(requireSource()));
     const automatic = {
       arch: null,
       label: "Automatic",
@@ -39,7 +73,7 @@ export function registerCommands(server: Server, matchingLines: MatchingLines): 
 
   async function compareArchitectures(): Promise<void> {
     const source = requireSource();
-    const choices = choicesOf(await server.architectures(source));
+    const choices = choicesOf(await architecturesOf(source));
     const left = await pick(choices, "First architecture");
     const others = choices.filter((choice) => choice !== left);
     const right = left && (await pick(others, `Compare ${left.label} with`));
@@ -52,6 +86,7 @@ export function registerCommands(server: Server, matchingLines: MatchingLines): 
 
   const commands = {
     showPtx,
+    chooseInstantiation,
     switchArchitecture,
     compareArchitectures,
     toggleInlinePtx: toggleInlayHints,
@@ -72,6 +107,18 @@ function requireSource(): vscode.Uri {
   return source;
 }
 
+function cursorLine(source: vscode.Uri): number {
+  return editorsOf(source)[0]?.selection.active.line ?? 0;
+}
+
+/** Puts those of the function at the cursor first. */
+function startingAtTheCursor(all: Instantiation[], source: vscode.Uri): Instantiation[] {
+  const nearest = Math.max(
+    ...all.map(({ line }) => line).filter((line) => line <= cursorLine(source)),
+  );
+  return [...all].sort((a, b) => Number(b.line === nearest) - Number(a.line === nearest));
+}
+
 function choicesOf({ current, configured, available }: Architectures): Choice[] {
   const archs = new Set([...(current ? [current] : []), ...configured, ...available]);
   return [...archs].map((arch) => ({
@@ -81,6 +128,6 @@ function choicesOf({ current, configured, available }: Architectures): Choice[] 
   }));
 }
 
-function pick(choices: Choice[], placeHolder: string): Thenable<Choice | undefined> {
+function pick<T extends vscode.QuickPickItem>(choices: T[], placeHolder: string) {
   return vscode.window.showQuickPick(choices, { placeHolder });
 }

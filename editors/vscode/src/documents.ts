@@ -10,7 +10,9 @@ function selector(languages: string[]) {
   );
 }
 
-const SOURCES = selector(["llvm", "cuda", "cuda-cpp"]);
+const CUDA = selector(["cuda", "cuda-cpp"]);
+const CPP_HEADERS = [{ scheme: "file", pattern: "**/*.{h,hpp,hh,hxx,inl,inc,tpp,ipp}" }];
+const SOURCES = [...selector(["llvm"]), ...CUDA, ...CPP_HEADERS];
 
 export const SERVED = [
   ...SOURCES,
@@ -20,6 +22,15 @@ export const SERVED = [
 
 export function isSource(document: vscode.TextDocument): boolean {
   return vscode.languages.match(SOURCES, document) > 0;
+}
+
+/** Such a file is GPU code only if a CUDA source includes it, which the server knows. */
+export function isCppHeader(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(CPP_HEADERS, document) > 0;
+}
+
+export function isCpp(document: vscode.TextDocument): boolean {
+  return vscode.languages.match([...CUDA, ...CPP_HEADERS], document) > 0;
 }
 
 /** Without an architecture, a preview follows the one in use. */

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
+import { whenFirstNeeded } from "./cppProjects";
 import { MatchingLines } from "./matchingLines";
 import { Previews } from "./previews";
 import { Server } from "./server";
@@ -21,17 +22,17 @@ export function activate(context: vscode.ExtensionContext): void {
     showArchitecture(server),
     registerCommands(server, matchingLines),
     registerTasks(),
-    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    whenFirstNeeded(() => server.restart()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restartIfWanted()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration(`${SECTION}.serverPath`)) {
-        await server.restart();
+        await server.restartIfWanted();
       } else if (change.affectsConfiguration(SECTION)) {
         await server.sendSettings();
       }
     }),
   );
   running = server;
-  void server.restart();
 }
 
 export async function deactivate(): Promise<void> {

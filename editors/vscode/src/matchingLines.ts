@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { editorsOf, isSource, PREVIEW_SCHEME, subjectOf } from "./documents";
 import type { Previews } from "./previews";
+import { definitionRow, owners } from "./ptxFunctions";
 
 export class MatchingLines {
   private readonly style = vscode.window.createTextEditorDecorationType({
@@ -33,11 +34,21 @@ export class MatchingLines {
       (best, each) => (each !== null && each >= line ? Math.min(best, each) : best),
       Number.POSITIVE_INFINITY,
     );
-    const row = lines.indexOf(nearest);
-    if (row >= 0) {
+    const [row] = this.inShownInstantiations(editor, this.rowsFrom(editor, nearest));
+    if (row !== undefined) {
       const range = new vscode.Range(row, 0, row, 0);
       editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     }
+  }
+
+  /** Scrolls a preview to a function's header, and says whether there is one. */
+  revealFunction(editor: vscode.TextEditor, symbol: string): boolean {
+    const row = definitionRow(editor.document.getText(), symbol);
+    if (row >= 0) {
+      editor.selection = new vscode.Selection(row, 0, row, 0);
+      editor.revealRange(editor.selection, vscode.TextEditorRevealType.AtTop);
+    }
+    return row >= 0;
   }
 
   /** Marks a source line and its PTX, and scrolls the editors that `reveals` picks to them. */
@@ -51,8 +62,7 @@ export class MatchingLines {
         uri.scheme === PREVIEW_SCHEME && subjectOf(uri).source.toString() === source.toString(),
     );
     for (const editor of previews) {
-      const rows = this.lineMap(editor).flatMap((each, row) => (each === line ? [row] : []));
-      this.paint(editor, rows, reveals(editor));
+      this.paint(editor, this.rowsFrom(editor, line), reveals(editor));
     }
     for (const editor of previews.length ? editorsOf(source) : []) {
       this.paint(editor, [line], reveals(editor));
@@ -87,11 +97,25 @@ export class MatchingLines {
     return preview && !preview.stale ? preview.lines : [];
   }
 
+  private rowsFrom(editor: vscode.TextEditor, line: number): number[] {
+    return this.lineMap(editor).flatMap((each, row) => (each === line ? [row] : []));
+  }
+
+  /** Leaves out the rows of instantiations that the hints do not show, unless that is all. */
+  private inShownInstantiations(editor: vscode.TextEditor, rows: number[]): number[] {
+    const { text = "", instantiations = [] } = this.previews.get(editor.document.uri) ?? {};
+    const hidden = instantiations.filter(({ shown }) => !shown).map(({ symbol }) => symbol);
+    const symbols = hidden.length ? owners(text) : [];
+    const kept = rows.filter((row) => !hidden.includes(symbols[row] ?? ""));
+    return kept.length ? kept : rows;
+  }
+
   private paint(editor: vscode.TextEditor, rows: number[], reveals: boolean): void {
-    const ranges = rows.map((row) => new vscode.Range(row, 0, row, 0));
-    editor.setDecorations(this.style, ranges);
+    const rangeOf = (row: number) => new vscode.Range(row, 0, row, 0);
+    editor.setDecorations(this.style, rows.map(rangeOf));
+    const ranges = reveals ? this.inShownInstantiations(editor, rows).map(rangeOf) : [];
     const isInView = (range: vscode.Range) => editor.visibleRanges.some((v) => v.contains(range));
-    if (reveals && ranges[0] && !ranges.some(isInView)) {
+    if (ranges[0] && !ranges.some(isInView)) {
       editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenter);
     }
   }

@@ -1,17 +1,21 @@
 /** Supplies the text of the read-only PTX documents, and keeps it current. */
 
 import * as vscode from "vscode";
-import { PREVIEW_SCHEME, subjectOf } from "./documents";
-import type { Preview, Server } from "./server";
+import { isCpp, PREVIEW_SCHEME, type Subject, subjectOf } from "./documents";
+import type { Instantiation, Preview, Server } from "./server";
 
 const TYPING_PAUSE_MS = 40;
+
+interface Answer extends Preview {
+  instantiations: Instantiation[];
+}
 
 export class Previews implements vscode.TextDocumentContentProvider {
   private readonly outdated = new vscode.EventEmitter<vscode.Uri>();
   private readonly answered = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.outdated.event;
   readonly onDidAnswer = this.answered.event;
-  private readonly answers = new Map<string, Preview>();
+  private readonly answers = new Map<string, Answer>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
 
   constructor(private readonly server: Server) {}
@@ -19,7 +23,10 @@ export class Previews implements vscode.TextDocumentContentProvider {
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, this),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => this.refresh([document.uri])),
+      vscode.workspace.onDidChangeTextDocument(({ document }) =>
+        // Any C++ file may include this one, or be compiled through it.
+        isCpp(document) ? this.refresh() : this.refresh([document.uri]),
+      ),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.answers.delete(uri.toString())),
       // New diagnostics are the only sign that settings or a linked library have changed.
       vscode.languages.onDidChangeDiagnostics(({ uris }) => this.refresh(uris)),
@@ -27,13 +34,13 @@ export class Previews implements vscode.TextDocumentContentProvider {
     );
   }
 
-  get(uri: vscode.Uri): Preview | undefined {
+  get(uri: vscode.Uri): Answer | undefined {
     return this.answers.get(uri.toString());
   }
 
   async provideTextDocumentContent(uri: vscode.Uri, token: vscode.CancellationToken) {
     const last = this.get(uri);
-    const preview = await this.server.preview(subjectOf(uri)).catch((error) => {
+    const preview = await this.ask(subjectOf(uri)).catch((error) => {
       if (!last) {
         throw error;
       }
@@ -45,6 +52,15 @@ export class Previews implements vscode.TextDocumentContentProvider {
       this.answered.fire(uri);
     }
     return preview.text;
+  }
+
+  private async ask(subject: Subject): Promise<Answer> {
+    const [preview, instantiations] = await Promise.all([
+      this.server.preview(subject),
+      // A comparison does not follow the cursor's instantiation.
+      subject.arch ? [] : this.server.instantiations(subject.source),
+    ]);
+    return { ...preview, instantiations };
   }
 
   /** Renews the previews of the given sources, or all of them. */

@@ -1,4 +1,4 @@
-/** The language server's process, and the two requests that it adds to the protocol. */
+/** The language server's process, and the requests that it adds to the protocol. */
 
 import * as vscode from "vscode";
 import {
@@ -7,6 +7,7 @@ import {
   LanguageClient,
   State,
 } from "vscode-languageclient/node";
+import { LEAVE_CPP_TO_OTHERS } from "./cppProjects";
 import { SERVED, type Subject } from "./documents";
 import { findServer, whyNoServer } from "./programs";
 import { SECTION, settingsForServer } from "./settings";
@@ -25,25 +26,48 @@ export interface Architectures {
   available: string[];
 }
 
+export interface Instantiation {
+  symbol: string;
+  name: string;
+  /** The line of the template or macro that it comes from. */
+  line: number;
+  /** Whether it is the one whose code the hints show. */
+  shown: boolean;
+}
+
 export class Server {
   readonly log = vscode.window.createOutputChannel("ptxbuild", { log: true });
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when earlier answers may no longer hold. */
   readonly onDidChange = this.changed.event;
+  private readonly settingsFiles = vscode.workspace.createFileSystemWatcher(
+    "**/{compile_commands.json,ptxbuild.toml,pyproject.toml}",
+  );
   private client: LanguageClient | undefined;
-  private restarted: Promise<void> = Promise.resolve();
+  private restarted: Promise<void> | undefined;
 
   get isRunning(): boolean {
     return this.client?.state === State.Running;
   }
 
+  /** False until a document needs the server, which none may ever do in a C++ project. */
+  get isWanted(): boolean {
+    return this.restarted !== undefined;
+  }
+
   /** Restarts take turns, or two at once would leave a process behind. */
   restart(): Promise<void> {
-    this.restarted = this.restarted
+    this.restarted = Promise.resolve(this.restarted)
       .then(() => this.stop())
       .then(() => this.start())
       .catch((error) => this.log.error(error));
     return this.restarted;
+  }
+
+  async restartIfWanted(): Promise<void> {
+    if (this.isWanted) {
+      await this.restart();
+    }
   }
 
   async stop(): Promise<void> {
@@ -67,14 +91,30 @@ export class Server {
     return client.sendRequest("ptxbuild/preview", { textDocument, arch });
   }
 
+  /** Without a current one, the server does not compile the file. */
   async architectures(source: vscode.Uri): Promise<Architectures> {
+    const none = { current: null, configured: [], available: [] };
+    return (await this.execute<Architectures>("architectures", source)) ?? none;
+  }
+
+  /** Those of each function that has several. */
+  async instantiations(source: vscode.Uri): Promise<Instantiation[]> {
+    return (await this.execute<Instantiation[]>("instantiations", source)) ?? [];
+  }
+
+  async showInstantiation(source: vscode.Uri, symbol: string): Promise<void> {
+    await this.execute("showInstantiation", source, symbol);
+    this.changed.fire();
+  }
+
+  private async execute<T>(name: string, source: vscode.Uri, ...rest: string[]): Promise<T | null> {
     const client = await this.clientFor(source);
-    const request = { command: "ptxbuild.architectures", arguments: [source.toString()] };
+    const request = { command: `ptxbuild.${name}`, arguments: [source.toString(), ...rest] };
     return client.sendRequest(ExecuteCommandRequest.type, request);
   }
 
   private async clientFor(source: vscode.Uri): Promise<LanguageClient> {
-    await this.restarted;
+    await (this.restarted ?? this.restart());
     if (!this.client) {
       throw new Error(whyNoServer());
     }
@@ -94,7 +134,9 @@ export class Server {
     const options = {
       documentSelector: SERVED,
       initializationOptions: settingsForServer,
+      middleware: LEAVE_CPP_TO_OTHERS,
       outputChannel: this.log,
+      synchronize: { fileEvents: this.settingsFiles },
     };
     this.client = new LanguageClient(SECTION, "ptxbuild", { command }, options);
     this.client.onDidChangeState(() => this.changed.fire());

@@ -17,12 +17,14 @@ export function showArchitecture(server: Server): vscode.Disposable {
     if (turn !== newest) {
       return;
     }
+    // The title bar of a C++ header gets its button only if the header is GPU code.
+    void vscode.commands.executeCommand("setContext", "ptxbuild.isCompiled", !!answer?.current);
     if (answer?.current) {
       item.text = `$(chip) ${answer.current}`;
       item.tooltip = "Switch the GPU architecture";
       item.command = "ptxbuild.switchArchitecture";
       item.show();
-    } else if (source && !server.isRunning) {
+    } else if (source && server.isWanted && !server.isRunning) {
       item.text = "$(warning) ptxbuild";
       item.tooltip = "The language server is not running. Click to start it.";
       item.command = "ptxbuild.restartServer";
