@@ -1,16 +1,29 @@
+local cpp_headers = require("ptxbuild.cpp_headers")
+
 ---@type vim.lsp.Config
 return {
-  filetypes = { "llvm", "ptx", "cuda" },
+  filetypes = { "llvm", "ptx", "cuda", unpack(cpp_headers.FILETYPES) },
   settings = { ptxbuild = { inlayHints = true, ptxas = true } },
 
   -- Without a server there is no root, and Neovim starts nothing.
   root_dir = function(buffer, start)
     local programs = require("ptxbuild.programs")
     local root = programs.root_of(buffer)
-    if programs.find_server(root) then
-      start(root)
-    else
-      vim.notify_once(programs.NOT_FOUND, vim.log.levels.WARN)
+    local function start_server()
+      if programs.find_server(root) then
+        start(root)
+      else
+        vim.notify_once(programs.NOT_FOUND, vim.log.levels.WARN)
+      end
+    end
+    local filetype = vim.bo[buffer].filetype
+    if filetype == "cuda" and root then
+      cpp_headers.note_cuda_in(root)
+    end
+    if not vim.list_contains(cpp_headers.FILETYPES, filetype) then
+      start_server()
+    elseif cpp_headers.is_header(buffer) then
+      cpp_headers.if_near_cuda(buffer, root, start_server)
     end
   end,
 
@@ -30,8 +43,12 @@ return {
 
   commands = {
     ["ptxbuild.showPtx"] = function(command)
-      local uri, line = unpack(command.arguments)
-      require("ptxbuild.side_view").open(vim.uri_to_bufnr(uri), line)
+      local uri, line, symbol = unpack(command.arguments)
+      local source = vim.uri_to_bufnr(uri)
+      if symbol then
+        require("ptxbuild.server").show_instantiation(source, symbol)
+      end
+      require("ptxbuild.side_view").open(source, line, symbol)
     end,
   },
 }

@@ -1,4 +1,7 @@
 -- Turns on what Neovim hides by default, inlay hints and code lenses, and keeps them current.
+local cpp_headers = require("ptxbuild.cpp_headers")
+local server = require("ptxbuild.server")
+local shared_hints = require("ptxbuild.shared_hints")
 
 local LENSES_RENEW_THEMSELVES = vim.fn.has("nvim-0.12") == 1
 
@@ -17,24 +20,51 @@ local function show_lenses(buffer)
   refresh()
 end
 
+local function show_code(buffer)
+  vim.b[buffer].ptxbuild_is_compiled = true
+  vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+  show_lenses(buffer)
+end
+
+--- Neovim's switches would turn on clangd's hints too, so a header of host code is left alone.
+local function show_code_if_compiled(buffer)
+  if not cpp_headers.is_header(buffer) then
+    return show_code(buffer)
+  end
+  server.request_is_compiled(buffer, function(is_compiled)
+    if is_compiled and vim.api.nvim_buf_is_loaded(buffer) then
+      show_code(buffer)
+    end
+  end)
+end
+
 --- Neovim's own refresh keeps the old hints if the screen is drawn before the new ones arrive.
 local function renew(buffer)
+  if not vim.b[buffer].ptxbuild_is_compiled then
+    return show_code_if_compiled(buffer)
+  end
   local filter = { bufnr = buffer }
+  shared_hints.forget(buffer)
   if vim.lsp.inlay_hint.is_enabled(filter) then
     vim.lsp.inlay_hint.enable(false, filter)
     vim.lsp.inlay_hint.enable(true, filter)
   end
   if not LENSES_RENEW_THEMSELVES then
     vim.lsp.codelens.refresh(filter)
+  elseif vim.lsp.codelens.is_enabled(filter) then
+    -- Neovim 0.12 ignores the server's request for this in a buffer that has been edited.
+    vim.lsp.codelens.enable(false, filter)
+    vim.lsp.codelens.enable(true, filter)
   end
 end
 
 ---@param client vim.lsp.Client
 return function(client, buffer)
-  vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
-  show_lenses(buffer)
+  show_code_if_compiled(buffer)
+  client.handlers["textDocument/inlayHint"] = shared_hints.on_hints
   client.handlers["workspace/inlayHint/refresh"] = function()
     vim.iter(vim.tbl_keys(client.attached_buffers)):each(renew)
+    server.announce_change()
     return vim.NIL
   end
 end

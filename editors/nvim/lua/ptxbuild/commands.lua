@@ -1,5 +1,6 @@
 -- The subcommands of :Ptxbuild.
 local Preview = require("ptxbuild.preview")
+local cpp_headers = require("ptxbuild.cpp_headers")
 local server = require("ptxbuild.server")
 
 local M = {}
@@ -21,6 +22,9 @@ local function needing_source(run)
     local source = current_source()
     if not server.client_of(source) or vim.bo[source].filetype == "ptx" then
       return complain("this is not an LLVM IR or CUDA buffer with a running server")
+    end
+    if cpp_headers.is_header(source) and not vim.b[source].ptxbuild_is_compiled then
+      return complain("no CUDA source is known to include this header")
     end
     run(source, ...)
   end
@@ -52,11 +56,71 @@ local function open_diff(source, left, right)
   vim.cmd.diffthis()
 end
 
+--- A name as one word of a command line.
+local function as_word(name)
+  return (name:gsub("%s", ""))
+end
+
+local function instantiation_words(source)
+  return vim.tbl_map(function(instantiation)
+    return as_word(instantiation.name)
+  end, server.instantiations(source))
+end
+
+--- Puts those of the function at the cursor first.
+local function starting_at_the_cursor(instantiations, source)
+  local cursor, nearest = vim.fn.line(".", vim.fn.bufwinid(source)) - 1, -1
+  for _, each in ipairs(instantiations) do
+    nearest = each.line <= cursor and math.max(nearest, each.line) or nearest
+  end
+  local here, others = {}, {}
+  for _, each in ipairs(instantiations) do
+    table.insert(each.line == nearest and here or others, each)
+  end
+  return vim.list_extend(here, others)
+end
+
+local function choose_instantiation(typed, instantiations, on_choice)
+  if #instantiations == 0 then
+    return complain("no function here has several instantiations")
+  end
+  if typed == "" then
+    local function describe(each)
+      return ("%s  (line %d%s)"):format(each.name, each.line + 1, each.shown and ", shown" or "")
+    end
+    local options = { prompt = "Instantiation to show inline", format_item = describe }
+    return vim.ui.select(instantiations, options, function(choice)
+      if choice then
+        on_choice(choice)
+      end
+    end)
+  end
+  for _, each in ipairs(instantiations) do
+    if as_word(each.name) == as_word(typed) then
+      return on_choice(each)
+    end
+  end
+  complain(("`%s` is not an instantiation in this file"):format(typed))
+end
+
 local subcommands = {}
 
 subcommands.show = {
   run = needing_source(function(source)
     require("ptxbuild.side_view").open(source)
+  end),
+}
+
+subcommands.instantiation = {
+  choices = instantiation_words,
+  run = needing_source(function(source, ...)
+    local typed = table.concat({ ... }, " ")
+    server.request_instantiations(source, function(all)
+      choose_instantiation(typed, starting_at_the_cursor(all, source), function(choice)
+        server.show_instantiation(source, choice.symbol)
+        require("ptxbuild.side_view").scroll_to(source, choice.symbol)
+      end)
+    end)
   end),
 }
 

@@ -2,6 +2,7 @@
 local server = require("ptxbuild.server")
 
 local TYPING_PAUSE_MS = 40
+local EDITS = { ["textDocument/didChange"] = true, ["textDocument/didClose"] = true }
 
 vim.api.nvim_set_hl(0, "PtxbuildStale", { link = "DiagnosticWarn", default = true })
 
@@ -11,6 +12,7 @@ vim.api.nvim_set_hl(0, "PtxbuildStale", { link = "DiagnosticWarn", default = tru
 ---@field arch string? Without one, it follows the architecture in use.
 ---@field group integer Its autocommands, which end with the buffer.
 ---@field answer ptxbuild.Preview
+---@field instantiations ptxbuild.Instantiation[]
 ---@field on_update fun()?
 local Preview = {}
 Preview.__index = Preview
@@ -34,13 +36,21 @@ local function set_text(buffer, text)
   vim.bo[buffer].modifiable = false
 end
 
---- The buffer is wiped when its last window closes, or its source is deleted.
-function Preview.of(source, arch)
+---@return ptxbuild.PreviewBuffer?
+function Preview.find(source, arch)
   for _, preview in pairs(Preview.by_buffer) do
     if preview.source == source and preview.arch == arch then
       return preview
     end
   end
+end
+
+function Preview.of(source, arch)
+  return Preview.find(source, arch) or Preview.new(source, arch)
+end
+
+--- The buffer is wiped when its last window closes, or its source is deleted.
+function Preview.new(source, arch)
   local buffer = vim.api.nvim_create_buf(false, true)
   local self = setmetatable({
     buffer = buffer,
@@ -48,6 +58,7 @@ function Preview.of(source, arch)
     arch = arch,
     group = vim.api.nvim_create_augroup("ptxbuild.preview." .. buffer, {}),
     answer = { text = "", arch = "", lines = {}, stale = false },
+    instantiations = {},
   }, Preview)
   local name = vim.uri_from_bufnr(source):gsub("^file:", "ptxbuild-preview:")
   vim.api.nvim_buf_set_name(buffer, name .. (arch and "." .. arch or "") .. ".ptx")
@@ -76,7 +87,16 @@ function Preview:watch()
   -- New diagnostics are the only sign that settings or a linked library have changed.
   local events = { "TextChanged", "TextChangedI", "TextChangedP", "DiagnosticChanged", "LspAttach" }
   self:on(events, { buffer = self.source }, request_soon)
-  self:on("User", { pattern = "PtxbuildSettingsChanged" }, request_soon)
+  self:on("User", { pattern = "PtxbuildChanged" }, request_soon)
+  -- The source may include another buffer, or be compiled through it.
+  self:on("LspNotify", {}, function(event)
+    local client = server.client_of(self.source)
+    local is_ours = client and client.id == event.data.client_id
+    local edited = is_ours and EDITS[event.data.method] and event.data.params.textDocument.uri
+    if edited and vim.startswith(edited, "file:") then
+      request_soon()
+    end
+  end)
   self:on("BufDelete", { buffer = self.source }, function()
     vim.schedule(function()
       if Preview.by_buffer[self.buffer] then
@@ -104,6 +124,11 @@ function Preview:request()
     end
     self.problem = error and error.message
     self:show(client, answer or vim.tbl_extend("force", self.answer, { stale = true }))
+  end)
+  server.request_instantiations(self.source, function(instantiations)
+    if self.newest_turn == turn then
+      self.instantiations = instantiations
+    end
   end)
 end
 

@@ -4,6 +4,7 @@ local M = {}
 M.NOT_FOUND = 'ptxbuild-lsp was not found. In a clone of ptxbuild, run: pip install ".[cuda]"'
 
 local ROOT_MARKERS = { "ptxbuild.toml", "pyproject.toml", ".venv", ".git" }
+local DATABASE = "compile_commands.json"
 
 local function server_in(environment)
   local scripts = vim.fn.has("win32") == 1 and "Scripts" or "bin"
@@ -30,8 +31,13 @@ end
 
 ---@return string? folder The nearest that holds any marker.
 function M.root_of(buffer)
-  return vim.fs.root(buffer, function(name)
-    return vim.list_contains(ROOT_MARKERS, name)
+  return vim.fs.root(buffer, function(name, folder)
+    if name == "build" then
+      return vim.uv.fs_stat(vim.fs.joinpath(folder, name, DATABASE)) ~= nil
+    end
+    -- A database in build/ marks the folder above.
+    return name == DATABASE and vim.fs.basename(folder) ~= "build"
+      or vim.list_contains(ROOT_MARKERS, name)
   end)
 end
 

@@ -1,4 +1,4 @@
--- The running servers: their settings, and the two requests that they add to the protocol.
+-- The running servers: their settings, and the requests that they add to the protocol.
 local M = {}
 
 local NAME = "ptxbuild"
@@ -13,6 +13,11 @@ function M.settings()
   return vim.lsp.config[NAME].settings.ptxbuild
 end
 
+--- Tells the side views that the server's earlier answers may no longer hold.
+function M.announce_change()
+  vim.api.nvim_exec_autocmds("User", { pattern = "PtxbuildChanged", modeline = false })
+end
+
 --- Applies to the running servers and to later ones. `vim.NIL` unsets a key.
 function M.change_settings(changes)
   vim.lsp.config(NAME, { settings = { ptxbuild = changes } })
@@ -20,7 +25,7 @@ function M.change_settings(changes)
     client.settings = vim.tbl_deep_extend("force", client.settings, { ptxbuild = changes })
     client:notify("workspace/didChangeConfiguration", { settings = client.settings })
   end
-  vim.api.nvim_exec_autocmds("User", { pattern = "PtxbuildSettingsChanged", modeline = false })
+  M.announce_change()
 end
 
 ---@class ptxbuild.Preview
@@ -35,13 +40,60 @@ function M.request_preview(client, buffer, arch, on_answer)
   client:request("ptxbuild/preview", params, on_answer, buffer)
 end
 
----@return string[] names The one in use, then those of the settings, then the rest.
-function M.architectures(buffer)
+local function command(name, buffer, ...)
+  return { command = "ptxbuild." .. name, arguments = { vim.uri_from_bufnr(buffer), ... } }
+end
+
+--- Runs one of the server's commands on a buffer. The answer is nil after a failure.
+local function execute(buffer, params, on_answer)
   local client = M.client_of(buffer)
-  local params = { command = "ptxbuild.architectures", arguments = { vim.uri_from_bufnr(buffer) } }
+  if client then
+    client:request("workspace/executeCommand", params, function(_, answer)
+      on_answer(answer)
+    end, buffer)
+  end
+end
+
+local function execute_and_wait(buffer, params)
+  local client = M.client_of(buffer)
   local reply = client
     and client:request_sync("workspace/executeCommand", params, TIMEOUT_MS, buffer)
-  local answer = reply and reply.result or {}
+  return reply and reply.result or {}
+end
+
+--- Calls back with whether the server compiles the buffer, which it does not for every header.
+function M.request_is_compiled(buffer, on_answer)
+  execute(buffer, command("architectures", buffer), function(answer)
+    on_answer(type(answer and answer.current) == "string")
+  end)
+end
+
+---@class ptxbuild.Instantiation
+---@field symbol string
+---@field name string
+---@field line integer That of the template or macro that it comes from, from 0.
+---@field shown boolean Whether it is the one whose code the hints show.
+
+--- Asks for those of each function that has several.
+---@param on_answer fun(instantiations: ptxbuild.Instantiation[])
+function M.request_instantiations(buffer, on_answer)
+  execute(buffer, command("instantiations", buffer), function(answer)
+    on_answer(answer or {})
+  end)
+end
+
+---@return ptxbuild.Instantiation[]
+function M.instantiations(buffer)
+  return execute_and_wait(buffer, command("instantiations", buffer))
+end
+
+function M.show_instantiation(buffer, symbol)
+  execute(buffer, command("showInstantiation", buffer, symbol), M.announce_change)
+end
+
+---@return string[] names The one in use, then those of the settings, then the rest.
+function M.architectures(buffer)
+  local answer = execute_and_wait(buffer, command("architectures", buffer))
   local names = {}
   for _, group in ipairs({ { answer.current }, answer.configured, answer.available }) do
     for _, name in ipairs(group) do
@@ -64,6 +116,7 @@ function M.restart()
     end
   end
   require("ptxbuild.programs").forget_trust()
+  require("ptxbuild.cpp_headers").forget_searches()
   vim.lsp.enable(NAME)
 end
 

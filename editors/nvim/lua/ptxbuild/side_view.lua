@@ -1,6 +1,7 @@
 -- A preview beside its source. The cursor on either side highlights the matching lines on both.
 -- Lines count from 0 here, as in the server's map.
 local Preview = require("ptxbuild.preview")
+local ptx_functions = require("ptxbuild.ptx_functions")
 
 local M = {}
 
@@ -19,6 +20,18 @@ local function lines_from(preview, source_line)
     end
   end
   return lines
+end
+
+--- The first of some lines that lies in an instantiation that the hints show, or else the first.
+local function first_shown(preview, lines)
+  local hidden = {}
+  for _, instantiation in ipairs(preview.instantiations) do
+    hidden[instantiation.symbol] = not instantiation.shown
+  end
+  local owners = next(hidden) and ptx_functions.owners(preview.buffer) or {}
+  return vim.iter(lines):find(function(line)
+    return not hidden[owners[line]]
+  end) or lines[1]
 end
 
 local function paint(buffer, lines)
@@ -56,7 +69,7 @@ local function highlight(preview, scrolls)
   paint(preview.source, { source_line })
   paint(preview.buffer, lines)
   if scrolls and here == preview.source then
-    reveal(preview.buffer, lines[1])
+    reveal(preview.buffer, first_shown(preview, lines))
   elseif scrolls then
     reveal(preview.source, source_line)
   end
@@ -70,10 +83,22 @@ local function reveal_from(preview, source_line)
       nearest = math.min(nearest, origin)
     end
   end
-  reveal(preview.buffer, lines_from(preview, nearest)[1])
+  reveal(preview.buffer, first_shown(preview, lines_from(preview, nearest)))
 end
 
-local function follow_cursor(preview, first_line)
+--- Scrolls to a function's header, and says whether it could.
+local function reveal_function(preview, symbol)
+  local window = vim.fn.bufwinid(preview.buffer)
+  local line = ptx_functions.definition_line(preview.buffer, symbol)
+  if line and window ~= -1 then
+    vim.api.nvim_win_call(window, function()
+      vim.cmd(("normal! %dzt"):format(line + 1))
+    end)
+    return true
+  end
+end
+
+local function follow_cursor(preview, on_first_answer)
   -- Only a move to another line scrolls, so typing leaves the other side where the user put it.
   local last_lines = { [preview.source] = cursor_line() }
   for _, buffer in ipairs({ preview.source, preview.buffer }) do
@@ -87,25 +112,39 @@ local function follow_cursor(preview, first_line)
   end)
   preview.on_update = function()
     highlight(preview, false)
-    if first_line then
-      reveal_from(preview, first_line)
-      first_line = nil
+    if on_first_answer then
+      on_first_answer()
+      on_first_answer = nil
     end
   end
 end
 
 ---@param line integer? The source line whose PTX to show; by default the cursor's.
-function M.open(source, line)
+---@param symbol string? The function to show instead, where the PTX has it.
+function M.open(source, line, symbol)
   line = line or vim.fn.line(".", vim.fn.bufwinid(source)) - 1
   local preview = Preview.of(source)
   if vim.fn.bufwinid(preview.buffer) == -1 then
     local window = vim.api.nvim_open_win(preview.buffer, false, { split = "right" })
     vim.wo[window][0].wrap = false
   end
+  local function scroll()
+    if not (symbol and reveal_function(preview, symbol)) then
+      reveal_from(preview, line)
+    end
+  end
   if preview.on_update then
-    reveal_from(preview, line)
+    scroll()
   else
-    follow_cursor(preview, line)
+    follow_cursor(preview, scroll)
+  end
+end
+
+--- Scrolls the source's side view to a function, if that view is open.
+function M.scroll_to(source, symbol)
+  local preview = Preview.find(source)
+  if preview then
+    reveal_function(preview, symbol)
   end
 end
 
