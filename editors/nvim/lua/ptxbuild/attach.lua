@@ -5,6 +5,24 @@ local shared_hints = require("ptxbuild.shared_hints")
 
 local LENSES_RENEW_THEMSELVES = vim.fn.has("nvim-0.12") == 1
 
+vim.api.nvim_set_hl(0, "PtxbuildInlinePtx", { link = "Comment", default = true })
+
+--- Inline PTX is there to be read, and the default colours make inlay hints very faint.
+local function brighten(buffer)
+  local function in_this_window()
+    local group = "PtxbuildInlinePtx"
+    vim.opt_local.winhighlight:append({ LspInlayHint = group, LspCodeLens = group })
+  end
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    vim.api.nvim_win_call(window, in_this_window)
+  end
+  vim.api.nvim_create_autocmd("BufWinEnter", {
+    group = vim.api.nvim_create_augroup("ptxbuild.colours." .. buffer, {}),
+    buffer = buffer,
+    callback = in_this_window,
+  })
+end
+
 local function show_lenses(buffer)
   if LENSES_RENEW_THEMSELVES then
     return vim.lsp.codelens.enable(true, { bufnr = buffer })
@@ -24,6 +42,7 @@ local function show_code(buffer)
   vim.b[buffer].ptxbuild_is_compiled = true
   vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
   show_lenses(buffer)
+  brighten(buffer)
 end
 
 --- Neovim's switches would turn on clangd's hints too, so a header of host code is left alone.
