@@ -53,7 +53,7 @@ export function registerCommands(server: Server, matchingLines: MatchingLines): 
   async function architecturesOf(source: vscode.Uri): Promise<Architectures> {
     const answer = await server.architectures(source);
     if (!answer.current && isCppHeader(await vscode.workspace.openTextDocument(source))) {
-      throw new Error("No CUDA source includes this header.");
+      throw new Error("No CUDA source is known to include this header.");
     }
     return answer;
   }

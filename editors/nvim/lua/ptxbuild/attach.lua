@@ -1,5 +1,4 @@
 -- Turns on what Neovim hides by default, inlay hints and code lenses, and keeps them current.
-local cpp_headers = require("ptxbuild.cpp_headers")
 local server = require("ptxbuild.server")
 local shared_hints = require("ptxbuild.shared_hints")
 
@@ -47,9 +46,6 @@ end
 
 --- Neovim's switches would turn on clangd's hints too, so a header of host code is left alone.
 local function show_code_if_compiled(buffer)
-  if not cpp_headers.is_header(buffer) then
-    return show_code(buffer)
-  end
   server.request_is_compiled(buffer, function(is_compiled)
     if is_compiled and vim.api.nvim_buf_is_loaded(buffer) then
       show_code(buffer)

@@ -1,6 +1,5 @@
 -- The subcommands of :Ptxbuild.
 local Preview = require("ptxbuild.preview")
-local cpp_headers = require("ptxbuild.cpp_headers")
 local server = require("ptxbuild.server")
 
 local M = {}
@@ -23,10 +22,13 @@ local function needing_source(run)
     if not server.client_of(source) or vim.bo[source].filetype == "ptx" then
       return complain("this is not an LLVM IR or CUDA buffer with a running server")
     end
-    if cpp_headers.is_header(source) and not vim.b[source].ptxbuild_is_compiled then
-      return complain("no CUDA source is known to include this header")
-    end
-    run(source, ...)
+    local words = { ... }
+    server.request_is_compiled(source, function(is_compiled)
+      if not is_compiled then
+        return complain("no CUDA source is known to include this header")
+      end
+      run(source, unpack(words))
+    end)
   end
 end
 

@@ -1,4 +1,6 @@
 -- The running servers: their settings, and the requests that they add to the protocol.
+local cpp_headers = require("ptxbuild.cpp_headers")
+
 local M = {}
 
 local NAME = "ptxbuild"
@@ -61,8 +63,11 @@ local function execute_and_wait(buffer, params)
   return reply and reply.result or {}
 end
 
---- Calls back with whether the server compiles the buffer, which it does not for every header.
+--- Calls back with whether the server compiles the buffer. Only a C++ header has to wait for it.
 function M.request_is_compiled(buffer, on_answer)
+  if not cpp_headers.is_header(buffer) then
+    return on_answer(true)
+  end
   execute(buffer, command("architectures", buffer), function(answer)
     on_answer(type(answer and answer.current) == "string")
   end)
@@ -116,7 +121,7 @@ function M.restart()
     end
   end
   require("ptxbuild.programs").forget_trust()
-  require("ptxbuild.cpp_headers").forget_searches()
+  cpp_headers.forget_searches()
   vim.lsp.enable(NAME)
 end
 
