@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support.cuda import FLIP
+from support import cuda_headers
+from support.cuda import FLIP, cuda_kernel
 from support.neovim import Neovim
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -321,3 +322,172 @@ def test_cuda_has_diagnostics_hints_and_a_side_view(start, environment, project,
     nvim.shows(partial(nvim.highlighted, 1), "xor.b32")
     nvim.api.input("cw4095<Esc>")
     nvim.shows(side_view, "4095;")
+
+
+@pytest.fixture
+def headers(project, nvcc):
+    cuda_headers.write_small_project(project)
+    return project
+
+
+def expect_code(nvim, project, header):
+    nvim.open(project / header.path)
+    nvim.go_to(header.line)
+    nvim.run("normal! zz")
+    nvim.shows(partial(nvim.row, header.line), header.hint)
+    if header.lens:
+        nvim.shows(nvim.screen, header.lens)
+
+
+def test_kernels_in_headers_have_hints_and_lenses(start, environment, headers):
+    nvim = start(environment)
+    for header in cuda_headers.SMALL_HEADERS:
+        expect_code(nvim, headers, header)
+    assert nvim.lua("return vim.diagnostic.get()") == []
+    assert "LspInlayHint:PtxbuildInlinePtx" in nvim.api.current.window.options["winhighlight"]
+    nvim.go_to("a;")
+    nvim.api.input("ioops<Esc>")
+    nvim.shows(nvim.diagnostics, "nvcc-error")
+
+
+def test_the_headers_of_nvidias_samples(program, launch, environment, project, shared, nvcc):
+    cuda_headers.copy_samples(shared, project)
+    nvim = launch(program("nvim"), environment, *FROM_THE_ROOT)
+    for header in cuda_headers.SAMPLE_HEADERS:
+        expect_code(nvim, project, header)
+    assert nvim.lua("return vim.diagnostic.get()") == []
+    open_side_view(nvim)
+    nvim.api.input("A result[tx] += 4095;<Esc>")
+    nvim.shows(nvim.side_view_text, "4095")
+
+
+def test_a_lens_or_a_command_chooses_the_instantiation(start, environment, headers):
+    nvim = start(environment)
+    nvim.open(headers / "kernel.cuh")
+    nvim.shows(nvim.screen, "scale<double, 4>")
+    side_view, hint = partial(nvim.screen, 1), partial(nvim.row, "*= a")
+    nvim.go_to("void scale")
+    for name, symbol, type_ in (("<double", "_Z5scaleId", "f64"), ("<float", "_Z5scaleIf", "f32")):
+        nvim.will_select(name)
+        nvim.lua("vim.lsp.codelens.run()")
+        nvim.wait(
+            side_view,
+            lambda seen, entry=f".entry {symbol}": entry in "".join(seen.splitlines()[:2]),
+        )
+        nvim.shows(hint, type_)
+
+    words = nvim.api.funcs.getcompletion("Ptxbuild instantiation scale<d", "cmdline")
+    assert words == ["scale<double,4>"]
+    nvim.run("Ptxbuild instantiation scale<double, 4>")
+    nvim.shows(hint, "f64")
+    nvim.go_to("*= a")
+    nvim.shows(side_view, "mul.f64")
+    nvim.will_select("<float")
+    nvim.run("Ptxbuild instantiation")
+    nvim.shows(hint, "f32")
+
+
+def test_the_side_view_follows_unsaved_headers(start, environment, headers):
+    nvim = start(environment)
+    nvim.open(headers / "kernel.cuh")
+    nvim.wait(nvim.clients)
+    open_side_view(nvim)
+    nvim.go_to("+ threadIdx")
+    nvim.api.input("i^ 4095 ^ blockIdx.y <Esc>")
+    nvim.shows(nvim.side_view_text, "4095")
+
+    nvim.open(headers / "common.cuh")
+    nvim.wait(nvim.clients)
+    nvim.go_to("32")
+    nvim.api.input("cw777<Esc>")
+    nvim.shows(nvim.side_view_text, "777")
+
+
+def test_host_code_is_left_alone(start, environment, headers):
+    nvim = start(environment)
+    nvim.open(headers / "host.cpp")
+    nvim.open(headers / "host.h")
+    nvim.wait(nvim.clients)
+    nvim.open(headers / "flip.hpp")
+    nvim.shows(nvim.screen, "xor.b32")
+    nvim.open(headers / "host.h")
+    assert not nvim.lua("return vim.lsp.inlay_hint.is_enabled({ bufnr = 0 })")
+    assert nvim.diagnostics() == []
+    nvim.lua("vim.notify = function(message) vim.g.notified = message end")
+    nvim.run("Ptxbuild show")
+    nvim.shows(lambda: nvim.api.vars.get("notified", ""), "no CUDA source")
+    nvim.open(headers / "host.cpp")
+    assert nvim.clients() == []
+
+
+def test_a_header_waits_for_the_projects_first_cuda_source(start, environment, project):
+    (project / ".venv").mkdir()
+    (project / ".venv" / "installed.cu").touch()
+    nvim = start(environment)
+    nvim.open(project / "host.h")
+    nvim.open(project / "count.ll")
+    nvim.wait(nvim.clients)
+    nvim.open(project / "host.h")
+    assert nvim.clients() == []
+    nvim.open(project / "first.cu")
+    nvim.open(project / "other.h")
+    nvim.wait(nvim.clients)
+
+
+@pytest.mark.parametrize("folder", [".", "build"])
+def test_a_compilation_database_marks_the_root(start, environment, tmp_path, folder):
+    root = tmp_path / "cmake"
+    for each in ("build", "include", "src"):
+        (root / each).mkdir(parents=True)
+    (root / folder / "compile_commands.json").write_text("[]")
+    (root / "src" / "main.cu").touch()
+    nvim = start(environment)
+    nvim.open(root / "include" / "kernels.inc")
+    nvim.wait(nvim.clients)
+    assert nvim.lua("return vim.lsp.get_clients()[1].root_dir") == str(root)
+
+
+def test_the_side_view_follows_the_compilation_database(start, environment, tmp_path, nvcc):
+    def configure(value):
+        entry = {"directory": str(tmp_path), "file": "k.cu", "command": f"nvcc -DN={value} -c k.cu"}
+        (tmp_path / "compile_commands.json").write_text(json.dumps([entry]))
+
+    (tmp_path / "k.cu").write_text(cuda_kernel("N"))
+    configure(4095)
+    nvim = start(environment)
+    nvim.open(tmp_path / "k.cu")
+    nvim.wait(nvim.clients)
+    nvim.run("Ptxbuild show")
+    nvim.shows(nvim.side_view_text, "4095;")
+    configure(777)
+    nvim.shows(nvim.side_view_text, "777;")
+
+
+QUICK_SERVER = """
+local answers = {
+  initialize = { capabilities = { inlayHintProvider = true, textDocumentSync = 1 } },
+  ["textDocument/inlayHint"] = { { position = { line = 0, character = 0 }, label = "quick" } },
+}
+local function request(method, _, answer)
+  vim.schedule(function() answer(nil, vim.deepcopy(answers[method])) end)
+  return true, 1
+end
+local function yes() return true end
+local function no() return false end
+vim.lsp.start({
+  name = "quick",
+  cmd = function() return { request = request, notify = yes, is_closing = no, terminate = no } end,
+})
+"""
+
+
+def test_hints_share_a_buffer_with_those_of_a_quicker_server(start, environment, project, nvcc):
+    (project / "flip.cu").write_text(FLIP)
+    nvim = start(environment)
+    nvim.open(project / "flip.cu")
+    nvim.lua(QUICK_SERVER)
+    nvim.shows(nvim.screen, "xor.b32")
+    nvim.go_to("^ 255")
+    nvim.api.input("C|7;<Esc>")
+    nvim.shows(nvim.screen, " or.b32")
+    assert "quick" in nvim.screen()

@@ -6,10 +6,11 @@ from contextlib import ExitStack, closing
 import pytest
 from playwright.sync_api import expect
 
-from support import vscode
+from support import cuda_headers, vscode
 from support.cuda import FLIP
 
 BROKEN = "define void @f() {\n  ret i32 %missing\n}\n"
+NO_PROBLEMS = re.compile(r"^\s*0\s+0\s*$")
 
 
 # Not for the session: while Playwright runs, no other test can start an event loop.
@@ -98,7 +99,7 @@ def test_the_commands(start, bare_environment, project, server):
     window = start(bare_environment, {"ptxbuild.serverPath": str(server)})
     source, preview = window.source, window.preview
     window.open("count.ll")
-    source.root.locator(".codelens-decoration a").last.click()
+    source.lenses.last.click()
     expect(preview.text).to_contain_text("xor.b32")
 
     window.run("ptxbuild: Toggle Inline PTX")
@@ -124,10 +125,9 @@ def test_tasks_report_problems_in_closed_files(start, environment, project):
     first, second = project / "first.ll", project / "second.ll"
     first.write_text(BROKEN)
     window = start(environment)
-    problems = window.page.locator("#status\\.problems")
 
     def expect_errors(count):
-        expect(problems).to_have_text(re.compile(rf"^\s*{count}\s"))
+        expect(window.problems).to_have_text(re.compile(rf"^\s*{count}\s"))
 
     window.open("count.ll")
     expect(window.status_bar).to_contain_text("sm_80")
@@ -201,3 +201,70 @@ def test_cuda_has_diagnostics_hints_and_a_side_view(start, environment, project,
     expect(preview.text).to_contain_text(".target sm_80")
     source.click_line("int flipped")
     preview.expect_highlighted("xor.b32")
+
+
+def expect_code(window, project, header):
+    source = window.source
+    window.go_to(project / header.path, header.line)
+    expect(source.line(header.line)).to_contain_text(header.hint)
+    if header.lens:
+        expect(source.lenses.filter(has_text=header.lens).first).to_be_attached()
+
+
+def test_kernels_and_templates_in_headers(start, environment, project, nvcc):
+    cuda_headers.write_small_project(project)
+    window = start(environment)
+    source, preview, keyboard = window.source, window.preview, window.page.keyboard
+    for header in cuda_headers.SMALL_HEADERS:
+        expect_code(window, project, header)
+    expect(window.problems).to_have_text(NO_PROBLEMS)
+    window.go_to(project / "flip.hpp", "flipped")
+    expect(source.root.get_by_role("button", name="Show PTX", exact=True).first).to_be_visible()
+    expect(source.root.locator(".codicon-folding-expanded")).to_have_count(1)
+
+    window.go_to(project / "kernel.cuh", "*= a")
+    source.lenses.filter(has_text="scale<double, 4>").click()
+    expect(preview.text).to_contain_text(".entry _Z5scaleId")
+    expect(source.line("*= a")).to_contain_text("f64")
+    source.click_line("*= a")
+    preview.expect_highlighted("mul.f64")
+    window.run("ptxbuild: Choose Instantiation")
+    window.pick("scale<float, 1>", prompt="Instantiation to show")
+    expect(source.line("*= a")).to_contain_text("f32")
+    expect(preview.text).to_contain_text(".entry _Z5scaleIf")
+
+    source.text.get_by_text("TILE").first.dblclick()
+    keyboard.type("TILE * 1001")
+    expect(preview.text).to_contain_text("32032")
+    window.go_to(project / "common.cuh", "TILE")
+    keyboard.press("End")
+    keyboard.type("0")
+    expect(preview.text).to_contain_text("320320")
+    keyboard.type(" oops")
+    expect(window.problems).not_to_have_text(NO_PROBLEMS)
+
+
+def test_the_headers_of_nvidias_samples(start, environment, project, shared, nvcc):
+    cuda_headers.copy_samples(shared, project)
+    window = start(environment)
+    for header in cuda_headers.SAMPLE_HEADERS:
+        expect_code(window, project, header)
+    expect(window.problems).to_have_text(NO_PROBLEMS)
+    window.page.keyboard.press("End")
+    window.run("ptxbuild: Show PTX")
+    expect(window.preview.text).to_contain_text("vote.sync.any")
+    window.page.keyboard.type(" result[tx] += 4095;")
+    expect(window.preview.text).to_contain_text("4095")
+
+
+def test_a_project_without_cuda_starts_no_server(
+    start, bare_environment, project, project_server_log
+):
+    (project / "host.h").write_text("struct Options {\n  int size;\n};\n")
+    window = start(bare_environment)
+    window.open("host.h")
+    window.run("ptxbuild: Toggle Inline PTX")  # This waits for the extension.
+    assert not project_server_log.exists()
+
+    window.run("ptxbuild: Show PTX")
+    expect(window.page.get_by_text("No CUDA source").first).to_be_visible()

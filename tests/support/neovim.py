@@ -33,6 +33,15 @@ end
 return table.concat(lines, "\\n")
 """
 
+_SELECT = """
+local text = ...
+vim.ui.select = function(items, options, on_choice)
+  on_choice(vim.iter(items):find(function(item)
+    return options.format_item(item):find(text, 1, true)
+  end))
+end
+"""
+
 
 class Neovim:
     def __init__(self, program: str, environment: dict[str, str], *arguments: str) -> None:
@@ -59,9 +68,21 @@ class Neovim:
         windows = self.api.current.tabpage.windows
         return self.lua(_SCREEN, windows[index].handle) if index < len(windows) else ""
 
+    def row(self, text: str) -> str:
+        """The row of the screen that holds some text, with its hints."""
+        return next((row for row in self.screen().splitlines() if text in row), "")
+
     def floating_text(self) -> str:
         floats = (each for each in self.api.windows if each.api.get_config()["relative"])
         return "\n".join(line for window in floats for line in window.buffer)
+
+    def side_view_text(self) -> str:
+        """All of it, also what is out of view."""
+        return "\n".join(self.api.windows[1].buffer[:])
+
+    def will_select(self, text: str) -> None:
+        """Answers each list of choices with the first that holds some text."""
+        self.lua(_SELECT, text)
 
     def highlighted(self, index: int) -> str:
         return self.lua(_HIGHLIGHTED, self.api.windows[index].buffer.number)

@@ -103,6 +103,7 @@ class Pane:
     def __init__(self, root: Locator) -> None:
         self.root = root
         self.text = root.locator(".view-lines:not(.line-delete)")
+        self.lenses = root.locator(".codelens-decoration a")
 
     def line(self, text: str) -> Locator:
         return self.text.locator(".view-line", has_text=text).first
@@ -131,14 +132,26 @@ class Window:
         groups = page.locator(".editor-group-container")
         self.source, self.preview = Pane(groups.nth(0)), Pane(groups.nth(1))
         self.status_bar = page.locator(".statusbar")
+        self.problems = page.locator("#status\\.problems")
         self.hover = page.locator(".monaco-hover:visible")
         self.notifications = page.locator(".notifications-toasts")
         page.set_default_timeout(_PATIENCE_MS)
         page.goto(f"{address}?folder={folder}")
+        expect(page.locator(".explorer-item").first).to_be_visible()
 
     def open(self, name: str) -> None:
         self.page.locator(".explorer-item", has_text=name).dblclick()
         expect(self.page.locator(".tab.active", has_text=name)).to_be_visible()
+
+    def go_to(self, path: Path, text: str) -> None:
+        """Opens a file at the first line that holds some text."""
+        lines = enumerate(path.read_text().splitlines(), start=1)
+        number = next(number for number, line in lines if text in line)
+        self.page.keyboard.press("F1")
+        self.page.locator(".quick-input-box input").fill(f"{path}:{number}")
+        self._click_choice(path.name)
+        expect(self.page.locator(".tab.active", has_text=path.name)).to_be_visible()
+        expect(self.source.root.locator(".monaco-editor.focused", has_text=text)).to_be_visible()
 
     def run(self, command: str) -> None:
         self.page.keyboard.press("F1")
