@@ -54,6 +54,7 @@ class History:
         self.engine = engine
         self.compilation = compilation  # The newest, to take work over from.
         self.target: Target | None = None
+        self.faulty: frozenset[Target] = frozenset()  # Those that had diagnostics of their own.
         self.lanes: defaultdict[Lane, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
@@ -83,6 +84,7 @@ class Analysis:
         self._code: dict[str, FunctionCode] = {}
         self._engine = history.engine
         self._history = history
+        self._faulty = history.faulty
         self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
         self._outdated = threading.Event()
         self._cancellation: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
@@ -136,13 +138,12 @@ class Analysis:
         return await self._once(Lane.QUICK, (), compilation.quick_check)
 
     async def first_diagnostics(self) -> list[Diagnostic]:
-        """All for the first target, which is the one shown, and the quick ones for the others."""
-        found = await self.quick_diagnostics()
+        """All for the shown target and those that had faults. The quick ones for the others."""
+        found = quick = await self.quick_diagnostics()
         if compilation := self._compilation:
-            quick, found = (
-                found,
-                self._reported(compilation, [await self._examined(compilation, 0)]),
-            )
+            prompt = [n for n in range(len(compilation.targets)) if self._is_prompt(compilation, n)]
+            examined = [await self._examined(compilation, number) for number in prompt]
+            found = self._reported(compilation, examined)
             found = in_order([*quick, *found]) if compilation.targets[1:] else found
         else:
             self._names_read = frozenset()
@@ -155,6 +156,7 @@ class Analysis:
         if (compilation := self._compilation) and (count := len(compilation.targets)) > 1:
             examined = [await self._examined(compilation, number) for number in range(count)]
             found = self.checked = self._reported(compilation, examined)
+            self._history.faulty = _with_own_faults(compilation.targets, examined)
         return found
 
     async def code(self, span: Span, lane: Lane = Lane.CODE) -> Mapping[str, FunctionCode]:
@@ -210,8 +212,12 @@ class Analysis:
     def _follow(self, paths: list[str]) -> None:
         self.environment.follow(paths)  # It may be swapped for an equal one at any time.
 
+    def _is_prompt(self, compilation: Compilation, number: int) -> bool:
+        """Whether a target is checked at once, so that what was shown for it does not vanish."""
+        return number == 0 or compilation.targets[number] in self._faulty
+
     async def _examined(self, compilation: Compilation, number: int) -> Check:
-        lane = Lane.IDLE if number else Lane.BACKGROUND
+        lane = Lane.BACKGROUND if self._is_prompt(compilation, number) else Lane.IDLE
         return await self._once(lane, number, partial(self._examine, compilation, number))
 
     def _examine(self, compilation: Compilation, number: int) -> Check:
@@ -303,6 +309,15 @@ class Analysis:
 
 def _target_for(compilation: Compilation, arch: str | None) -> Target | None:
     return next((each for each in compilation.targets if arch in (None, each.arch)), None)
+
+
+def _with_own_faults(targets: Sequence[Target], checks: Sequence[Check]) -> frozenset[Target]:
+    """The targets that are the first to break some rule at some place."""
+    first: dict[Hashable, Target] = {}
+    for target, check in zip(targets, checks, strict=True):
+        for each in check.diagnostics:
+            first.setdefault((each.path, each.span, each.rule), target)
+    return frozenset(first.values())
 
 
 def _names_of(path: str) -> set[str]:

@@ -33,8 +33,8 @@ class IncludeGraph:
     def reach(self, path: str, text: str, folders: Folders) -> Reach:
         return self._walk(_places(path, mentioned_headers(text), folders), folders)
 
-    def reaches(self, path: str, folders: Folders, real_header: str) -> bool:
-        return real_header in self._walk(self._sought_by(path, folders), folders).found.values()
+    def reach_of_file(self, path: str, folders: Folders) -> Reach:
+        return self._walk(self._sought_by(path, folders), folders)
 
     def lines_to(self, path: str, text: str, folders: Folders) -> dict[str, Span]:
         """For each header's real path, the `#include` that names it, or else the first to it."""

@@ -3,12 +3,18 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import SourceError
 from ptxbuild.core.config.finding import project_files
-from ptxbuild.core.config.inputs import Source, TextFile, gather_inputs, include_folders
+from ptxbuild.core.config.inputs import (
+    Source,
+    TextFile,
+    gather_inputs,
+    include_folders,
+    with_pre_includes,
+)
 from ptxbuild.core.config.project import FileSettings, Project
 from ptxbuild.core.config.settings import Projects, SettingsError, settings_places
 from ptxbuild.core.cpp.includes import IncludeGraph
@@ -27,10 +33,13 @@ class Route(NamedTuple):
 
     is_source: bool = False  # The project builds it.
     includer: str | None = None
+    use: HeaderUse = HeaderUse.UNREAD
+    arch: str | None = None  # One that reads the header, where the includer's first does not.
+    rivals: frozenset[str] = frozenset()  # Real paths. An edit of one may open a better route.
 
 
 class _Trial(NamedTuple):
-    use: HeaderUse
+    route: Route
     compilation: Compilation
 
 
@@ -52,34 +61,52 @@ class IncluderSearch:
         self._follow = follow
         self._projects = Projects(*folders)
         self._graph = IncludeGraph(file.open_texts)
+        self._reached_by = cache(self._find_reached)
+        self._tried: set[str] = set()
 
     def run(self, earlier: Route | None) -> tuple[Route, Compilation | None]:
         """The route, and the compilation if that is through an includer. `earlier` is preferred."""
-        found = None
-        if earlier:
-            if earlier.includer is None:
-                return earlier, None
-            found = self._best(self._reaching([earlier.includer], self._file.path))
+        if earlier and earlier.includer is None:
+            return earlier, None
+        if earlier and (kept := self._keep(earlier)):
+            return kept
         path = self._file.path
-        is_source = found is None and path in self._sources
-        if not is_source or is_unlisted(path, self._projects.of_file(path)):
-            found = found or self._search()
-        if is_source and found is None:
+        is_source = path in self._sources
+        if is_source and not is_unlisted(path, self._projects.of_file(path)):
             return Route(is_source=True), None
-        includer = found and found.source.includer
-        return Route(includer=includer.path if includer else None), found
+        route, compilation = self._search() or (Route(is_source), None)
+        passed_over = self._tried - {route.includer or ""}
+        rivals = frozenset(file for each in passed_over for file in self._reached_by(each))
+        return route._replace(rivals=rivals), compilation
 
-    def _search(self) -> Compilation | None:
+    def _keep(self, earlier: Route) -> _Trial | None:
+        """The same route, unless it has ended, or has newly come to make too little of the file."""
+        for includer in self._reaching([earlier.includer or ""], self._file.path):
+            trial = self._try(includer, earlier.arch)
+            if trial and (trial.route.use is earlier.use or not self._falls_short(trial)):
+                return trial._replace(route=earlier._replace(use=trial.route.use))
+        return None
+
+    def _search(self) -> _Trial | None:
         opened = [each.path for each in self._file.open_files if not includers_of(each.path)]
         candidates = self._reaching(dict.fromkeys([*opened, *self._sources]), self._file.path)
         # An open file that is no source, and that another includes, is a header itself.
         headers = [p for p in opened if p not in self._sources and self._reaching(candidates, p)]
         ranked = sorted(set(candidates) - set(headers), key=self._rank)
         found = self._best([path for path in ranked if path in opened])
-        found = found or self._best([path for path in ranked if path not in opened])
+        if found is None or self._falls_short(found):
+            found = _better(found, self._best([path for path in ranked if path not in opened]))
         if found is None:
-            self._follow(self._sources)  # Any of them may come to include it.
+            self._follow_possible_includers()
         return found
+
+    def _follow_possible_includers(self) -> None:
+        self._follow(self._sources)
+        # Only a header with device code is worth watching so many files for.
+        if includers_of(self._file.path) and has_device_code(self._file.text):
+            homes = map(os.path.dirname, (self._file.path, *self._sources))  # For new sources.
+            reached = (file for each in self._sources for file in self._reached_by(each))
+            self._follow(list({*self._folders, *homes, *reached}))
 
     @cached_property
     def _sources(self) -> list[str]:
@@ -102,12 +129,20 @@ class IncluderSearch:
 
     def _reaching(self, paths: Iterable[str], header: str) -> list[str]:
         """Those whose `#include` lines may lead to the header."""
-        real, found = os.path.realpath(header), []
-        for path in (each for each in paths if each != header):
-            with suppress(SettingsError):
-                if self._graph.reaches(path, include_folders(self._settings(path)), real):
-                    found.append(path)
-        return found
+        real = os.path.realpath(header)
+        reaching = (path for path in paths if real in self._reached_by(path))
+        return [path for path in reaching if os.path.realpath(path) != real]
+
+    def _find_reached(self, path: str) -> set[str]:
+        """The real paths of a source and of the headers that it may read."""
+        try:
+            settings = self._settings(path)
+        except SettingsError:
+            return set()
+        folders = include_folders(settings)
+        forced = self._graph.reach(path, with_pre_includes("", settings), folders)
+        own = self._graph.reach_of_file(path, folders)
+        return {os.path.realpath(path), *forced.found.values(), *own.found.values()}
 
     def _rank(self, path: str) -> tuple[int, int, str]:
         """Puts first the sources that name the most of the header's kernels, then the nearest."""
@@ -119,28 +154,51 @@ class IncluderSearch:
     def _kernels(self) -> set[str]:
         return kernel_names(self._file.text)
 
-    def _best(self, paths: Sequence[str]) -> Compilation | None:
-        """The compilation that makes the most of the header. None if none of them reads it."""
-        enough = HeaderUse.COMPILED if has_device_code(self._file.text) else HeaderUse.READ
+    @cached_property
+    def _enough(self) -> HeaderUse:
+        """The most that an includer can be expected to make of the header."""
+        if self._kernels:
+            return HeaderUse.COMPILED
+        return HeaderUse.INLINED if has_device_code(self._file.text) else HeaderUse.READ
+
+    def _falls_short(self, trial: _Trial) -> bool:
+        """Whether the includer compiles, but leaves out code that another may have."""
+        return HeaderUse.READ <= trial.route.use < self._enough
+
+    def _best(self, paths: Sequence[str]) -> _Trial | None:
+        """The one that makes the most of the header. None if none of them reads it."""
         trials: list[_Trial] = []
         for trial in filter(None, map(self._try, paths[:_MOST_TRIED])):
             trials.append(trial)
-            if trial.use >= enough or len(trials) == _MOST_COMPARED:
+            if trial.route.use >= self._enough or len(trials) == _MOST_COMPARED:
                 break
-        return max(trials, key=lambda each: each.use).compilation if trials else None
+        return _better(*trials)
 
-    def _try(self, path: str) -> _Trial | None:
+    def _try(self, path: str, arch: str | None = None) -> _Trial | None:
+        self._tried.add(path)
         self._follow([path, *settings_places(os.path.dirname(path))])
         try:
             includer = TextFile(path, self._graph.text_of(path))
             inputs = gather_inputs(self._settings(path))
+            inputs = inputs.for_arch(arch) if arch else inputs
             header = self._file._replace(inputs=inputs, is_header=True, includer=includer)
             compilation = self._workspace.read(header, self._language, None)
         except (OSError, SourceError):
             return None
         self._follow([*compilation.header_places, *self._projects.of_file(path).command_files])
-        use = compilation.header_use()
-        return None if use is HeaderUse.UNREAD else _Trial(use, compilation)
+        if (use := compilation.header_use()) is not HeaderUse.UNREAD:
+            return _Trial(Route(includer=path, use=use, arch=arch), compilation)
+        others = compilation.targets[1:] if self._may_depend_on_arch(path) else ()
+        return next(filter(None, (self._try(path, each.arch) for each in reversed(others))), None)
+
+    def _may_depend_on_arch(self, path: str) -> bool:
+        files = self._reached_by(path) - {os.path.realpath(self._file.path)}
+        return any("__CUDA_ARCH" in self._graph.text_of(each) for each in files)
 
     def _settings(self, path: str) -> FileSettings:
         return file_settings(path, self._projects.of_file(path), self._file.settings.command_line)
+
+
+def _better(*trials: _Trial | None) -> _Trial | None:
+    """The first of those that make the most of the header."""
+    return max(filter(None, trials), key=lambda each: each.route.use, default=None)

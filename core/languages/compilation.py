@@ -38,7 +38,8 @@ class HeaderUse(IntEnum):
     UNREAD = auto()
     OBSTRUCTED = auto()  # An error in another file stops the compiler.
     READ = auto()
-    COMPILED = auto()  # Some of its lines give code, or errors.
+    INLINED = auto()  # Its lines give code, but only in the functions of other files.
+    COMPILED = auto()  # It gives functions of its own, or errors.
 
 
 class Frontend(ABC):

@@ -1,5 +1,6 @@
 """Keeps each document's text in step with the editor's, and starts the work on each version."""
 
+import os
 from functools import reduce
 
 from lsprotocol import types
@@ -95,16 +96,16 @@ def _update_others(
     server: Server, changed: Document, has_new_text: bool, has_new_routes: bool
 ) -> None:
     """Analyses again what reads the changed document, and headers that may get a new includer."""
+    real = os.path.realpath(changed.path)
     for document in server.documents.values():
         earlier = document.analysis
         if earlier and document is not changed and document.language is changed.language:
-            around = earlier.surroundings
-            is_header = around.may_be_included and not (around.route and around.route.is_source)
-            reroutes = has_new_routes and is_header
+            route = earlier.surroundings.route
+            is_header = earlier.surroundings.may_be_included and not (route and route.is_source)
+            is_rival = route is not None and real in route.rivals
+            reroutes = (has_new_routes and is_header) or (has_new_text and is_rival)
             if reroutes or (has_new_text and earlier.may_read(changed.path)):
-                analysis = _next_analysis(
-                    server, document, earlier, None if reroutes else around.route
-                )
+                analysis = _next_analysis(server, document, earlier, None if reroutes else route)
                 server.in_background(diagnostics.report_again(server, document, analysis))
 
 

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from support.databases import database
 from support.projects import Project
 
 pytestmark = pytest.mark.usefixtures("nvcc")
@@ -240,3 +241,70 @@ def test_what_a_lone_header_leaves_open_is_its_own_error(editor, text):
     header = editor.open(text, "k.cuh", "cuda")
     found = editor.until(header.diagnostics)
     assert [each for each in found if "k.cuh.cu" in str(each) or each["severity"] != 1] == []
+
+
+def test_a_fault_of_a_later_architecture_does_not_wait_for_the_idle_checks(new_editor, tmp_path):
+    os.mkfifo(tmp_path / "endless.h")
+    editor = new_editor("visual-studio-code")
+    editor.write("ptxbuild.toml", 'arch = ["sm_80", "sm_86", "sm_90"]')
+    text = (
+        "#if __CUDA_ARCH__ == 900\n#error too new\n#elif __CUDA_ARCH__ == 860\n// Here.\n#endif\n"
+    )
+    buffer = editor.open(text, "k.cu", "cuda")
+    buffer.settle_on("nvcc-error")
+    buffer.replace("// Here.", f"#include <{tmp_path}/endless.h>")
+    buffer.settle_on("nvcc-error")
+
+
+def test_a_closed_includer_wins_while_only_it_instantiates_the_kernels(new_editor):
+    editor = new_editor()
+    editor.write("closed.cu", MAIN)
+    lines = MAIN.splitlines(keepends=True)
+    source = open_saved(editor, "open.cu", "".join(lines[:2] + lines[4:]))
+    header = open_saved(editor, "scale.cuh", SCALE)
+    assert lens_names(header) == ["scale<double>", "scale<float>"]
+    added = "".join(lines[2:4]).replace("float", "int").replace("double", "char")
+    source.replace("__global__", added + "__global__")
+    assert lens_names(header) == ["scale<char>", "scale<int>"]
+    source.replace(added, "")
+    assert lens_names(header) == ["scale<double>", "scale<float>"]
+
+
+def test_a_forced_include_is_served(new_editor):
+    editor = new_editor()
+    editor.write("main.cu", "")
+    editor.write("compile_commands.json", database(editor.root, "nvcc -DMASK=3 -include k.h main.cu"))  # fmt: skip
+    assert mask_in(open_saved(editor, "k.h", FLIP, "cpp")) == 3
+
+
+def test_a_header_follows_unsaved_conditions_and_outlasts_a_half_typed_comment(new_editor):
+    editor = new_editor()
+    source = open_saved(editor, "a.cu", '#define MASK 5\n#if 0\n#include "flip.cuh"\n#endif\n')
+    header = open_saved(editor, "flip.cuh", FLIP)
+    header.settle_on("nvcc-error")
+    source.replace("if 0", "if 1")
+    assert mask_in(header) == 5
+    source.replace("5", "6\n// ptxbuild: arch=sm_8")
+    assert mask_in(header) == 6
+
+
+@pytest.mark.parametrize("name", ["outer.h", "src/new.cu"])
+def test_a_lone_header_finds_an_includer_that_appears_on_disk(new_editor, name):
+    editor = new_editor()
+    editor.write("src/main.cu", '#include "../outer.h"')
+    editor.write("outer.h", "")
+    header = open_saved(editor, "flip.cuh", FLIP)
+    header.settle_on("nvcc-error")
+    editor.write(name, f'#define MASK 5\n#include "{editor.root}/flip.cuh"')
+    editor.until(lambda: not header.preview()["stale"])
+    assert mask_in(header) == 5
+
+
+def test_a_header_is_shown_for_an_architecture_that_reads_it(new_editor):
+    editor = new_editor()
+    editor.write("ptxbuild.toml", 'arch = ["sm_80", "sm_86", "sm_90"]')
+    editor.write("a.cu", '#define MASK 3\n#if __CUDA_ARCH__ == 860\n#include "flip.cuh"\n#endif')
+    header = open_saved(editor, "flip.cuh", FLIP)
+    assert (header.preview()["arch"], mask_in(header)) == ("sm_86", 3)
+    header.replace("MASK", "MASK + 1")
+    assert (mask_in(header), header.diagnostics()) == (4, [])

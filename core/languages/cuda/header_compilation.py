@@ -9,6 +9,7 @@ from ptxbuild.core.artifacts.results import Check
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError, refuse_nul_bytes
 from ptxbuild.core.config.directives import Directives, read_directives
 from ptxbuild.core.config.inputs import TextFile
+from ptxbuild.core.config.options import Options
 from ptxbuild.core.languages.compilation import HeaderUse
 from ptxbuild.core.languages.cuda.compilation import CudaCompilation
 from ptxbuild.core.targets.target import Target
@@ -32,7 +33,10 @@ class HeaderCompilation(CudaCompilation):
             return HeaderUse.UNREAD
         if first not in self.artifacts:
             return HeaderUse.OBSTRUCTED
-        return HeaderUse.COMPILED if self._source_map(first).functions else HeaderUse.READ
+        functions = self._source_map(first).functions
+        if any(each.line is not None for each in functions):
+            return HeaderUse.COMPILED
+        return HeaderUse.INLINED if functions else HeaderUse.READ
 
     def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
         """What concerns the header and those that it includes. The rest is the includer's."""
@@ -64,4 +68,8 @@ class HeaderCompilation(CudaCompilation):
         if (includer := self.source.includer) is None:
             return super()._read_directives()
         refuse_nul_bytes(self.source.text)
-        return Directives(read_directives(includer.text, "//").options, None, [])
+        try:
+            options = read_directives(includer.text, "//").options
+        except SourceError:  # That is the includer's to report.
+            options = Options()
+        return Directives(options, None, [])
