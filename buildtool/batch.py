@@ -69,7 +69,7 @@ class Batch:
     def build_all(self, tasks: Sequence[Task]) -> Iterator[Result[Build]]:
         if self._assembler:
             work = partial(
-                self.workspace.build_cubins, ptxas=self._assembler, fatbinary=self._packer
+                self.workspace.build_binaries, ptxas=self._assembler, fatbinary=self._packer
             )
             return self._process(tasks, Build, lambda _: None, work)
         return self._process(tasks, Build, self.workspace.recall_build, self.workspace.build)

@@ -9,8 +9,8 @@ from importlib import import_module
 
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.terminal import complain_of
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.options import InvalidOptionError
-from ptxbuild.core.config.settings import SettingsError
 
 Parser = argparse.ArgumentParser
 
@@ -72,7 +72,7 @@ def _parser() -> Parser:
     )
     one_file.add_argument("--cubin", action="store_true", help="write a cubin instead of PTX")
     one_file.add_argument("--fatbin", action="store_true", help="write one file for all --arch")
-    one_file.add_argument("--cmake-lists", help=argparse.SUPPRESS)  # For the CMake module.
+    one_file.add_argument("--cmake-arguments", help=argparse.SUPPRESS)  # For the CMake module.
 
     check = command("check", "report mistakes, without writing artifacts", _paths, _target)
     check.add_argument("--fix", action="store_true", help="apply the fixes that keep the meaning")

@@ -51,7 +51,7 @@ def describe_file(path: str, project: Project, request: Request) -> Iterator[Row
         yield from _ir_options(places)
         libraries = request.settings_for(path, project).link
         yield from (Row("link", shown_path(each), places[2].name) for each in libraries)
-    if language.has_headers:
+    if language.takes_compile_commands:
         for value in request.settings_for(path, project).cuda.values():
             yield Row(*value, next(each.name for each in places if value in each.cuda.values()))
     if listing:
@@ -86,7 +86,7 @@ def _archs(places: list[_Place], language: Language) -> Row:
         named = place.options.arch or ()
         if archs := [each for each in named if vendor_of_arch(each) in language.vendors]:
             return Row("arch", " ".join(archs), place.name)
-    if language.has_headers:
+    if language.takes_compile_commands:
         return Row("arch", nvptx.DEFAULT_ARCH, "the default")
     return Row("arch", "the file's own, or the default")
 

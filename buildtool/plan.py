@@ -45,7 +45,7 @@ def plan(sources: Sources, request: Request) -> Iterator[Task]:
             if stamp is None and not os.path.exists(path):
                 continue
             language = source_language(path)
-            if project.has_overrides or (project.database and language.has_headers):
+            if project.has_overrides or (project.database and language.takes_compile_commands):
                 inputs = gather(request.settings_for(path, project))
             else:
                 inputs = common = common or gather(request.settings_for(path, project))

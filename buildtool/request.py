@@ -41,7 +41,7 @@ class Request(NamedTuple):
 
     def projects(self) -> Projects:
         """A fresh look at the projects on disk."""
-        return Projects(database=self.database, memory=self._through_cache)
+        return Projects(database=self.database, parse_cache=self._through_cache)
 
     def settings_for(self, path: str, project: Project) -> FileSettings:
         settings = file_settings(path, project, self.options)
@@ -117,7 +117,7 @@ def _require_source(path: str, languages: tuple[Language, ...], command: str) ->
         raise UsageError(f"`{path}` needs its suffix in lower case, which tells its language")
     if takes_any_name and includers_of(path):
         raise UsageError(f"`{path}` is a header; compile a source that includes it")
-    if not (takes_any_name or includers_of(path) or source_language(path).has_headers):
+    if not (takes_any_name or includers_of(path) or source_language(path).takes_compile_commands):
         suffixes = (s for each in languages for s in (each.suffix, *each.named_suffixes))
         raise UsageError(f"`{path}` is not a folder, a header or a {' or '.join(suffixes)} file")
 

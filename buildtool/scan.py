@@ -171,5 +171,9 @@ def _other_suffixes(project: Project, languages: _Languages) -> tuple[str, ...]:
     files = (file for file in project.database.files if not language_of(file))
     kinds = ((file, source_language(file)) for file in files)
     return tuple(
-        {os.path.splitext(f)[1] for f, kind in kinds if kind.has_headers and kind in languages}
+        {
+            os.path.splitext(f)[1]
+            for f, kind in kinds
+            if kind.takes_compile_commands and kind in languages
+        }
     )

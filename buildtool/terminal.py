@@ -5,7 +5,7 @@ import sys
 from functools import cache
 from typing import TextIO
 
-from ptxbuild.core.config.settings import SettingsError
+from ptxbuild.core.config.errors import SettingsError
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 

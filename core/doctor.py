@@ -24,8 +24,8 @@ def describe_toolkit() -> dict[str, str]:
         "ptxas": _describe(toolkit.ptxas_path()),
         "nvcc": _describe(toolkit.nvcc_path()),
     }
-    if stand_ins := toolkit.stand_ins():
-        found["warning"] = stand_ins
+    if warning := toolkit.cuda_home_warning():
+        found["warning"] = warning
     return {name: text or f"not found; {toolkit.INSTALL_ADVICE}" for name, text in found.items()}
 
 

@@ -33,14 +33,14 @@ def file_settings(path: str, project: Project, command_line: Options) -> FileSet
 
 def listing_of(path: str, project: Project) -> Listing | None:
     """The command for a CUDA source or header, if there is any. Raises SettingsError."""
-    if project.database and (source_language(path).has_headers or includers_of(path)):
+    if project.database and (source_language(path).takes_compile_commands or includers_of(path)):
         return project.database.listing(path)
     return None
 
 
 def is_unlisted(path: str, project: Project) -> bool:
     """Whether the project has compile commands for files of its kind, and none for it."""
-    if project.database is None or not source_language(path).has_headers:
+    if project.database is None or not source_language(path).takes_compile_commands:
         return False
     return project.database.has_cuda and not project.database.lists(path)
 

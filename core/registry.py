@@ -26,6 +26,7 @@ class Language(NamedTuple):
     own_header_suffixes: tuple[str, ...] = ()  # Those of them that no other language has.
     is_built: bool = True  # If not, it is generated code already, and is only checked.
     uses_llvm: bool = False  # It needs LLVM's workers, and takes the libraries in `link`.
+    takes_compile_commands: bool = False
 
     @property
     def has_headers(self) -> bool:
@@ -59,7 +60,16 @@ IR = Language(
     "IR", ".ll", ("llvm", "llvm-ir", "ll"), ";", tuple(Vendor), _ir, (".bc",), uses_llvm=True
 )
 CUDA = Language(
-    "CUDA", ".cu", ("cuda", "cuda-cpp"), "//", _NVIDIA, _cuda, (), _CPP_HEADERS, (".cuh",)
+    "CUDA",
+    ".cu",
+    ("cuda", "cuda-cpp"),
+    "//",
+    _NVIDIA,
+    _cuda,
+    (),
+    _CPP_HEADERS,
+    (".cuh",),
+    takes_compile_commands=True,
 )
 PTX = Language("PTX", ".ptx", ("ptx",), "//", _NVIDIA, _ptx, is_built=False)
 LANGUAGES = (IR, CUDA, PTX)

@@ -47,7 +47,7 @@ class Workspace:
         self._frontends: dict[Language, Frontend] = {}
         self._recent: dict[str, Compilation] = {}  # Of large files, for the next edit to reuse.
         self._lock = threading.Lock()
-        self._untold = list(filter(None, [toolkit.stand_ins()]))
+        self._pending_warnings = list(filter(None, [toolkit.cuda_home_warning()]))
 
     @classmethod
     def open(cls, limits: Limits, workers: int | None = None, reserved: int = 0) -> Self:
@@ -73,8 +73,8 @@ class Workspace:
         """Saves the cache and forgets the headers. Returns troubles that are new to the user."""
         self._frontends = {}
         self._runner.cache.flush()
-        untold, self._untold = self._untold, []
-        return [*untold, *self._runner.cache.shared.take_troubles()]
+        pending, self._pending_warnings = self._pending_warnings, []
+        return [*pending, *self._runner.cache.shared.take_troubles()]
 
     @staticmethod
     def preload() -> None:
@@ -113,7 +113,7 @@ class Workspace:
             build = Build(error.diagnostics, not isinstance(error, NotForGpuError))
         return build._replace(diagnostics=_for_display(build.diagnostics, source))
 
-    def build_cubins(
+    def build_binaries(
         self, source: Source, ptxas: Ptxas, fatbinary: Fatbinary | None = None
     ) -> Build:
         """A build with cubins, and a fat binary if there is a tool for that.

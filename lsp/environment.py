@@ -8,8 +8,9 @@ from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.fingerprints import settled_stamp
 from ptxbuild.core.config import toolkit
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.inputs import Inputs, gather_inputs
-from ptxbuild.core.config.settings import Projects, SettingsError, settings_places
+from ptxbuild.core.config.settings import Projects, settings_places
 from ptxbuild.core.file_settings import file_settings
 from ptxbuild.lsp.preferences import Preferences
 

@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import stamp
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.finding import searched_files
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import Project
-from ptxbuild.core.config.settings import Projects, SettingsError
+from ptxbuild.core.config.settings import Projects
 from ptxbuild.core.editing.answers import Mention
 from ptxbuild.core.editing.readings import read
 from ptxbuild.core.registry import IR, LANGUAGES, language_of, source_language

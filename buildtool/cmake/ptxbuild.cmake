@@ -82,7 +82,7 @@ function(ptxbuild_add_kernels target)
       endif()
       add_custom_command(
         OUTPUT ${written}
-        COMMAND "${PTXBUILD_EXECUTABLE}" compile "${source}" --cmake-lists "${lists}"
+        COMMAND "${PTXBUILD_EXECUTABLE}" compile "${source}" --cmake-arguments "${lists}"
           "${arg_OPTIONS}" ${options} -o "${compiled}" --depfile "${private}.d"
         ${copy}
         DEPENDS "${source}" "${lists}"

@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from ptxbuild.buildtool.batch import Batch
-from ptxbuild.buildtool.cmake_lists import read_cmake_request
+from ptxbuild.buildtool.cmake_arguments import read_cmake_request
 from ptxbuild.buildtool.depfile import depfile_text
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.files import replace_file
@@ -23,7 +23,9 @@ from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 
 def run(arguments: Namespace) -> int:
-    request = read_cmake_request(arguments) if arguments.cmake_lists else read_request(arguments)
+    request = (
+        read_cmake_request(arguments) if arguments.cmake_arguments else read_request(arguments)
+    )
     (path,) = request.paths
     output = None if arguments.output == "-" else arguments.output
     _check_usage(request, output, arguments.depfile)
@@ -59,7 +61,7 @@ def run(arguments: Namespace) -> int:
 def _files_used(task: Task, outcome: Build, arch: str) -> list[str]:
     """The inputs other than the source. Inlined libdevice code leaves no trace, so that counts."""
     used = [task.project.settings_path, *outcome.headers.read]
-    if task.language.has_headers:
+    if task.language.takes_compile_commands:
         used += task.project.command_files
     if task.language.uses_llvm:
         used += task.inputs.settings.link

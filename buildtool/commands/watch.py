@@ -22,8 +22,9 @@ from ptxbuild.buildtool.scan import Sources, all_paths, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import complain_of, printable, write
 from ptxbuild.core.config.database import DATABASE_NAME, database_places
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.project import Project
-from ptxbuild.core.config.settings import SETTINGS_FILES, SettingsError, settings_places
+from ptxbuild.core.config.settings import SETTINGS_FILES, settings_places
 
 _STEERING_FILES = (*SETTINGS_FILES, DATABASE_NAME, ".gitignore")
 _WATCHING = "Watching for changes. Press Ctrl-C to stop.\n"

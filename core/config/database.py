@@ -21,7 +21,7 @@ DATABASE_NAME = "compile_commands.json"
 BUILD_FOLDER = "build"
 
 # Gives the JSON value that is known for a key, or else makes it and keeps it.
-Memory = Callable[[str, Callable[[], Any]], Any]
+ParseCache = Callable[[str, Callable[[], Any]], Any]
 
 _LARGE_BYTES = 500_000  # A smaller database is read as quickly as it is recalled.
 # Not `cuda` alone: plain C++ has the toolkit's folders and libraries in its commands too.
@@ -51,10 +51,10 @@ class Database:
     Any question may raise SettingsError.
     """
 
-    def __init__(self, path: str, root: str, memory: Memory | None = None) -> None:
+    def __init__(self, path: str, root: str, parse_cache: ParseCache | None = None) -> None:
         self.path = path
         self._root = root
-        self._memory = memory or _in_process
+        self._parse_cache = parse_cache or _in_process
         # The database and each file of options read so far, with its stamp from just before.
         self.stamps: dict[str, str | None] = {}
         self._real_folder = cache(os.path.realpath)
@@ -144,7 +144,7 @@ class Database:
         stamp = self.stamps[self.path] = settled_stamp(self.path)
         try:
             if stamp and os.path.getsize(self.path) > _LARGE_BYTES:
-                return _Contents(*self._memory(f"{self.path} {stamp}", self._parse))
+                return _Contents(*self._parse_cache(f"{self.path} {stamp}", self._parse))
             return self._parse()
         except OSError as error:
             raise SettingsError(self.path, 1, f"cannot be read: {error.strerror}") from None
@@ -195,7 +195,7 @@ def _common_length(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def _in_process(key: str, make: Callable[[], Any]) -> Any:
-    """A `Memory` for a process that lives long."""
+    """A `ParseCache` for a process that lives long."""
     if not (slot := _slot(key)):
         slot.append(make())
     return slot[0]

@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import cache
 
 from ptxbuild.core.base.paths import upwards_from
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.project import RECORD_NAME, Project
-from ptxbuild.core.config.settings import SETTINGS_FILES, Projects, SettingsError, is_build_folder
+from ptxbuild.core.config.settings import SETTINGS_FILES, Projects, is_build_folder
 from ptxbuild.core.targets import nvptx
 
 _NEVER_SOURCES = frozenset({"node_modules", "__pycache__"})

@@ -15,11 +15,11 @@ from ptxbuild.core.config.database import (
     BUILD_FOLDER,
     DATABASE_NAME,
     Database,
-    Memory,
+    ParseCache,
     database_places,
     named_database,
 )
-from ptxbuild.core.config.errors import SettingsError as SettingsError
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.globs import Globs
 from ptxbuild.core.config.options import (
     OPTION_PARSERS,
@@ -45,15 +45,18 @@ class Projects:
     compile commands for CUDA. Without those, it is the innermost of the folders that work was
     started in: a command's current folder, or an editor's open ones.
 
-    `database` takes the place of every project's own. `memory` spares reading a large one again.
+    `database` takes the place of every project's own. `parse_cache` keeps a large one's entries.
     """
 
     def __init__(
-        self, *start_folders: str, database: str | None = None, memory: Memory | None = None
+        self,
+        *start_folders: str,
+        database: str | None = None,
+        parse_cache: ParseCache | None = None,
     ) -> None:
         self._start_folders = start_folders or (os.getcwd(),)
         self._named_database = database
-        self._memory = memory
+        self._parse_cache = parse_cache
         self._configured_at = cache(self._read_configured)
         self._unconfigured_at = cache(lambda root: self._with_database(Project(root)))
         self._by_folder: dict[str, Project] = {}
@@ -99,7 +102,7 @@ class Projects:
             places = database_places(project.root) if setting else []
             path = next(filter(os.path.exists, places), None)
         return project._replace(
-            database=Database(path, project.root, self._memory) if path else None
+            database=Database(path, project.root, self._parse_cache) if path else None
         )
 
 

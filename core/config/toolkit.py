@@ -37,7 +37,7 @@ def package_folders() -> list[str]:
     return list(filter(os.path.isabs, sys.path))
 
 
-def stand_ins() -> str | None:
+def cuda_home_warning() -> str | None:
     """A sentence on the tools that come from elsewhere because CUDA_HOME lacks them, if any do."""
     if (home := _named_root()) is None:
         return None

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import SourceError
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.finding import project_files
 from ptxbuild.core.config.inputs import (
     Source,
@@ -16,7 +17,7 @@ from ptxbuild.core.config.inputs import (
     with_pre_includes,
 )
 from ptxbuild.core.config.project import FileSettings, Project
-from ptxbuild.core.config.settings import Projects, SettingsError, settings_places
+from ptxbuild.core.config.settings import Projects, settings_places
 from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.cpp.lexing import has_device_code, kernel_names
 from ptxbuild.core.file_settings import file_settings, is_unlisted

@@ -14,7 +14,7 @@ from ptxbuild.lsp.transport import Json
 _NAME_WIDTH = 60
 
 
-def telling_names(functions: Collection[FunctionCode], text: Text) -> dict[str, str]:
+def lens_names(functions: Collection[FunctionCode], text: Text) -> dict[str, str]:
     """By symbol, a name for each function that its line does not identify."""
     shared = {each.symbol for each in _sharing_a_line(functions, text)}
     unclear = [
@@ -30,7 +30,7 @@ async def listed(server: Server, document: Document, _arguments: list[object]) -
         text = analysis.text
         functions = list((await analysis.code(text.whole)).values())
         shown = {each.symbol for each in await analysis.shown_code(text.whole, document.chosen)}
-        names = await server.engine.in_thread(lambda: telling_names(functions, text))
+        names = await server.engine.in_thread(lambda: lens_names(functions, text))
         return [
             {
                 "symbol": each.symbol,

@@ -10,7 +10,7 @@ from ptxbuild.core.targets.usage import Usage
 from ptxbuild.lsp.analysis import Analysis, Lane
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature
-from ptxbuild.lsp.features.instantiations import telling_names
+from ptxbuild.lsp.features.instantiations import lens_names
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.transport import Json
 
@@ -33,9 +33,7 @@ async def code_lenses(server: Server, document: Document, _params: object) -> Js
         usage = _usage_shown[document] = analysis.usage
         if (target := analysis.products.target) is None:
             return Json([])
-        names = await server.engine.in_thread(
-            lambda: telling_names(functions.values(), analysis.text)
-        )
+        names = await server.engine.in_thread(lambda: lens_names(functions.values(), analysis.text))
 
         def lens(function: FunctionCode) -> types.CodeLens:
             place, used = analysis.text.range(function.name_span), usage.get(function.symbol)

@@ -48,10 +48,10 @@ class SourceFiles:
 
     def _advice_on(self, missing_header: str) -> str:
         remedies = "add its folder to `include` under `[cuda]` in the settings, or pass -I"
-        searched = [f"{self.roots.toolkit}/include", *dict(self.roots.libraries).values()]
+        searched = [f"{self.roots.toolkit}/include", *dict(self.roots.wheel_folders).values()]
         if wheel := wheel_with(missing_header, searched):
             remedies = f"install the package {wheel} beside ptxbuild, {remedies}"
-        used = toolkit.stand_ins() or f"the CUDA toolkit in use is {self.roots.toolkit}"
+        used = toolkit.cuda_home_warning() or f"the CUDA toolkit in use is {self.roots.toolkit}"
         return f"; {remedies} ({used})"
 
 

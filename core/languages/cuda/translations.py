@@ -55,7 +55,7 @@ class Translator:
     """Turns one project's jobs into PTX. It looks at each header once, so it serves one build."""
 
     def __init__(self, nvcc: Nvcc, root: str, runner: Runner) -> None:
-        self.roots = Roots(root, nvcc.toolkit, nvcc.libraries)
+        self.roots = Roots(root, nvcc.toolkit, nvcc.wheel_folders)
         self.nvcc = nvcc
         self._pool = runner.pool
         self._cache = runner.cache

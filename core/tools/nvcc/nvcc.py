@@ -82,7 +82,7 @@ class Nvcc(NamedTuple):
     takes_seed: bool
     options: str  # From the environment, with their files expanded.
     options_files: tuple[str, ...]
-    libraries: tuple[tuple[str, str], ...]  # As `Roots` takes them.
+    wheel_folders: tuple[tuple[str, str], ...]  # As `Roots` takes them.
 
     @property
     def toolkit(self) -> str:

@@ -12,12 +12,12 @@ class Overlay(NamedTuple):
     """Unsaved texts, and the paths by which a compiler may come to them."""
 
     texts: tuple[tuple[str, str], ...] = ()  # By real path.
-    ways: tuple[str, ...] = ()  # Along these, neither `..` nor a link leads out of the view.
+    include_paths: tuple[str, ...] = ()  # On these, no `..` or link leads out of the view.
 
     def write(self, top: str) -> None:
         """Makes the new folder `top`, which then stands for the root of the file system."""
         texts = dict(self.texts)
-        homes = {os.path.dirname(way) for way in (*texts, *self.ways)}
+        homes = {os.path.dirname(path) for path in (*texts, *self.include_paths)}
         passed = {folder for home in map(Path, homes) for folder in (home, *home.parents)}
         real = {Path(os.path.realpath(folder)) for folder in passed}
         # Only these are written in, and none of them is a link.

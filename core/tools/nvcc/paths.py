@@ -17,7 +17,7 @@ class Roots(NamedTuple):
 
     project: str
     toolkit: str
-    libraries: tuple[tuple[str, str], ...] = ()  # The name and folder of each in a wheel.
+    wheel_folders: tuple[tuple[str, str], ...] = ()  # The name and folder of each in a wheel.
 
     @property
     def prefixes(self) -> list[tuple[str, str]]:
@@ -26,7 +26,7 @@ class Roots(NamedTuple):
         A virtual environment puts the toolkit in the project, and a toolkit in `/usr` may hold it.
         """
         both = [(os.path.join(self.toolkit, ""), TOOLKIT), (os.path.join(self.project, ""), "")]
-        wheels = [(f"{folder}/", f"{TOOLKIT}<{name}>/") for name, folder in self.libraries]
+        wheels = [(f"{folder}/", f"{TOOLKIT}<{name}>/") for name, folder in self.wheel_folders]
         return sorted(both + wheels, key=lambda each: -len(each[0]))
 
     def portable(self, path: str) -> str:
@@ -37,7 +37,7 @@ class Roots(NamedTuple):
 
     def absolute(self, portable: str) -> str:
         if portable.startswith(TOOLKIT):
-            for name, folder in self.libraries:
+            for name, folder in self.wheel_folders:
                 if portable.startswith(prefix := f"{TOOLKIT}<{name}>/"):
                     return f"{folder}/{portable.removeprefix(prefix)}"
             return f"{self.toolkit}/{portable.removeprefix(TOOLKIT)}"

@@ -112,7 +112,7 @@ class ScratchFolder:
         yield from settings.preprocessor_arguments(self._staged)
         # A folder that is named twice would lose its place among the project's.
         own = {os.path.realpath(self._roots.absolute(each)) for each in settings.folders}
-        yield from (f"-idirafter{each}" for _, each in self._roots.libraries if each not in own)
+        yield from (f"-idirafter{each}" for _, each in self._roots.wheel_folders if each not in own)
         # `__FILE__` is what it would be for nvcc run in the project root.
         for top in ("", self._top, _OVERLAY) if self._top else ("",):
             yield from [f"-fmacro-prefix-map={top}="] if top else ()

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
-import { isCpp, isCppHeader, SERVED } from "./documents";
+import { isCppHeader, isCudaOrHeader, SERVED } from "./documents";
 
 const NOT_THE_PROJECTS_OWN = "**/{.*,node_modules,site-packages}/**";
 
@@ -35,7 +35,7 @@ function unlessCpp<Rest extends unknown[], Answer>(
   ...rest: [...Rest, (document: vscode.TextDocument, ...rest: Rest) => Answer]
 ): Answer | undefined {
   const askServer = rest.pop() as (document: vscode.TextDocument, ...rest: unknown[]) => Answer;
-  return isCpp(document) ? undefined : askServer(document, ...rest);
+  return isCudaOrHeader(document) ? undefined : askServer(document, ...rest);
 }
 
 /** For these VS Code takes one provider's answer, even an empty one, and drops its fallbacks. */

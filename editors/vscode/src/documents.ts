@@ -29,7 +29,7 @@ export function isCppHeader(document: vscode.TextDocument): boolean {
   return vscode.languages.match(CPP_HEADERS, document) > 0;
 }
 
-export function isCpp(document: vscode.TextDocument): boolean {
+export function isCudaOrHeader(document: vscode.TextDocument): boolean {
   return vscode.languages.match([...CUDA, ...CPP_HEADERS], document) > 0;
 }
 

@@ -1,7 +1,7 @@
 /** Supplies the text of the read-only PTX documents, and keeps it current. */
 
 import * as vscode from "vscode";
-import { isCpp, PREVIEW_SCHEME, type Subject, subjectOf } from "./documents";
+import { isCudaOrHeader, PREVIEW_SCHEME, type Subject, subjectOf } from "./documents";
 import type { Instantiation, Preview, Server } from "./server";
 
 const TYPING_PAUSE_MS = 40;
@@ -25,7 +25,7 @@ export class Previews implements vscode.TextDocumentContentProvider {
       vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, this),
       vscode.workspace.onDidChangeTextDocument(({ document }) =>
         // Any C++ file may include this one, or be compiled through it.
-        isCpp(document) ? this.refresh() : this.refresh([document.uri]),
+        isCudaOrHeader(document) ? this.refresh() : this.refresh([document.uri]),
       ),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.answers.delete(uri.toString())),
       // New diagnostics are the only sign that settings or a linked library have changed.

@@ -2,9 +2,10 @@ import random
 
 import pytest
 
+from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.globs import Globs
 from ptxbuild.core.config.options import Options
-from ptxbuild.core.config.settings import Projects, SettingsError
+from ptxbuild.core.config.settings import Projects
 from support.mangling import mangled
 
 SETTINGS = """\

@@ -11,13 +11,13 @@ from ptxbuild.core.config.cuda_settings import CudaSettings
 
 
 def read_cmake_request(arguments: Namespace) -> Request:
-    """What the command line asks for, on top of the file that `--cmake-lists` names."""
-    lines = re.split(r"\r?\n", os.fsdecode(read_bytes(arguments.cmake_lists)))
+    """What the command line asks for, on top of the file that `--cmake-arguments` names."""
+    lines = re.split(r"\r?\n", os.fsdecode(read_bytes(arguments.cmake_arguments)))
     try:
         folders, macros, standards, _ = map(_items, lines)
     except ValueError:
         message = "is not three lines; does a folder or a definition have a line break?"
-        raise UsageError(f"`{arguments.cmake_lists}` {message}") from None
+        raise UsageError(f"`{arguments.cmake_arguments}` {message}") from None
     # CMake lets a definition start with its option.
     macros = [macro.removeprefix("-D") for macro in macros]
     include, define = folders + (arguments.include or []), macros + (arguments.define or [])
