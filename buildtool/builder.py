@@ -135,8 +135,10 @@ class Builder:
             self.headers[task.path] = known._replace(own=own)
         by_request = self._request.options.arch is not None
         has_failed = outcome.failed and outcome.is_for_gpu
-        made_from = None if has_failed else task.made_from
+        made_from = task.flags_digest or (None if has_failed else task.made_from)
         has_changed = outputs.store(task.path, contents, made_from, by_request)
+        if task.flags_digest and not has_failed and scope is not Scope.RESTORE:
+            status.removed(outputs.remove_outdated_binaries(task.path, task.flags_digest))
         if has_failed:
             self._failures[task.path] = task.made_from or ""
             kept = outputs.existing(task.path, other_than=contents)

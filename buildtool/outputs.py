@@ -116,6 +116,11 @@ class OutputFolder:
             kept |= set(map(fatbin_path, code))
         return self.remove([artifact for artifact in earlier if artifact.path not in kept])
 
+    def remove_outdated_binaries(self, source: str, made_from: str) -> list[str]:
+        """Removes the source's cubins and fat binary that are known to have other options."""
+        binaries = (each for each in self._made_of(source) if not is_code(each.path))
+        return self.remove(each for each in binaries if each.made_from not in (None, made_from))
+
     def remove_orphans(self, present: list[str]) -> list[str]:
         """Removes the artifacts of sources that are gone. Those in `present` are not."""
         doubtful = self._by_source.keys() - {"", *map(self._route_to, present)}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ptxbuild.buildtool.ownership import artifact_stem
 from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources
-from ptxbuild.core.base.fingerprints import settled_stamp
+from ptxbuild.core.base.fingerprints import digest, settled_stamp
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.inputs import Inputs, gather_inputs
@@ -29,6 +29,12 @@ class Task(NamedTuple):
     @property
     def stem(self) -> str:
         return artifact_stem(self.project.relative(self.path))
+
+    @property
+    def flags_digest(self) -> str | None:
+        """What tells apart the cubins of one PTX, for a source whose settings can steer ptxas."""
+        flags = self.inputs.settings.cuda.flags
+        return digest(sorted(flags)) if self.language.takes_compile_commands else None
 
     def artifact_path(self, arch: str) -> str:
         return f"{arch}{os.sep}{self.stem}{artifact_suffix(arch)}"

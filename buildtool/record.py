@@ -25,7 +25,7 @@ class OutputFile(NamedTuple):
 
     path: str
     source: str
-    made_from: str | None = None  # The source's stamp and the digest of the other inputs.
+    made_from: str | None = None  # A stamp and a digest of the inputs. For CUDA, of its flags.
     siblings: int = 0  # How many artifacts were made from those.
     stamp: str | None = None
     digest: str | None = None

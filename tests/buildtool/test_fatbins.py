@@ -98,6 +98,20 @@ def test_none_is_made_of_code_that_only_some_gpus_must_link(project, nvcc):
     assert not (project.root / FATBIN).exists()
 
 
+def test_binaries_go_when_only_ptxass_options_change(project, nvcc):
+    project.write("k.cu", cuda_kernel())
+    project.build("--fatbin", "--cubin")
+    project.build()
+    assert project.artifacts() == ["fatbin/k.fatbin", "sm_75/k.cubin", "sm_75/k.ptx"]
+    project.write("ptxbuild.toml", 'cuda.ptxas-options = ["-O0"]')
+    project.build("--cubin")
+    assert project.artifacts() == ["sm_75/k.cubin", "sm_75/k.ptx"]
+    project.write("ptxbuild.toml", "")
+    project.build()
+    assert project.artifacts() == ["sm_75/k.ptx"]
+    assert listed(project, "sm_75") is None
+
+
 def test_watch_keeps_it_current(project):
     project.write("k.ll", kernel(1))
     with project.watching("--fatbin") as watcher:
