@@ -1,10 +1,12 @@
 """Turns C++ symbols into the names that their source has, with binutils' c++filt."""
 
+import os
 import re
 import shutil
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 # In relocatable code, nvcc puts this before the symbol of a function that is not exported.
 _STATIC_PREFIX = re.compile(r"^__nv_static_\w*?_(?=_Z)")
@@ -14,13 +16,20 @@ def demangled(symbols: Sequence[str], with_parameters: bool = False) -> list[str
     """One name for each symbol. Without c++filt, that is the symbol."""
     plain = [_STATIC_PREFIX.sub("", each) for each in symbols]
     mangled = [each for each in plain if re.fullmatch(r"_Z[\w$.]+", each, re.ASCII)]
-    names: dict[str, str] = {}
-    if mangled and (program := shutil.which("c++filt")):
+    names = _filtered(tuple(mangled), with_parameters) if mangled else {}
+    return [names.get(each, each) for each in plain]
+
+
+@lru_cache(maxsize=64)  # An editor asks for the same names after each edit.
+def _filtered(mangled: tuple[str, ...], with_parameters: bool) -> dict[str, str]:
+    # A relative entry would let the current folder supply the program.
+    folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+    if program := shutil.which("c++filt", path=folders):
         # By default it gives up on long symbols, such as CUTLASS's.
         command = [program, "--no-recurse-limit", *([] if with_parameters else ["--no-params"])]
         with suppress(OSError, ValueError, subprocess.SubprocessError):
             output = subprocess.check_output(
                 command, input="\n".join(mangled), text=True, timeout=10
             )
-            names = dict(zip(mangled, output.splitlines(), strict=True))
-    return [names.get(each, each) for each in plain]
+            return dict(zip(mangled, output.splitlines(), strict=True))
+    return {}
