@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 from ptxbuild.core.base.fingerprints import settled_stamp
 from ptxbuild.core.config.cuda_settings import NUMBERS, SWITCHES
 from ptxbuild.core.registry import CUDA
+from support.cuda import configure_samples
 from support.databases import STORES_VALUE, database
 from support.projects import kernel, wait_until
 
@@ -271,22 +271,7 @@ def comparable(ptx):
 @pytest.mark.parametrize("generator", FEW)
 def test_nvidias_samples_equal_nvccs_ptx(project, nvcc, shared, program, generator):
     program("ninja" if generator == "Ninja" else "make")
-    corpus = shared / "corpus/cuda-samples"
-    shutil.copytree(corpus, project.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    for folder, _, _ in os.walk(project.root):
-        os.chmod(folder, 0o755)
-    libraries = Path(nvcc).parents[1] / "lib"  # CMake does not know the layout of the wheels.
-    hints = [f"-DCUDA_CUDART={each}" for each in libraries.glob("libcudart.so.*")]
-    configure = [program("cmake"), "-G", generator, "-Bbuild", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
-    environment = os.environ | {"CUDACXX": nvcc, "LIBRARY_PATH": str(libraries)}
-    subprocess.run(
-        [*configure, *hints],
-        cwd=project.root,
-        env=environment,
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
-
+    configure_samples(shared, project.root, program("cmake"), nvcc, generator)
     entries = json.loads((project.root / "build" / NAME).read_text())
     ending = ".cu" if IS_WHOLE else FEW[generator]
     entries = [each for each in entries if each["file"].endswith(ending)]

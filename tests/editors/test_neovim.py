@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import cuda_headers
-from support.cuda import FLIP, cuda_kernel
+from support.cuda import FLIP, configure_samples, cuda_kernel
 from support.neovim import Neovim
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -351,7 +351,7 @@ def test_kernels_in_headers_have_hints_and_lenses(start, environment, headers):
 
 
 def test_the_headers_of_nvidias_samples(program, launch, environment, project, shared, nvcc):
-    cuda_headers.copy_samples(shared, project)
+    configure_samples(shared, project, program("cmake"), nvcc)
     nvim = launch(program("nvim"), environment, *FROM_THE_ROOT)
     for header in cuda_headers.SAMPLE_HEADERS:
         expect_code(nvim, project, header)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import cuda_headers, vscode
-from support.cuda import FLIP
+from support.cuda import FLIP, configure_samples
 
 BROKEN = "define void @f() {\n  ret i32 %missing\n}\n"
 NO_PROBLEMS = re.compile(r"^\s*0\s+0\s*$")
@@ -244,8 +244,8 @@ def test_kernels_and_templates_in_headers(start, environment, project, nvcc):
     expect(window.problems).not_to_have_text(NO_PROBLEMS)
 
 
-def test_the_headers_of_nvidias_samples(start, environment, project, shared, nvcc):
-    cuda_headers.copy_samples(shared, project)
+def test_the_headers_of_nvidias_samples(program, start, environment, project, shared, nvcc):
+    configure_samples(shared, project, program("cmake"), nvcc)
     window = start(environment)
     for header in cuda_headers.SAMPLE_HEADERS:
         expect_code(window, project, header)

@@ -1,6 +1,8 @@
 """CUDA and PTX snippets, and copies of the examples."""
 
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -36,3 +38,22 @@ def compiled(result):
     """The sources that a build did not find in a cache."""
     lines = result.stdout.splitlines()
     return sorted(line.split()[1] for line in lines if "] compiled " in line)
+
+
+def configure_samples(shared, root, cmake, nvcc, generator="Unix Makefiles"):
+    """Copies NVIDIA's samples to `root`, and has CMake write their compile commands."""
+    corpus = shared / "corpus/cuda-samples"
+    shutil.copytree(corpus, root, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for folder, _, _ in os.walk(root):
+        os.chmod(folder, 0o755)
+    libraries = Path(nvcc).parents[1] / "lib"  # CMake does not know the layout of the wheels.
+    hints = [f"-DCUDA_CUDART={each}" for each in libraries.glob("libcudart.so.*")]
+    configure = [cmake, "-G", generator, "-Bbuild", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
+    environment = os.environ | {"CUDACXX": nvcc, "LIBRARY_PATH": str(libraries)}
+    subprocess.run(
+        [*configure, *hints],
+        cwd=root,
+        env=environment,
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )

@@ -1,6 +1,5 @@
 """Projects whose kernels lie in headers, and what an editor should show for each."""
 
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,10 +95,3 @@ SAMPLE_HEADERS = [
 def write_small_project(folder: Path) -> None:
     for name, text in _FILES.items():
         (folder / name).write_text(text)
-
-
-def copy_samples(shared: Path, folder: Path) -> None:
-    corpus = shared / "corpus" / "cuda-samples"
-    shutil.copytree(corpus, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    folder.chmod(0o755)
-    (folder / "ptxbuild.toml").write_text('arch = ["sm_80"]\n[cuda]\ninclude = ["Common"]\n')
