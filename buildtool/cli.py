@@ -97,7 +97,7 @@ def _parser() -> Parser:
     cache.add_argument("--max-size", metavar="SIZE", help="what to prune down to, such as 200M")
 
     cmake = command("cmake", "print the path of the CMake module")
-    cmake.add_argument("--list-archs", action="store_true", help="list the toolkit's GPUs instead")
+    cmake.add_argument("--list-archs", choices=("all", "all-major"), help="list those GPUs instead")
     doctor = command("doctor", "show which tools were found, or how a file is compiled", _target)
     doctor.add_argument("file", nargs="?", metavar="FILE")
     return parser

@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """One that has a say about the file."""
+    """Where options for a file are given, such as the command line, and what it gives."""
 
     name: str
     options: Options
@@ -34,7 +34,7 @@ class _Place(NamedTuple):
 
 
 def describe_file(path: str, project: Project, request: Request) -> Iterator[Row]:
-    """Raises SettingsError."""
+    """The rows that `doctor FILE` shows. Raises SettingsError."""
     language = (*includers_of(path), source_language(path))[0]
     listing = listing_of(path, project)
     places = _places(path, project, request, language, listing)
@@ -50,7 +50,8 @@ def describe_file(path: str, project: Project, request: Request) -> Iterator[Row
     if language.uses_llvm:
         yield from _ir_options(places)
         libraries = request.settings_for(path, project).link
-        yield from (Row("link", shown_path(each), places[2].name) for each in libraries)
+        origin = shown_path(project.settings_path or "")
+        yield from (Row("link", shown_path(each), origin) for each in libraries)
     if language.takes_compile_commands:
         for value in request.settings_for(path, project).cuda.values():
             yield Row(*value, next(each.name for each in places if value in each.cuda.values()))
@@ -64,7 +65,7 @@ def describe_file(path: str, project: Project, request: Request) -> Iterator[Row
 def _places(
     path: str, project: Project, request: Request, language: Language, listing: Listing | None
 ) -> list[_Place]:
-    """The strongest first."""
+    """The places that may set the file's options, the strongest first."""
     settings = project.settings_for(path, request.options)
     in_file = Options()
     with suppress(SourceError):  # `check` tells what is wrong with a comment.

@@ -21,7 +21,7 @@ class Archs(NamedTuple):
 
 
 def file_settings(path: str, project: Project, command_line: Options) -> FileSettings:
-    """Raises SettingsError."""
+    """A file's settings, with what they leave open from its command. Raises SettingsError."""
     settings = project.settings_for(path, command_line)
     if (listing := listing_of(path, project)) is None:
         return settings
@@ -46,7 +46,7 @@ def is_unlisted(path: str, project: Project) -> bool:
 
 
 def usable_archs(names: Iterable[str]) -> Archs:
-    """Those that the toolkit has. If it has none of them, the nearest that it does."""
+    """The named architectures that the toolkit has. If it has none, the nearest that it does."""
     from ptxbuild.core.config.command_reader import LeftOut  # Not for a project of IR.
 
     available = _toolkit_archs()
@@ -64,7 +64,7 @@ def usable_archs(names: Iterable[str]) -> Archs:
 
 
 def _toolkit_archs() -> list[str]:
-    """The oldest first."""
+    """The architectures that both ptxas and we know, oldest first. Without ptxas, all of ours."""
     from ptxbuild.core.tools.ptxas import find_ptxas  # Not for a project of IR.
 
     ptxas = find_ptxas()

@@ -109,13 +109,9 @@ function(_ptxbuild_archs variable)
       list(APPEND archs "sm_${CMAKE_MATCH_1}")
     elseif(arch MATCHES "^all(-major)?$")
       # CMake's own lists stop at the toolkits of its day.
-      execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" cmake --list-archs
+      execute_process(COMMAND "${PTXBUILD_EXECUTABLE}" cmake --list-archs "${arch}"
         OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
       string(REGEX MATCHALL "sm_[0-9]+" known "${known}")
-      list(GET known 0 oldest)
-      if(arch STREQUAL "all-major")
-        list(FILTER known INCLUDE REGEX "^${oldest}$|0$")
-      endif()
       list(APPEND archs ${known})
     elseif(arch STREQUAL "native")
       if(NOT CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")

@@ -7,13 +7,9 @@ from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.nvptx import MILESTONES, rank
 from ptxbuild.core.tools.ptxas import Complaint, Ptxas, PtxasOptions, PtxCode
 from ptxbuild.core.tools.runner import Runner
-
-# Those that brought features, in order.
-MILESTONES = (
-    "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100a", "sm_120", "sm_120a",
-)  # fmt: skip
 
 _NAMES_NO_REMEDY = "not supported on .target"  # Its other complaints say which target they need.
 # Where a GPU lacks a feature, libcu++ calls such a function, which nothing defines.
@@ -22,9 +18,9 @@ _UNSUPPORTED_CALL = re.compile(
 )
 
 
-def rank(arch: str) -> tuple[int, int]:
-    """What orders architectures: sm_100, sm_100f, sm_100a, sm_103."""
-    return nvptx.generation(arch), "fa".find(arch[-1])
+def all_blame_the_target(complaints: Sequence[Complaint]) -> bool:
+    """Whether ptxas may take the code for another architecture."""
+    return all(".target" in each.message for each in complaints)
 
 
 def unsupported_calls(ptx: str, options: PtxasOptions) -> list[Complaint]:
@@ -45,7 +41,7 @@ def with_target_advice(
     """The complaints, of which one names a higher architecture if that has none of them."""
     told = list(complaints)
     vague = next((n for n, each in enumerate(told) if _NAMES_NO_REMEDY in each.message), None)
-    if vague is None or not all(".target" in each.message for each in told):
+    if vague is None or not all_blame_the_target(told):
         return told
     header = read_header(code.text)
     newest = Edit(*header.version_span, nvptx.format_version(ptxas.newest_ptx))

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ptxbuild.core.config import toolkit
+from ptxbuild.core.config import spellings, toolkit
 from ptxbuild.core.config.command_words import split_command, split_list, with_options_files
 from ptxbuild.core.config.cuda_settings import NUMBERS, PATH_KEYS, TOOLKIT, CudaSettings
 from ptxbuild.core.config.options import InvalidOptionError
@@ -29,95 +29,6 @@ _FOR_THE_HOST = "it is for the host compiler"
 _OF_A_TOOLKIT = "it holds another toolkit's headers; CUDA_HOME chooses the toolkit"
 
 
-def _by_spelling(table: dict[str, str]) -> dict[str, str]:
-    return {name: meaning for meaning, names in table.items() for name in names.split()}
-
-
-# Options with a value, by a `[cuda]` key or by a case of `_Reader._take`.
-_PREPROCESSOR = {
-    "include": "-I --include-path --include-directory",
-    "quote-include": "-iquote",
-    "system-include": "-isystem --system-include -idirafter",
-    "pre-include": "-include --pre-include --include -imacros",
-    "define": "-D --define-macro",
-    "undefine": "-U --undefine-macro",
-}
-_SHARED = {
-    **_PREPROCESSOR,
-    "std": "-std --std",
-    "template-depth": "-ftemplate-depth --ftemplate-depth",
-    "nothing": "-o --output-file -x --x -MF -MT -MQ -MJ --dependency-output",
-}
-_HOST_VALUES = _by_spelling(_PREPROCESSOR)
-_NVCC_VALUES = _by_spelling(
-    {
-        **_SHARED,
-        "arch": "-arch --gpu-architecture",
-        "gencode": "-gencode --generate-code",
-        "host": "-Xcompiler --compiler-options",
-        "ptxas": "-Xptxas --ptxas-options",
-        "front-end": "-Xcudafe",
-        "suppress-warnings": "-diag-suppress --diag-suppress",
-        "max-registers": "-maxrregcount --maxrregcount",
-        "jump-table-density": "-jtd --jump-table-density",
-        "relocatable": "-rdc --relocatable-device-code",
-        "optimize-debug": "-dopt --dopt",
-        "per-thread-stream": "-default-stream --default-stream",
-        "static-template-stubs": "-static-global-template-stub --static-global-template-stub",
-        **{key: f"-{key} --{key}" for key in ("ftz", "prec-div", "prec-sqrt", "fmad")},
-        "unknown": "-ccbin --compiler-bindir -code --gpu-code -Xlinker --linker-options -Xnvlink"
-        " --nvlink-options -Xarchive -Xfatbin -Xcicc -Werror --Werror -t --threads -cudart"
-        " --cudart --keep-dir -run-args --run-args -diag-error --diag-error -Ofc --Ofast-compile",
-    }
-)
-_CLANG_VALUES = _by_spelling(
-    {
-        **_SHARED,
-        "arch": "--cuda-gpu-arch --offload-arch",
-        "no-arch": "--no-cuda-gpu-arch --no-offload-arch",
-        "ptxas": "-Xcuda-ptxas",
-        "unknown": "-Xclang -Xarch_host -Xlinker -Xcuda-fatbinary -mllvm -target --sysroot"
-        " -isysroot -include-pch",
-    }
-)
-# Options without a value, by the key that each turns on, or off after `!`.
-_SHARED_SWITCHES = {
-    "no-warnings": "-w --disable-warnings",
-    "no-deprecation-warnings": "-Wno-deprecated-declarations --Wno-deprecated-declarations",
-}
-_NVCC_SWITCHES = _by_spelling(
-    {
-        **_SHARED_SWITCHES,
-        "fast-math": "-use_fast_math --use_fast_math",
-        "relaxed-constexpr": "-expt-relaxed-constexpr --expt-relaxed-constexpr",
-        "extended-lambda": "-extended-lambda --extended-lambda -expt-extended-lambda"
-        " --expt-extended-lambda",
-        "restrict": "-restrict --restrict",
-        "relocatable": "-dc --device-c",
-        "!relocatable": "-dw --device-w",
-        "line-info": "-lineinfo --generate-line-info",
-        "device-debug": "-G --device-debug",
-        "extra-vectorization": "-extra-device-vectorization --extra-device-vectorization",
-        "keep-device-functions": "-keep-device-functions --keep-device-functions",
-        "extensible-whole-program": "-ewp --extensible-whole-program",
-    }
-)
-_CLANG_SWITCHES = _by_spelling(
-    {
-        **_SHARED_SWITCHES,
-        "fast-math": "-ffast-math -Ofast",
-        "!fast-math": "-fno-fast-math",
-        "ftz": "-fgpu-flush-denormals-to-zero -fcuda-flush-denormals-to-zero",
-        "!ftz": "-fno-gpu-flush-denormals-to-zero -fno-cuda-flush-denormals-to-zero",
-        "fmad": "-ffp-contract=fast -ffp-contract=on",
-        "!fmad": "-ffp-contract=off",
-        "relocatable": "-fgpu-rdc -fcuda-rdc",
-        "!relocatable": "-fno-gpu-rdc -fno-cuda-rdc",
-        "line-info": "-gline-tables-only -gline-directives-only -gmlt",
-        "device-debug": "--cuda-noopt-device-debug",
-        "per-thread-stream": "-fgpu-default-stream=per-thread",
-    }
-)
 _JOINED = re.compile(r"(?s)(-[IDU]|-iquote|-isystem|-idirafter)(.+)")
 _NOT_WORTH_TELLING = {"-c", "--compile", "-MD", "-MMD", "-MP", "--", "-Xarch_device"}
 _NOT_WORTH_TELLING |= {"-forward-unknown-to-host-compiler"}
@@ -154,7 +65,9 @@ def read_command(
     start, compiler = _find_compiler(words)
     end = next((i for i in range(start, len(words)) if words[i] in _ENDS_OF_COMMAND), len(words))
     arguments = with_options_files(words[start + 1 : end], read_file)
-    names_gpu_as_clang = (_CLANG_VALUES.get(each.partition("=")[0]) == "arch" for each in arguments)
+    names_gpu_as_clang = (
+        spellings.CLANG_VALUES.get(each.partition("=")[0]) == "arch" for each in arguments
+    )
     is_nvcc = bool(compiler["nvcc"]) if compiler else not any(names_gpu_as_clang)
 
     reader = _Reader(locate, root, is_nvcc, read_file)
@@ -211,7 +124,9 @@ class _Reader:
         self._left_out: list[LeftOut] = []
 
     def read(self, arguments: list[str]) -> None:
-        options = list(_options(arguments, _NVCC_VALUES if self._is_nvcc else _CLANG_VALUES))
+        options = list(
+            _options(arguments, spellings.NVCC_VALUES if self._is_nvcc else spellings.CLANG_VALUES)
+        )
         if self._is_nvcc:
             self._read_host_options(options)  # nvcc puts them before its own.
         else:  # clang allows both without being asked.
@@ -239,7 +154,7 @@ class _Reader:
     def _read_host_options(self, options: list[_Option]) -> None:
         items = (item for each in options if each.meaning == "host" for item in _items(each))
         words = (word for item in items for word in split_command(item))
-        for option in _options(with_options_files(words, self._read_file), _HOST_VALUES):
+        for option in _options(with_options_files(words, self._read_file), spellings.HOST_VALUES):
             if option.meaning:
                 self._take_item(option.meaning, option.value, option.text)
             else:
@@ -268,7 +183,7 @@ class _Reader:
                 self._set("std", _standard(value), text)
             case "suppress-warnings":
                 self._set(meaning, tuple(_items(option)), text)
-            case _ if meaning in _PREPROCESSOR:
+            case _ if meaning in spellings.PREPROCESSOR:
                 for item in _items(option) if self._is_nvcc else [value]:
                     self._take_item(meaning, item, text)
             case _ if meaning in NUMBERS:
@@ -277,7 +192,9 @@ class _Reader:
                 self._set(meaning, _TRUTHS.get(value, value), text)
 
     def _take_switch(self, word: str) -> None:
-        if key := (_NVCC_SWITCHES if self._is_nvcc else _CLANG_SWITCHES).get(word):
+        if key := (spellings.NVCC_SWITCHES if self._is_nvcc else spellings.CLANG_SWITCHES).get(
+            word
+        ):
             self._set(key.lstrip("!"), not key.startswith("!"), word)
         elif word.startswith("-") and word not in _NOT_WORTH_TELLING:
             self.leave_out(word, _NO_SETTING)
@@ -348,7 +265,7 @@ def _items(option: _Option) -> list[str]:
 
 
 def _tidy(path: str) -> str:
-    """`..` stays where it leads somewhere, since it may follow a link."""
+    """The path without `..`, unless it exists as it is: then a `..` may follow a link."""
     return path if os.path.exists(path) else os.path.normpath(path)
 
 

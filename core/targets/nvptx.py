@@ -56,6 +56,12 @@ class Space(IntEnum):
     PARAM = 101
 
 
+# The architectures that brought features, in order.
+MILESTONES = (
+    "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100a", "sm_120", "sm_120a",
+)  # fmt: skip
+
+
 def generation(arch: str) -> int:
     """The number in an architecture's name: 90 for sm_90a."""
     return int(arch.removeprefix("sm_").rstrip("af"))
@@ -80,3 +86,8 @@ def static_shared_limit(arch: str) -> int:
     if not arch.endswith("a"):
         return 48 << 10
     return (99 if generation(arch) >= 120 else 227) << 10
+
+
+def rank(arch: str) -> tuple[int, int]:
+    """A key that sorts architectures: sm_100, sm_100f, sm_100a, sm_103."""
+    return generation(arch), "fa".find(arch[-1])

@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from ptxbuild.core.artifacts.retargeting import MILESTONES, rank
+from ptxbuild.core.artifacts.retargeting import all_blame_the_target
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.cpp.conditions import conditions_at
 from ptxbuild.core.languages.cuda.files import SourceFiles
 from ptxbuild.core.languages.cuda.translations import Translation
 from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.nvptx import MILESTONES, rank
 from ptxbuild.core.tools.nvcc.nvcc import Job
 
 _NAMED_ARCH = re.compile(r"(?i)(?<![a-z0-9])(?:sm|compute)_?(\d{2,3}[af]?)(?![a-z0-9])")
@@ -59,7 +60,7 @@ def _lowest_that_compiles(job: Job, run: _Run, files: SourceFiles) -> str | None
 
 def _for_assembly(failure: Translation) -> Sequence[str]:
     """The architectures at which ptxas may take the inline assembly that it refused."""
-    return MILESTONES if all(".target" in each.message for each in failure.complaints) else ()
+    return MILESTONES if all_blame_the_target(failure.complaints) else ()
 
 
 def _candidates(failure: Translation, files: SourceFiles) -> Iterator[str]:

@@ -58,7 +58,7 @@ export class Previews implements vscode.TextDocumentContentProvider {
     const [preview, instantiations] = await Promise.all([
       this.server.preview(subject),
       // A comparison does not follow the cursor's instantiation.
-      subject.arch ? [] : this.server.instantiations(subject.source),
+      subject.arch ? [] : this.server.instantiations(subject.source).catch(() => []),
     ]);
     return { ...preview, instantiations };
   }
