@@ -22,7 +22,7 @@ from ptxbuild.core.base.diagnostics import (
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.config.inputs import Inputs, Source
 from ptxbuild.core.editing.answers import Products
-from ptxbuild.core.editing.includers import IncluderSearch
+from ptxbuild.core.editing.routes import IncluderSearch
 from ptxbuild.core.registry import Language, includers_of
 from ptxbuild.core.runtime.tickets import OutdatedError, Ticket
 from ptxbuild.core.targets.target import Target

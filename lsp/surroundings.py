@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ptxbuild.core.config.inputs import TextFile
-from ptxbuild.core.editing.includers import Route
+from ptxbuild.core.editing.routes import Route
 
 
 class Surroundings(NamedTuple):

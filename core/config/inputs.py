@@ -74,18 +74,6 @@ def gather_inputs(settings: FileSettings) -> Inputs:
     return Inputs(settings, libraries, libdevice, digest(for_ir, digests))
 
 
-def include_folders(settings: FileSettings) -> tuple[str, ...]:
-    """The folders in which the settings have headers sought, as absolute paths."""
-    paths = (os.path.join(settings.root, folder) for folder in settings.cuda.folders)
-    return tuple(map(os.path.normpath, paths))
-
-
-def with_pre_includes(text: str, settings: FileSettings) -> str:
-    """A source's text with a line for each forced include, to tell which headers it reaches."""
-    paths = (os.path.join(settings.root, each) for each in settings.cuda.pre_included_files)
-    return "".join(f'#include "{path}"\n' for path in paths) + text
-
-
 def _read(path: str) -> Library:
     data = source.read_bytes(path)
     return Library(path, data, digest(data))

@@ -23,18 +23,16 @@ class Reach(NamedTuple):
 
 
 class IncludeGraph:
-    """One look at the files. `texts`, by real path, stand in for what is on disk."""
+    """Follows includes, and remembers what it saw. `texts`, by real path, stand in for files."""
 
     def __init__(self, texts: Mapping[str, str] | None = None) -> None:
         self._texts = texts or {}
         self._file_at = cache(self._find_file)
         self._sought_by = cache(self._seek)
 
-    def reach(self, path: str, text: str, folders: Folders) -> Reach:
-        return self._walk(_places(path, mentioned_headers(text), folders), folders)
-
-    def reach_of_file(self, path: str, folders: Folders) -> Reach:
-        return self._walk(self._sought_by(path, folders), folders)
+    def reach(self, path: str, mentions: Iterable[Mention], folders: Folders) -> Reach:
+        """Where the headers that are named in the file at `path` lead."""
+        return self._walk(_places(path, mentions, folders), folders)
 
     def lines_to(self, path: str, text: str, folders: Folders) -> dict[str, Span]:
         """For each header's real path, the `#include` that names it, or else the first to it."""
@@ -49,6 +47,10 @@ class IncludeGraph:
     def text_of(self, path: str) -> str:
         text = self._texts.get(self._file_at(path) or "")
         return saved_text(path) if text is None else text
+
+    def mentions_of(self, path: str) -> list[Mention]:
+        text = self._texts.get(self._file_at(path) or "")
+        return mentions_in(path) if text is None else list(mentioned_headers(text))
 
     def _walk(self, first: list[str], folders: Folders) -> Reach:
         places, found = dict.fromkeys(first), {}
@@ -71,9 +73,7 @@ class IncludeGraph:
         return plain if plain in self._texts else None
 
     def _seek(self, file: str, folders: Folders) -> list[str]:
-        text = self._texts.get(self._file_at(file) or "")
-        mentions = mentions_in(file) if text is None else mentioned_headers(text)
-        return _places(file, mentions, folders)
+        return _places(file, self.mentions_of(file), folders)
 
 
 def mentions_in(path: str) -> list[Mention]:

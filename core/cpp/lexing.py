@@ -109,6 +109,13 @@ def kernel_names(text: str) -> set[str]:
     return {name for head in heads for name in re.findall(r"\b(?!__)(\w+)\s*\(", head)}
 
 
+def includes_by_macro(text: str) -> bool:
+    """Whether a macro supplies the name in some `#include` outside comments."""
+    if not re.search(rf'{_INCLUDE}[^"<]', text):  # Lexing is slow.
+        return False
+    return any((each["computed"] or "").startswith("#") for each in _LEXEME.finditer(text))
+
+
 def has_computed_include(text: str) -> bool:
     """Whether a macro may supply the name of some header, or ask for one."""
     conditions = (line[0] for line in _MACRO_LINE.finditer(text) if line["directive"] != "define")

@@ -8,7 +8,7 @@ from lsprotocol import types
 from ptxbuild.core.config.inputs import TextFile
 from ptxbuild.core.cpp.includes import is_saved
 from ptxbuild.core.cpp.lexing import mentioned_headers
-from ptxbuild.core.editing.includers import Route
+from ptxbuild.core.editing.routes import Route
 from ptxbuild.core.registry import includers_of, language_in_editor
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis

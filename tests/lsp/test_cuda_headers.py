@@ -308,3 +308,14 @@ def test_a_header_is_shown_for_an_architecture_that_reads_it(new_editor):
     assert (header.preview()["arch"], mask_in(header)) == ("sm_86", 3)
     header.replace("MASK", "MASK + 1")
     assert (mask_in(header), header.diagnostics()) == (4, [])
+
+
+@pytest.mark.parametrize("name", ["a_excluded.cu", "build/stray.cu", "a_part.cu"])
+def test_what_a_build_passes_over_is_no_includer(new_editor, name):
+    editor = new_editor()
+    editor.write("ptxbuild.toml", 'exclude = ["a_excluded.cu"]')
+    editor.write("build/compile_commands.json", database(editor.root, "nvcc main.cu", "nvcc a_excluded.cu"))  # fmt: skip
+    editor.write("main.cu", '#define MASK 1\n#include "a_part.cu"')
+    editor.write("a_part.cu", '#include "flip.cuh"')
+    editor.write(name, f'#ifndef MASK\n#define MASK 2\n#endif\n#include "{editor.root}/flip.cuh" // flip')  # fmt: skip
+    assert mask_in(open_saved(editor, "flip.cuh", FLIP)) == 1

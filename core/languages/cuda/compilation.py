@@ -18,10 +18,11 @@ from ptxbuild.core.base.diagnostics import (
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.directives import Directives, chosen_archs, read_directives
-from ptxbuild.core.config.inputs import Source, TextFile, include_folders, with_pre_includes
+from ptxbuild.core.config.inputs import Source, TextFile
 from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
 from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.cuda.headers import Search
+from ptxbuild.core.languages.cuda.reach import include_folders, source_reach
 from ptxbuild.core.languages.cuda.shown_files import ShownFiles
 from ptxbuild.core.languages.cuda.translations import Translation, Translator
 from ptxbuild.core.ptx.locations import with_files_renamed
@@ -120,8 +121,7 @@ class CudaCompilation(Compilation):
     @cached_property
     def _reach(self) -> Reach:
         (path, text), settings = self._unit, self.source.settings
-        text = with_pre_includes(text, settings)
-        return IncludeGraph(self._texts).reach(path, text, include_folders(settings))
+        return source_reach(IncludeGraph(self._texts), path, settings, text)
 
     @cached_property
     def _include_lines(self) -> dict[str, Span]:

@@ -2,11 +2,12 @@
 
 from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
-from ptxbuild.core.config.inputs import Source, include_folders, with_pre_includes
+from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.cuda.compilation import CudaCompilation
+from ptxbuild.core.languages.cuda.reach import source_reach
 from ptxbuild.core.languages.cuda.translations import Translator
 from ptxbuild.core.tools.nvcc.nvcc import NvccUnavailableError, inspect_nvcc
 from ptxbuild.core.tools.ptxas import PtxasOptions
@@ -48,8 +49,7 @@ class CudaFrontend(Frontend):
         return ptxas_options(nvcc, arch, settings.cuda.flags, self.runner)
 
     def header_places(self, path: str, text: str, settings: FileSettings) -> list[str]:
-        text = with_pre_includes(text, settings)
-        return IncludeGraph().reach(path, text, include_folders(settings)).places
+        return source_reach(IncludeGraph(), path, settings, text).places
 
     def _translator(self, root: str) -> Translator:
         try:

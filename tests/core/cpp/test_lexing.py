@@ -3,6 +3,7 @@ import pytest
 from ptxbuild.core.cpp.lexing import (
     asks_for_computed_header,
     assembly_strings,
+    includes_by_macro,
     quoted_includes,
     without_comments,
 )
@@ -62,3 +63,9 @@ def test_the_strings_of_assembly_end_at_its_operands():
     text = 'f("no"); asm volatile("a: b;" /* : */ R"(c;)" : "=r"(x)); g("no");'
     (strings,) = assembly_strings(text)
     assert [text[slice(*each)] for each in strings] == ["a: b;", "c;"]
+
+
+def test_an_include_by_macro_counts_only_in_code():
+    assert includes_by_macro("#include NAME")
+    assert includes_by_macro("# /**/ include_next NAME")
+    assert not includes_by_macro('// #include NAME\n#include  "a.h"\n#if __has_include(NAME)')

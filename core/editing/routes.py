@@ -8,21 +8,14 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import SourceError
 from ptxbuild.core.config.errors import SettingsError
-from ptxbuild.core.config.finding import project_files
-from ptxbuild.core.config.inputs import (
-    Source,
-    TextFile,
-    gather_inputs,
-    include_folders,
-    with_pre_includes,
-)
+from ptxbuild.core.config.inputs import Source, TextFile, gather_inputs
 from ptxbuild.core.config.project import FileSettings, Project
 from ptxbuild.core.config.settings import Projects, settings_places
-from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.cpp.lexing import has_device_code, kernel_names
 from ptxbuild.core.file_settings import file_settings, is_unlisted
 from ptxbuild.core.languages.compilation import HeaderUse
 from ptxbuild.core.registry import Language, includers_of, source_language
+from ptxbuild.core.sources import SourceFinder
 from ptxbuild.core.workspace import Compilation, Workspace
 
 _MOST_TRIED = 12
@@ -45,7 +38,7 @@ class _Trial(NamedTuple):
 
 
 class IncluderSearch:
-    """One look for the includers of an open file. `follow` is told of each file that matters."""
+    """Chooses the includer of an open file. `follow` is told of each file that matters."""
 
     def __init__(
         self,
@@ -61,8 +54,9 @@ class IncluderSearch:
         self._workspace = workspace
         self._follow = follow
         self._projects = Projects(*folders)
-        self._graph = IncludeGraph(file.open_texts)
-        self._reached_by = cache(self._find_reached)
+        self._finder = SourceFinder(self._projects, self._settings_or_defaults, file.open_texts)
+        self._graph = self._finder.includers.graph
+        self._reached_by = cache(self._finder.includers.reached_by)
         self._tried: set[str] = set()
 
     def run(self, earlier: Route | None) -> tuple[Route, Compilation | None]:
@@ -111,7 +105,7 @@ class IncluderSearch:
 
     @cached_property
     def _sources(self) -> list[str]:
-        """Those of the file's project and of the editor's folders."""
+        """The sources of the file's project and of the editor's folders."""
         paths: list[str] = []
         seen: set[str] = set()
         for folder in (os.path.dirname(self._file.path), *self._folders):
@@ -119,31 +113,18 @@ class IncluderSearch:
                 if (project := self._projects.of_folder(folder)).root not in seen:
                     seen.add(project.root)
                     paths += self._files_of(project, folder)
-                    paths += project.database.files if project.database else []
         return [path for path in dict.fromkeys(paths) if source_language(path) is self._language]
 
     def _files_of(self, project: Project, folder: str) -> list[str]:
         if not project.settings_path and not self._folders:  # The root may be a whole home folder.
             return [os.path.join(folder, name) for name in os.listdir(folder)]
-        language = self._language
-        return project_files(project, self._projects, (language.suffix,), language.header_suffixes)
+        return self._finder.in_folder(None, project, (self._language,))
 
     def _reaching(self, paths: Iterable[str], header: str) -> list[str]:
-        """Those whose `#include` lines may lead to the header."""
+        """The files whose `#include` lines may lead to the header."""
         real = os.path.realpath(header)
         reaching = (path for path in paths if real in self._reached_by(path))
         return [path for path in reaching if os.path.realpath(path) != real]
-
-    def _find_reached(self, path: str) -> set[str]:
-        """The real paths of a source and of the headers that it may read."""
-        try:
-            settings = self._settings(path)
-        except SettingsError:
-            return set()
-        folders = include_folders(settings)
-        forced = self._graph.reach(path, with_pre_includes("", settings), folders)
-        own = self._graph.reach_of_file(path, folders)
-        return {os.path.realpath(path), *forced.found.values(), *own.found.values()}
 
     def _rank(self, path: str) -> tuple[int, int, str]:
         """Puts first the sources that name the most of the header's kernels, then the nearest."""
@@ -184,7 +165,7 @@ class IncluderSearch:
             inputs = inputs.for_arch(arch) if arch else inputs
             header = self._file._replace(inputs=inputs, is_header=True, includer=includer)
             compilation = self._workspace.read(header, self._language, None)
-        except (OSError, SourceError):
+        except (OSError, SettingsError, SourceError):
             return None
         self._follow([*compilation.header_places, *self._projects.of_file(path).command_files])
         if (use := compilation.header_use()) is not HeaderUse.UNREAD:
@@ -198,6 +179,13 @@ class IncluderSearch:
 
     def _settings(self, path: str) -> FileSettings:
         return file_settings(path, self._projects.of_file(path), self._file.settings.command_line)
+
+    def _settings_or_defaults(self, path: str) -> FileSettings:
+        """A source's settings. One unreadable command must not hide the other sources."""
+        try:
+            return self._settings(path)
+        except SettingsError:
+            return FileSettings()
 
 
 def _better(*trials: _Trial | None) -> _Trial | None:

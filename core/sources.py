@@ -1,0 +1,127 @@
+"""Decides which files are a project's sources, for the build and the editor alike."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from ptxbuild.core.config.finding import (
+    Suffixes,
+    folder_files,
+    in_build_folders,
+    is_output,
+    project_files,
+)
+from ptxbuild.core.config.project import FileSettings, Project
+from ptxbuild.core.config.settings import Projects
+from ptxbuild.core.file_settings import is_unlisted
+from ptxbuild.core.registry import LANGUAGES, Language, language_of, source_language
+
+if TYPE_CHECKING:
+    from ptxbuild.core.includers import Includers
+
+Languages = tuple[Language, ...]
+
+# Naming one of these in `sources` does not make it a source for every command.
+_PASSED_OVER = (
+    *(each.suffix for each in LANGUAGES if not each.is_built),
+    *(suffix for each in LANGUAGES for suffix in each.header_suffixes),
+)
+
+
+class SourceFinder:
+    """Finds sources, and remembers what it saw. `texts`, by real path, stand in for files."""
+
+    def __init__(
+        self,
+        projects: Projects,
+        settings_for: Callable[[str], FileSettings],
+        texts: Mapping[str, str] | None = None,
+    ) -> None:
+        self.projects = projects
+        self._settings_for = settings_for
+        self._texts = texts
+        self._found = cache(self._find)
+        self._included = cache(self._included_sources)
+
+    @cached_property
+    def includers(self) -> "Includers":
+        from ptxbuild.core.includers import Includers  # Not for a plain build.
+
+        return Includers(self._settings_for, self._texts)
+
+    def in_folder(self, folder: str | None, project: Project, languages: Languages) -> list[str]:
+        """The project's sources in the folder, or if it holds none of those, all that it holds."""
+        files = self._found(folder, project, languages)
+        if not self._with_commands(files):
+            return files
+        return [file for file in files if not self.is_included(file)]
+
+    def is_included(self, path: str) -> bool:
+        """Whether the file is a header, in spite of its name."""
+        if not self._is_unlisted(path):
+            return False
+        return path in self._included(self.projects.of_file(path), source_language(path))
+
+    def is_artifact(self, path: str) -> bool:
+        return not source_language(path).is_built and is_output(path, self.projects.of_file(path))
+
+    def _find(self, folder: str | None, project: Project, languages: Languages) -> list[str]:
+        """The files that are sources by their names and places, or by their compile commands."""
+        suffixes = tuple(each.suffix for each in languages)
+        files = self._by_suffix(folder, project, suffixes)
+        owners = self._with_commands(files) | ({project} if project.database else set())
+        if others := {suffix for each in owners for suffix in _other_suffixes(each, languages)}:
+            named = set(files)
+            more = self._by_suffix(folder, project, (*suffixes, *others))
+            files = [file for file in more if file in named or self._is_listed(file)]
+        if owners:
+            unlisted = filter(self._is_unlisted, files)
+            unnamed = [file for file in unlisted if not self.projects.of_file(file).sources]
+            strays = in_build_folders(unnamed, folder or project.root)
+            files = [file for file in files if file not in strays]
+        if all(each.is_built for each in languages):
+            return files
+        return [file for file in files if not self.is_artifact(file)]
+
+    def _by_suffix(self, folder: str | None, project: Project, suffixes: Suffixes) -> list[str]:
+        files = []
+        if folder is None or project.sources:
+            files = project_files(project, self.projects, suffixes, _PASSED_OVER)
+        if folder:
+            files = [file for file in files if file.startswith(os.path.join(folder, ""))]
+            files = files or folder_files(folder, project, self.projects, suffixes)
+        return files
+
+    def _with_commands(self, files: list[str]) -> set[Project]:
+        """Those projects of the files that have a database."""
+        one_per_folder = {file.rpartition(os.sep)[0]: file for file in files}.values()
+        return {each for each in map(self.projects.of_file, one_per_folder) if each.database}
+
+    def _is_listed(self, path: str) -> bool:
+        database = self.projects.of_file(path).database
+        return bool(database and database.has_cuda and database.lists(path))
+
+    def _is_unlisted(self, path: str) -> bool:
+        return is_unlisted(path, self.projects.of_file(path))
+
+    def _included_sources(self, project: Project, language: Language) -> set[str]:
+        files = [
+            f for f in self._found(None, project, (language,)) if source_language(f).has_headers
+        ]
+        return self.includers.included(list(filter(self._is_unlisted, files)), files)
+
+
+def _other_suffixes(project: Project, languages: Languages) -> tuple[str, ...]:
+    """The suffixes of the files that a command compiles as CUDA by `-x cu`."""
+    if not (project.database and project.database.has_cuda):
+        return ()
+    files = (file for file in project.database.files if not language_of(file))
+    kinds = ((file, source_language(file)) for file in files)
+    return tuple(
+        {
+            os.path.splitext(f)[1]
+            for f, kind in kinds
+            if kind.takes_compile_commands and kind in languages
+        }
+    )
