@@ -14,12 +14,19 @@ from ptxbuild.core.config.settings import Projects, settings_places
 from ptxbuild.core.cpp.lexing import has_device_code, kernel_names
 from ptxbuild.core.file_settings import file_settings, is_unlisted
 from ptxbuild.core.languages.compilation import HeaderUse
-from ptxbuild.core.registry import Language, includers_of, source_language
+from ptxbuild.core.registry import Language, includers_of, language_of, source_language
 from ptxbuild.core.sources import SourceFinder
 from ptxbuild.core.workspace import Compilation, Workspace
 
 _MOST_TRIED = 12
 _MOST_COMPARED = 4  # Each costs a run of the compiler.
+
+
+class Folders(NamedTuple):
+    """Where an editor works."""
+
+    opened: Sequence[str] = ()  # Only these may be searched without a sign of a project.
+    start: Sequence[str] = ()  # As `Projects` takes them.
 
 
 class Route(NamedTuple):
@@ -44,16 +51,16 @@ class IncluderSearch:
         self,
         file: Source,
         language: Language,
-        folders: Sequence[str],
+        folders: Folders,
         workspace: Workspace,
         follow: Callable[[list[str]], None],
     ) -> None:
         self._file = file
         self._language = language
-        self._folders = folders
+        self._folders = folders.opened
         self._workspace = workspace
         self._follow = follow
-        self._projects = Projects(*folders)
+        self._projects = Projects(*folders.start)
         self._finder = SourceFinder(self._projects, self._settings_or_defaults, file.open_texts)
         self._graph = self._finder.includers.graph
         self._reached_by = cache(self._finder.includers.reached_by)
@@ -116,8 +123,9 @@ class IncluderSearch:
         return [path for path in dict.fromkeys(paths) if source_language(path) is self._language]
 
     def _files_of(self, project: Project, folder: str) -> list[str]:
-        if not project.settings_path and not self._folders:  # The root may be a whole home folder.
-            return [os.path.join(folder, name) for name in os.listdir(folder)]
+        is_marked = project.settings_path or (project.database and project.database.has_cuda)
+        if not is_marked and not self._folders:  # The root may be a whole home folder.
+            return [os.path.join(folder, name) for name in os.listdir(folder) if language_of(name)]
         return self._finder.in_folder(None, project, (self._language,))
 
     def _reaching(self, paths: Iterable[str], header: str) -> list[str]:

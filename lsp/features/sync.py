@@ -8,7 +8,7 @@ from lsprotocol import types
 from ptxbuild.core.config.inputs import TextFile
 from ptxbuild.core.cpp.includes import is_saved
 from ptxbuild.core.cpp.lexing import mentioned_headers
-from ptxbuild.core.editing.routes import Route
+from ptxbuild.core.editing.routes import Folders, Route
 from ptxbuild.core.registry import includers_of, language_in_editor
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
@@ -113,7 +113,7 @@ def _as_of_now(server: Server, document: Document, around: Surroundings) -> Surr
     others = (each for each in server.documents.values() if each is not document)
     shared = (each for each in others if _is_shared(each) and each.language is document.language)
     files = tuple(TextFile(each.path, each.snapshot.text.source) for each in shared)
-    return around._replace(open_files=files, folders=tuple(server.start_folders))
+    return around._replace(open_files=files, folders=Folders(server.folders, server.start_folders))
 
 
 def _is_shared(document: Document) -> bool:

@@ -319,3 +319,18 @@ def test_what_a_build_passes_over_is_no_includer(new_editor, name):
     editor.write("a_part.cu", '#include "flip.cuh"')
     editor.write(name, f'#ifndef MASK\n#define MASK 2\n#endif\n#include "{editor.root}/flip.cuh" // flip')  # fmt: skip
     assert mask_in(open_saved(editor, "flip.cuh", FLIP)) == 1
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_without_a_workspace_only_the_headers_folder_is_searched(new_editor, tmp_path, is_deleted):
+    (home := tmp_path / "home").mkdir()
+    editor = new_editor(cwd=home)
+    if is_deleted:
+        home.rmdir()
+    else:
+        editor.write("home/far/a.cu", '#define MASK 1\n#include "../../near/flip.cuh" // flip')
+    header = open_saved(editor, "near/flip.cuh", FLIP)
+    header.settle_on("nvcc-error")
+    editor.write("near/b.cu", '#define MASK 2\n#include "flip.cuh"')
+    editor.until(lambda: not header.preview()["stale"])
+    assert mask_in(header) == 2

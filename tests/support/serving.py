@@ -45,7 +45,10 @@ def checked_form(record):
 
 
 class Editor:
-    def __init__(self, profile, root, cache, options=None, encoding=None, environment=None):
+    def __init__(
+        self, profile, root, cache, options=None, encoding=None, environment=None, cwd=None
+    ):
+        """With `cwd`, the server starts there and has no workspace folder."""
         self.root = root
         self.buffers = []
         self.refreshes = []
@@ -55,16 +58,16 @@ class Editor:
             self.capabilities.general.position_encodings = [encoding]
         self.loop = asyncio.new_event_loop()
         self.client = self.run(
-            self._start(os.environ | {"PTXBUILD_CACHE_DIR": str(cache)} | (environment or {}))
+            self._start(os.environ | {"PTXBUILD_CACHE_DIR": str(cache)} | (environment or {}), cwd)
         )
-        folders = [types.WorkspaceFolder(root.as_uri(), "root")]
+        folders = None if cwd else [types.WorkspaceFolder(root.as_uri(), "root")]
         params = types.InitializeParams(
             self.capabilities, workspace_folders=folders, initialization_options=options
         )
         self.offered = self.run(self.client.initialize_session(params)).capabilities
         self.encoding = types.PositionEncodingKind(self.offered.position_encoding).value
 
-    async def _start(self, environment):
+    async def _start(self, environment, cwd):
         client = pytest_lsp.make_test_lsp_client()
         features = client.protocol.fm.features
         for method in (*_REFRESHES, types.WORKSPACE_DIAGNOSTIC_REFRESH):
@@ -76,7 +79,7 @@ class Editor:
         client.protocol._converter.register_structure_hook(
             JsonRPCResponseMessage, lambda fields, kind: kind(**fields)
         )
-        await client.start_io(SERVER, "--stdio", env=environment)
+        await client.start_io(SERVER, "--stdio", env=environment, cwd=cwd)
         return client
 
     @property
