@@ -27,6 +27,7 @@ class Language(NamedTuple):
     is_built: bool = True  # If not, it is generated code already, and is only checked.
     uses_llvm: bool = False  # It needs LLVM's workers, and takes the libraries in `link`.
     takes_compile_commands: bool = False
+    has_templates: bool = False  # One line may define several functions.
 
     @property
     def has_headers(self) -> bool:
@@ -70,6 +71,7 @@ CUDA = Language(
     _CPP_HEADERS,
     (".cuh",),
     takes_compile_commands=True,
+    has_templates=True,
 )
 PTX = Language("PTX", ".ptx", ("ptx",), "//", _NVIDIA, _ptx, is_built=False)
 LANGUAGES = (IR, CUDA, PTX)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Check
@@ -45,6 +45,17 @@ class Lane(Enum):
     PREVIEW = auto()
     BACKGROUND = auto()
     IDLE = auto()  # It starts only while nothing else runs.
+
+
+class Listing(NamedTuple):
+    """The code of a part of a document."""
+
+    functions: Sequence[FunctionCode] = ()  # All that it defines.
+    shown: Sequence[FunctionCode] = ()  # What the hints show: one function's code for each line.
+
+    @property
+    def shown_symbols(self) -> set[str]:
+        return {each.symbol for each in self.shown}
 
 
 class History:
@@ -165,16 +176,17 @@ class Analysis:
             return {}
         return await self._wait(self._start(lane, lambda: self._list_code(span)))
 
-    async def shown_code(self, span: Span, chosen: Sequence[str]) -> Sequence[FunctionCode]:
-        """The same, but that each line has the code of one function. Those `chosen` go first."""
+    async def listing(self, span: Span, chosen: Sequence[str], lane: Lane = Lane.CODE) -> Listing:
+        """The functions that reach into `span`, and which show. Those `chosen` go first."""
 
-        def list_shown() -> Sequence[FunctionCode]:
+        def make() -> Listing:
             functions, compilation = self._list_code(span), self._compilation
             with suppress(SourceError):
-                return compilation.shown_functions(functions, chosen) if compilation else []
-            return []
+                shown = compilation.shown_functions(functions, chosen) if compilation else ()
+                return Listing(list(functions.values()), shown)
+            return Listing()
 
-        return await self._wait(self._start(Lane.CODE, list_shown)) if await self.targets() else []
+        return await self._wait(self._start(lane, make)) if await self.targets() else Listing()
 
     async def preview(self, arch: str | None) -> Preview | None:
         """The artifact for `arch`, or else for the first target. None if the text has errors."""

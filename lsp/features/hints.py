@@ -28,7 +28,7 @@ async def inlay_hints(server: Server, document: Document, params: types.InlayHin
         text = analysis.text
         start, end = text.span(params.range)
         span = Span(line_start(text.source, start), end)
-        functions = await analysis.shown_code(span, document.chosen)
+        functions = (await analysis.listing(span, document.chosen)).shown
         if (target := analysis.products.target) is None:
             return []
         language = format_of(target).markdown_language

@@ -28,8 +28,8 @@ def lens_names(functions: Collection[FunctionCode], text: Text) -> dict[str, str
 async def listed(server: Server, document: Document, _arguments: list[object]) -> Json:
     async def instantiations(analysis: Analysis) -> list[dict[str, object]]:
         text = analysis.text
-        functions = list((await analysis.code(text.whole)).values())
-        shown = {each.symbol for each in await analysis.shown_code(text.whole, document.chosen)}
+        listing = await analysis.listing(text.whole, document.chosen)
+        functions, shown = listing.functions, listing.shown_symbols
         names = await server.engine.in_thread(lambda: lens_names(functions, text))
         return [
             {
@@ -41,6 +41,8 @@ async def listed(server: Server, document: Document, _arguments: list[object]) -
             for each in sorted(_sharing_a_line(functions, text), key=lambda f: _line(f, text))
         ]
 
+    if not (document.language and document.language.has_templates):
+        return Json([])
     return Json(await document.latest(instantiations) or [])
 
 

@@ -334,3 +334,8 @@ def test_without_a_workspace_only_the_headers_folder_is_searched(new_editor, tmp
     editor.write("near/b.cu", '#define MASK 2\n#include "flip.cuh"')
     editor.until(lambda: not header.preview()["stale"])
     assert mask_in(header) == 2
+
+
+def test_ir_has_no_instantiations(editor):
+    buffer = editor.open("define ptx_kernel void @a() { ret void } define ptx_kernel void @b() { ret void }")  # fmt: skip
+    assert command(buffer, "instantiations") == []
