@@ -49,7 +49,7 @@ async def listed(server: Server, document: Document, _arguments: list[object]) -
 async def show(server: Server, document: Document, arguments: list[object]) -> None:
     if arguments and isinstance(symbol := arguments[0], str):
         document.chosen = tuple(dict.fromkeys([symbol, *document.chosen]))
-        server.refresh_hints()
+        server.refresh_code()
 
 
 def _sharing_a_line(functions: Collection[FunctionCode], text: Text) -> list[FunctionCode]:

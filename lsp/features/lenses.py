@@ -6,6 +6,8 @@ from lsprotocol import types
 
 from ptxbuild.core.artifacts.artifact import FunctionCode, size_of
 from ptxbuild.core.artifacts.formats import format_of
+from ptxbuild.core.base.edits import Span
+from ptxbuild.core.editing.buffer import line_end
 from ptxbuild.core.targets.usage import Usage
 from ptxbuild.lsp.analysis import Analysis, Lane
 from ptxbuild.lsp.documents import Document
@@ -28,23 +30,32 @@ def refresh_if_lacking(server: Server, document: Document, analysis: Analysis) -
 @document_feature(types.TEXT_DOCUMENT_CODE_LENS)
 async def code_lenses(server: Server, document: Document, _params: object) -> Json | list[object]:
     async def lenses(analysis: Analysis) -> Json:
-        functions = await analysis.code(analysis.text.whole, Lane.BACKGROUND)
+        text = analysis.text
+        listing = await analysis.listing(text.whole, document.chosen, Lane.BACKGROUND)
+        functions, shown = listing.functions, listing.shown_symbols
         await document.briefly(Analysis.first_diagnostics)
         usage = _usage_shown[document] = analysis.usage
         if (target := analysis.products.target) is None:
             return Json([])
-        names = await server.engine.in_thread(lambda: lens_names(functions.values(), analysis.text))
+        names = await server.engine.in_thread(lambda: lens_names(functions, text))
 
-        def lens(function: FunctionCode) -> types.CodeLens:
-            place, used = analysis.text.range(function.name_span), usage.get(function.symbol)
+        def full_title(function: FunctionCode) -> str:
+            used, name = usage.get(function.symbol), names.get(function.symbol)
             resources = f" ({used.summary})" if used else ""
             size = f"{size_of(function)} for {target.arch}"
             title = f"{size}{resources}: show {format_of(target).title}"
-            if name := names.get(function.symbol):
-                title = f"{name} · {title}"
+            return f"{name} · {title}" if name else title
+
+        def lens(function: FunctionCode) -> types.CodeLens:
+            if function.symbol in shown:
+                place, title = text.range(function.name_span), full_title(function)
+            else:  # Editors order a line's lenses by their columns.
+                end = line_end(text.source, function.name_span.start)
+                place, title = text.range(Span(end, end)), names[function.symbol]
             arguments = [document.uri, place.start.line, function.symbol]
             return types.CodeLens(place, types.Command(title, SHOW_PTX, arguments=arguments))
 
-        return await server.large_answer(lambda: list(map(lens, functions.values())))
+        shown_first = sorted(functions, key=lambda each: each.symbol not in shown)
+        return await server.large_answer(lambda: list(map(lens, shown_first)))
 
     return await document.latest(lenses) or []

@@ -203,7 +203,10 @@ def test_the_user_picks_the_instantiation_that_the_hints_show(new_editor, text, 
         assert lenses[name]["command"]["arguments"] == [buffer.uri, listed[name]["line"], symbol]
         editor.refreshes.clear()
         command(buffer, "showInstantiation", symbol)
-        editor.until(lambda: "workspace/inlayHint/refresh" in editor.refreshes)
+        editor.until(lambda: {"workspace/inlayHint/refresh", "workspace/codeLens/refresh"} <= set(editor.refreshes))  # fmt: skip
+        titles = [each["command"]["title"] for each in buffer.ask("codeLens") if each["range"]["start"]["line"] == listed[name]["line"]]  # fmt: skip
+        assert titles[0].startswith(f"{name} · ")
+        assert titles[1:] == [each for each in names if each != name]
         hints = buffer.ask("inlayHint", range=buffer.range(0, len(text)))
         (code,) = (h["tooltip"]["value"] for h in hints if h["position"]["line"] == buffer.line_of(line))  # fmt: skip
         assert (f"mul.{kind}" in code, other in code) == (True, False)

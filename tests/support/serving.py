@@ -27,6 +27,7 @@ def capabilities(profile):
         found.text_document.diagnostic = types.DiagnosticClientCapabilities()
         found.workspace.diagnostics = types.DiagnosticWorkspaceClientCapabilities(True)
         found.workspace.inlay_hint = types.InlayHintWorkspaceClientCapabilities(True)
+        found.workspace.code_lens = types.CodeLensWorkspaceClientCapabilities(True)
     return found
 
 
