@@ -342,3 +342,20 @@ def test_without_a_workspace_only_the_headers_folder_is_searched(new_editor, tmp
 def test_ir_has_no_instantiations(editor):
     buffer = editor.open("define ptx_kernel void @a() { ret void } define ptx_kernel void @b() { ret void }")  # fmt: skip
     assert command(buffer, "instantiations") == []
+
+
+def test_inlined_code_shows_on_the_call_and_in_the_callee(editor):
+    text = """
+        __device__ void inner(int *x) {
+          *x ^= 255;
+        }
+        __device__ void outer(int *x) {
+          inner(x + 1);
+        }
+        __global__ void k(int *x) {
+          outer(x);
+        }
+    """
+    hints = editor.open(text, "k.cu", "cuda").hints()
+    assert "xor.b32" in hints["*x ^= 255;"]
+    assert hints["outer(x);"] == hints["inner(x + 1);"] == hints["*x ^= 255;"]

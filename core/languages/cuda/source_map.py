@@ -66,7 +66,7 @@ class CudaSourceMap:
         code = [number for number in traced if is_instruction(ptx[number].lstrip(" \t{"))]
         by_line_start: dict[int, list[str]] = {}
         for number in (each for each in code if ptx[each].strip(" \t{")):
-            if (line := self._own_lines[number]) is not None:
+            for line in dict.fromkeys(self._shown_lines(self._origins[number])):
                 by_line_start.setdefault(source.starts[line], []).append(ptx[number].lstrip("\t{"))
         line = self._own_line(self._function_origins[name])
         span = WHOLE_FILE if line is None else span_of_line(source, line + 1, name)
@@ -77,8 +77,12 @@ class CudaSourceMap:
         return [self._own_line(self._origins.get(number, ())) for number in range(len(self._ptx))]
 
     def _own_line(self, origin: Origin) -> int | None:
+        return next(self._shown_lines(origin), None)
+
+    def _shown_lines(self, origin: Origin) -> Iterator[int]:
+        """The shown file's lines behind some code, from 0: the innermost, then each call."""
         numbers = (line - 1 for path, line in origin if self._files.is_shown(path))
-        return next((number for number in numbers if number < len(self._files.lines.starts)), None)
+        return (number for number in numbers if number < len(self._files.lines.starts))
 
     def _users_line(self, origin: Origin) -> SourceLine:
         """The innermost line that is not a library's."""
