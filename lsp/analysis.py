@@ -20,9 +20,9 @@ from ptxbuild.core.base.diagnostics import (
     in_order,
 )
 from ptxbuild.core.base.edits import Span
-from ptxbuild.core.config.inputs import Inputs, Source
+from ptxbuild.core.config.inputs import AsHeader, Inputs, Source
 from ptxbuild.core.editing.answers import Products
-from ptxbuild.core.editing.routes import IncluderSearch
+from ptxbuild.core.editing.routes import Includer, IncluderSearch
 from ptxbuild.core.registry import Language, includers_of
 from ptxbuild.core.runtime.tickets import OutdatedError, Ticket
 from ptxbuild.core.targets.target import Target
@@ -30,7 +30,7 @@ from ptxbuild.core.targets.usage import Usage
 from ptxbuild.core.workspace import Compilation, Ptxas, find_ptxas
 from ptxbuild.lsp.engine import Engine
 from ptxbuild.lsp.environment import Environment
-from ptxbuild.lsp.surroundings import Surroundings
+from ptxbuild.lsp.surroundings import Inclusion, Surroundings
 from ptxbuild.lsp.text import Text
 
 T = TypeVar("T")
@@ -104,7 +104,8 @@ class Analysis:
     def is_served(self) -> bool:
         """False for a header that is not known to be the language's."""
         route = self.surroundings.route
-        return not self.surroundings.needs_includer or bool(route and route.includer)
+        has_includer = route is not None and isinstance(route.way, Includer)
+        return has_includer or self.surroundings.inclusion is not Inclusion.REQUIRED
 
     def may_read(self, path: str) -> bool:
         """Whether that file may have a part in the results. Until they are there, any may."""
@@ -210,14 +211,15 @@ class Analysis:
         """The text as a source, or through a source that includes it, or as a header alone."""
         around, workspace = self.surroundings, self._engine.workspace
         source = Source(self.environment.path, self.text.source, inputs, around.open_files)
-        if around.may_be_included:
+        if around.inclusion is not Inclusion.NEVER:
             search = IncluderSearch(source, self.language, around.folders, workspace, self._follow)
             route, compilation = search.run(around.route)
             self.surroundings = around._replace(route=route)
-            if compilation or around.needs_includer:
+            if compilation or around.inclusion is Inclusion.REQUIRED:
                 self._source = compilation.source if compilation else None
                 return compilation
-            source = source._replace(is_header=bool(includers_of(source.path)))
+            if includers_of(source.path):
+                source = source._replace(as_header=AsHeader(includer=None))
         self._source = source
         return workspace.read(source, self.language, self._history.compilation)
 

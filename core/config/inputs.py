@@ -36,6 +36,12 @@ class TextFile(NamedTuple):
     text: str
 
 
+class AsHeader(NamedTuple):
+    """Says that a file is compiled as a header."""
+
+    includer: TextFile | None  # The source that it is compiled through, if it has one.
+
+
 class Source(NamedTuple):
     """One version of a file, be it on disk or in an editor."""
 
@@ -43,8 +49,11 @@ class Source(NamedTuple):
     content: bytes | str
     inputs: Inputs  # For a header, those of its includer.
     open_files: tuple[TextFile, ...] = ()  # An editor's other texts. They stand in for their files.
-    is_header: bool = False
-    includer: TextFile | None = None  # The source that a header is compiled through, if any.
+    as_header: AsHeader | None = None
+
+    @property
+    def includer(self) -> TextFile | None:
+        return self.as_header.includer if self.as_header else None
 
     @property
     def open_texts(self) -> dict[str, str]:

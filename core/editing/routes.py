@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import SourceError
 from ptxbuild.core.config.errors import SettingsError
-from ptxbuild.core.config.inputs import Source, TextFile, gather_inputs
+from ptxbuild.core.config.inputs import AsHeader, Source, TextFile, gather_inputs
 from ptxbuild.core.config.project import FileSettings, Project
 from ptxbuild.core.config.settings import Projects, settings_places
 from ptxbuild.core.cpp.lexing import has_device_code, kernel_names
@@ -29,18 +30,30 @@ class Folders(NamedTuple):
     start: Sequence[str] = ()  # As `Projects` takes them.
 
 
+class Includer(NamedTuple):
+    """A source that reads a header."""
+
+    path: str
+    use: HeaderUse
+    arch: str | None  # One that reads the header, where the source's first does not.
+
+
+class Alone(Enum):
+    """Why a file is compiled without an includer."""
+
+    SOURCE = auto()  # The project builds it.
+    UNINCLUDED = auto()
+
+
 class Route(NamedTuple):
     """How a file comes to be compiled."""
 
-    is_source: bool = False  # The project builds it.
-    includer: str | None = None
-    use: HeaderUse = HeaderUse.UNREAD
-    arch: str | None = None  # One that reads the header, where the includer's first does not.
+    way: Includer | Alone
     rivals: frozenset[str] = frozenset()  # Real paths. An edit of one may open a better route.
 
 
 class _Trial(NamedTuple):
-    route: Route
+    includer: Includer
     compilation: Compilation
 
 
@@ -68,25 +81,28 @@ class IncluderSearch:
 
     def run(self, earlier: Route | None) -> tuple[Route, Compilation | None]:
         """The route, and the compilation if that is through an includer. `earlier` is preferred."""
-        if earlier and earlier.includer is None:
-            return earlier, None
-        if earlier and (kept := self._keep(earlier)):
-            return kept
+        if earlier:
+            if isinstance(earlier.way, Alone):
+                return earlier, None
+            if kept := self._keep(earlier.way):
+                return Route(kept.includer, earlier.rivals), kept.compilation
         path = self._file.path
-        is_source = path in self._sources
-        if is_source and not is_unlisted(path, self._projects.of_file(path)):
-            return Route(is_source=True), None
-        route, compilation = self._search() or (Route(is_source), None)
-        passed_over = self._tried - {route.includer or ""}
+        alone = Alone.SOURCE if path in self._sources else Alone.UNINCLUDED
+        if alone is Alone.SOURCE and not is_unlisted(path, self._projects.of_file(path)):
+            return Route(alone), None
+        found = self._search()
+        passed_over = self._tried - {found.includer.path} if found else self._tried
         rivals = frozenset(file for each in passed_over for file in self._reached_by(each))
-        return route._replace(rivals=rivals), compilation
+        if found is None:
+            return Route(alone, rivals), None
+        return Route(found.includer, rivals), found.compilation
 
-    def _keep(self, earlier: Route) -> _Trial | None:
-        """The same route, unless it has ended, or has newly come to make too little of the file."""
-        for includer in self._reaching([earlier.includer or ""], self._file.path):
-            trial = self._try(includer, earlier.arch)
-            if trial and (trial.route.use is earlier.use or not self._falls_short(trial)):
-                return trial._replace(route=earlier._replace(use=trial.route.use))
+    def _keep(self, earlier: Includer) -> _Trial | None:
+        """A new trial of the earlier includer. None if that now makes too little of the file."""
+        reaches = self._reaching([earlier.path], self._file.path)
+        trial = self._try(earlier.path, earlier.arch) if reaches else None
+        if trial and (trial.includer.use is earlier.use or not self._falls_short(trial)):
+            return trial
         return None
 
     def _search(self) -> _Trial | None:
@@ -153,14 +169,14 @@ class IncluderSearch:
 
     def _falls_short(self, trial: _Trial) -> bool:
         """Whether the includer compiles, but leaves out code that another may have."""
-        return HeaderUse.READ <= trial.route.use < self._enough
+        return HeaderUse.READ <= trial.includer.use < self._enough
 
     def _best(self, paths: Sequence[str]) -> _Trial | None:
-        """The one that makes the most of the header. None if none of them reads it."""
+        """The trial of the source that makes the most of the header. None if none reads it."""
         trials: list[_Trial] = []
         for trial in filter(None, map(self._try, paths[:_MOST_TRIED])):
             trials.append(trial)
-            if trial.route.use >= self._enough or len(trials) == _MOST_COMPARED:
+            if trial.includer.use >= self._enough or len(trials) == _MOST_COMPARED:
                 break
         return _better(*trials)
 
@@ -171,13 +187,13 @@ class IncluderSearch:
             includer = TextFile(path, self._graph.text_of(path))
             inputs = gather_inputs(self._settings(path))
             inputs = inputs.for_arch(arch) if arch else inputs
-            header = self._file._replace(inputs=inputs, is_header=True, includer=includer)
+            header = self._file._replace(inputs=inputs, as_header=AsHeader(includer))
             compilation = self._workspace.read(header, self._language, None)
         except (OSError, SettingsError, SourceError):
             return None
         self._follow([*compilation.header_places, *self._projects.of_file(path).command_files])
         if (use := compilation.header_use()) is not HeaderUse.UNREAD:
-            return _Trial(Route(includer=path, use=use, arch=arch), compilation)
+            return _Trial(Includer(path, use, arch), compilation)
         others = compilation.targets[1:] if self._may_depend_on_arch(path) else ()
         return next(filter(None, (self._try(path, each.arch) for each in reversed(others))), None)
 
@@ -197,5 +213,5 @@ class IncluderSearch:
 
 
 def _better(*trials: _Trial | None) -> _Trial | None:
-    """The first of those that make the most of the header."""
-    return max(filter(None, trials), key=lambda each: each.route.use, default=None)
+    """The first of the trials that make the most of the header."""
+    return max(filter(None, trials), key=lambda each: each.includer.use, default=None)

@@ -8,7 +8,7 @@ from lsprotocol import types
 from ptxbuild.core.config.inputs import TextFile
 from ptxbuild.core.cpp.includes import is_saved
 from ptxbuild.core.cpp.lexing import mentioned_headers
-from ptxbuild.core.editing.routes import Folders, Route
+from ptxbuild.core.editing.routes import Alone, Folders, Route
 from ptxbuild.core.registry import includers_of, language_in_editor
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
@@ -17,7 +17,7 @@ from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.feature import document_feature, feature
 from ptxbuild.lsp.features import diagnostics
 from ptxbuild.lsp.server import Server
-from ptxbuild.lsp.surroundings import Surroundings
+from ptxbuild.lsp.surroundings import Inclusion, Surroundings
 from ptxbuild.lsp.text import Text
 
 
@@ -33,8 +33,9 @@ async def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> N
     server.documents[item.uri] = document
     # Generated code in no file is a side view, whose faults are shown in its source.
     if language and (language.is_built or convert.path_of(item.uri)):
-        around = Surroundings(may_be_included=_is_shared(document), needs_includer=own is None)
-        around = _as_of_now(server, document, around)
+        if_shared = Inclusion.POSSIBLE if own else Inclusion.REQUIRED
+        inclusion = if_shared if _is_shared(document) else Inclusion.NEVER
+        around = _as_of_now(server, document, Surroundings(inclusion=inclusion))
         analysis = document.analyse(language, server.environment_of(path), around)
         server.in_background(diagnostics.report(server, document, analysis))
         _note_coming_or_going(server, document)
@@ -101,7 +102,8 @@ def _update_others(
         earlier = document.analysis
         if earlier and document is not changed and document.language is changed.language:
             route = earlier.surroundings.route
-            is_header = earlier.surroundings.may_be_included and not (route and route.is_source)
+            is_source = route is not None and route.way is Alone.SOURCE
+            is_header = earlier.surroundings.inclusion is not Inclusion.NEVER and not is_source
             is_rival = route is not None and real in route.rivals
             reroutes = (has_new_routes and is_header) or (has_new_text and is_rival)
             if reroutes or (has_new_text and earlier.may_read(changed.path)):

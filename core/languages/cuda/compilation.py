@@ -51,7 +51,7 @@ class CudaCompilation(Compilation):
         targets = [Target(nvptx.DEFAULT_TRIPLE, arch) for arch in archs]
         super().__init__(source, frontend, directives, targets)
         self._unit = self._translation_unit()
-        self._texts = source.open_texts if source.open_files or source.is_header else {}
+        self._texts = source.open_texts if source.open_files or source.as_header else {}
         self._files = ShownFiles(source.path, source.text, translator.roots, self._texts)
         self._translator = translator
         self._runs: dict[Job, Translation | Diagnostic] = {}

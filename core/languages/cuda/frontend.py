@@ -23,7 +23,7 @@ class CudaFrontend(Frontend):
 
     def read(self, source: Source, previous: Compilation | None = None) -> CudaCompilation:
         translator = self._translator(source.settings.root)
-        if not source.is_header:
+        if source.as_header is None:
             return CudaCompilation(source, self, translator)
         from ptxbuild.core.languages.cuda.header_compilation import HeaderCompilation  # Editors'.
 
