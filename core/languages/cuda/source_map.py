@@ -66,8 +66,8 @@ class CudaSourceMap:
         code = [number for number in traced if is_instruction(ptx[number].lstrip(" \t{"))]
         by_line_start: dict[int, list[str]] = {}
         for number in (each for each in code if ptx[each].strip(" \t{")):
-            for line in dict.fromkeys(self._shown_lines(self._origins[number])):
-                by_line_start.setdefault(source.starts[line], []).append(ptx[number].lstrip("\t{"))
+            for own in dict.fromkeys(self._shown_lines(self._origins[number])):
+                by_line_start.setdefault(source.starts[own], []).append(ptx[number].lstrip("\t{"))
         line = self._own_line(self._function_origins[name])
         span = WHOLE_FILE if line is None else span_of_line(source, line + 1, name)
         return CudaFunction(name, span, sum(";" in ptx[n] for n in code), by_line_start, line)
