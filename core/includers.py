@@ -39,7 +39,7 @@ class Includers:
         return list(filter(may_read_it, sources))
 
     def included(self, files: list[str], sources: list[str]) -> set[str]:
-        """Those of the files that a source includes, itself or through its headers."""
+        """The `files` that a source includes, itself or through its headers."""
         by_real_path = {os.path.realpath(file): file for file in files}
         names = set(map(os.path.basename, files))
         found: set[str] = set()

@@ -84,7 +84,7 @@ def language_of(path: str) -> Language | None:
 
 
 def source_language(path: str) -> Language:
-    """That of a file which the user has called a source. C++ is CUDA, and any other is IR."""
+    """The language of a file that the user calls a source. C++ is CUDA, and any other is IR."""
     return language_of(path) or (CUDA if path.endswith(_CPP_SOURCES) else IR)
 
 

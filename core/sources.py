@@ -94,7 +94,7 @@ class SourceFinder:
         return files
 
     def _with_commands(self, files: list[str]) -> set[Project]:
-        """Those projects of the files that have a database."""
+        """The files' projects that have a database."""
         one_per_folder = {file.rpartition(os.sep)[0]: file for file in files}.values()
         return {each for each in map(self.projects.of_file, one_per_folder) if each.database}
 

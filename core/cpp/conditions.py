@@ -6,7 +6,7 @@ _DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*(if|elif|endif)(?:n?def)?\b((?:.*\\\
 
 
 def conditions_at(text: str, offset: int) -> list[str]:
-    """Those that decide whether the compiler sees that place, with their earlier branches'."""
+    """The conditions under which the compiler sees that place, with their earlier branches'."""
     groups: list[list[str]] = []
     for directive in _DIRECTIVE.finditer(text, 0, offset):
         keyword, condition = directive.groups()

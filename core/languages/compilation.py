@@ -70,7 +70,7 @@ class Frontend(ABC):
         return None
 
     def ptxas_options(self, ptx: str, arch: str, settings: FileSettings) -> PtxasOptions:
-        """Those with which the language's own compiler would assemble it. Raises SourceError."""
+        """The options that the language's own compiler would give ptxas. Raises SourceError."""
         return PtxasOptions()
 
     def header_places(self, path: str, text: str, settings: FileSettings) -> list[str]:
@@ -186,7 +186,7 @@ class Compilation(ABC):
 
     @property
     def headers(self) -> Headers:
-        """Those that `generate` has read."""
+        """The headers that `generate` has read."""
         return Headers()
 
     @property

@@ -32,7 +32,7 @@ async def report(server: Server, document: Document, analysis: Analysis) -> None
 
 
 async def report_again(server: Server, document: Document, analysis: Analysis) -> None:
-    """The same after an edit of another file. What is shown stays until the checks are done."""
+    """Reports after an edit of another file. What is shown stays until the checks are done."""
     await analysis.pause(_PAUSE_SECONDS)
     server.refresh_code()
     await _report_checks(server, document, analysis, None)
