@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -17,6 +18,9 @@ from ptxbuild.core.workspace import Workspace
 pytest.register_assert_rewrite("support")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
