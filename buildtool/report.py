@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 
 from ptxbuild.buildtool.terminal import printable, shown_path, styled, write
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Severity
-from ptxbuild.core.base.source import Lines, decode, read_bytes
+from ptxbuild.core.base.source import Lines, saved_text
 from ptxbuild.core.config.inputs import Source
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.HINT: "cyan"}
@@ -28,7 +28,7 @@ class Located(NamedTuple):
 
 
 def locate(source: Source, diagnostics: Iterable[Diagnostic]) -> Iterator[Located]:
-    lines_of = cache(lambda path: Lines(_text_of(path) if path else source.text))
+    lines_of = cache(lambda path: Lines(saved_text(path) if path else source.text))
     for diagnostic in diagnostics:
         lines = lines_of(diagnostic.path)
         (line, column), (end_line, end_column) = map(lines.position, diagnostic.span)
@@ -62,13 +62,6 @@ def annotated(located: Located, stream: TextIO) -> str:
         lines += f"{gutter}{before}{marked}{after}\n", f"{margin}| {' ' * _width(before)}{carets}\n"
     lines += (f"{margin}= fix: {printable(fix.title)}\n" for fix in located.diagnostic.fixes)
     return "".join(lines)
-
-
-def _text_of(path: str) -> str:
-    try:
-        return decode(read_bytes(path))
-    except OSError:
-        return ""
 
 
 def _excerpt(located: Located) -> list[str]:

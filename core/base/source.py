@@ -25,6 +25,14 @@ def read_bytes(path: str) -> bytes:
         return file.read()
 
 
+def saved_text(path: str) -> str:
+    """A file's text. Empty if it cannot be read."""
+    try:
+        return decode(read_bytes(path))
+    except OSError:
+        return ""
+
+
 def is_bitcode(data: bytes | str) -> bool:
     return isinstance(data, bytes) and data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
 

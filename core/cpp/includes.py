@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ptxbuild.core.base import source
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.fingerprints import settled_stamp
+from ptxbuild.core.base.source import saved_text
 from ptxbuild.core.cpp.lexing import include_lines, mentioned_headers
 
 Mention = tuple[str, bool]  # A header's name, and whether it is in quotes.
@@ -79,14 +79,6 @@ class IncludeGraph:
 def mentions_in(path: str) -> list[Mention]:
     """The headers that a file on disk names."""
     return _read_mentions(path, settled_stamp(path) or time.time_ns())
-
-
-def saved_text(path: str) -> str:
-    """A file's text. Empty if it cannot be read."""
-    try:
-        return source.decode(source.read_bytes(path))
-    except OSError:
-        return ""
 
 
 def is_saved(path: str, text: str) -> bool:

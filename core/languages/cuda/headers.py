@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import digest
-from ptxbuild.core.cpp.includes import mentions_in, saved_text
+from ptxbuild.core.base.source import saved_text
+from ptxbuild.core.cpp.includes import mentions_in
 from ptxbuild.core.cpp.lexing import asks_for_computed_header, headers_for_macros, mentioned_headers
 from ptxbuild.core.languages.cuda.changes import any_changed_since
 from ptxbuild.core.tools.nvcc.nvcc import Preprocessed
