@@ -78,6 +78,7 @@ def _parser() -> Parser:
     check.add_argument("--fix", action="store_true", help="apply the fixes that keep the meaning")
     check.add_argument("--diff", action="store_true", help="show those fixes instead")
     check.add_argument("--no-ptxas", action="store_true", help="do not ask ptxas")
+    check.add_argument("--performance", action="store_true", help="add the performance hints")
     formats = ("full", "concise", "json", "github", "sarif")
     check.add_argument("--output-format", choices=formats, default="full")
 

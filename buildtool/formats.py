@@ -38,6 +38,15 @@ def _json(found: Sequence[Located], stream: TextIO) -> str:
                 {"title": fix.title, "keeps_meaning": fix.keeps_meaning}
                 for fix in each.diagnostic.fixes
             ],
+            "related": [
+                {
+                    "path": o.path,
+                    "line": o.line,
+                    "column": o.column,
+                    "message": o.diagnostic.message,
+                }
+                for o in each.related
+            ],
         }
         for each in found
     ]
@@ -55,7 +64,9 @@ def _github(found: Sequence[Located], stream: TextIO) -> str:
         place = f"file={path},line={located.line},endLine={located.end_line}"
         if located.line == located.end_line:  # GitHub takes columns only within one line.
             place += f",col={located.column},endColumn={located.end_column}"
-        return f"::{level} {place},title={diagnostic.rule}::{data(diagnostic.message)}\n"
+        notes = (f"{each.path}:{each.line}: {each.diagnostic.message}" for each in located.related)
+        message = "%0A".join(map(data, [diagnostic.message, *notes]))
+        return f"::{level} {place},title={diagnostic.rule}::{message}\n"
 
     return "".join(map(annotation, found))
 
@@ -83,7 +94,22 @@ def _sarif_rule(name: str) -> dict[str, object]:
 
 
 def _sarif_result(located: Located) -> dict[str, object]:
-    diagnostic, path = located.diagnostic, Path(located.path)
+    diagnostic = located.diagnostic
+    related = [
+        {"id": number, **_sarif_location(each), "message": _sarif_message(each)}
+        for number, each in enumerate(located.related)
+    ]
+    return {
+        "ruleId": diagnostic.rule,
+        "level": "note" if diagnostic.severity is Severity.HINT else diagnostic.severity,
+        "message": _sarif_message(located),
+        "locations": [_sarif_location(located)],
+        **({"relatedLocations": related} if related else {}),
+    }
+
+
+def _sarif_location(located: Located) -> dict[str, object]:
+    path = Path(located.path)
     uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
     region = {
         "startLine": located.line,
@@ -91,12 +117,11 @@ def _sarif_result(located: Located) -> dict[str, object]:
         "endLine": located.end_line,
         "endColumn": located.end_column,
     }
-    return {
-        "ruleId": diagnostic.rule,
-        "level": "note" if diagnostic.severity is Severity.HINT else diagnostic.severity,
-        "message": {"text": _sarif_text(diagnostic.message)},
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
-    }
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def _sarif_message(located: Located) -> dict[str, str]:
+    return {"text": _sarif_text(located.diagnostic.message)}
 
 
 def _sarif_text(text: str) -> str:

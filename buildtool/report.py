@@ -25,16 +25,25 @@ class Located(NamedTuple):
     end_line: int
     end_column: int
     source_line: str
+    related: tuple["Located", ...] = ()  # Each has a diagnostic with that place's message.
 
 
 def locate(source: Source, diagnostics: Iterable[Diagnostic]) -> Iterator[Located]:
     lines_of = cache(lambda path: Lines(saved_text(path) if path else source.text))
-    for diagnostic in diagnostics:
+
+    def located(diagnostic: Diagnostic) -> Located:
         lines = lines_of(diagnostic.path)
         (line, column), (end_line, end_column) = map(lines.position, diagnostic.span)
         shown = "" if diagnostic.span == WHOLE_FILE or "\0" in lines[line] else lines[line]
         where = shown_path(diagnostic.path or source.path)
-        yield Located(diagnostic, where, line + 1, column + 1, end_line + 1, end_column + 1, shown)
+        related = tuple(
+            located(Diagnostic(diagnostic.rule, message, span, path=path))
+            for message, span, path in diagnostic.related
+        )
+        position = line + 1, column + 1, end_line + 1, end_column + 1
+        return Located(diagnostic, where, *position, shown, related)
+
+    return map(located, diagnostics)
 
 
 def print_diagnostics(source: Source, diagnostics: Iterable[Diagnostic]) -> None:
@@ -53,15 +62,28 @@ def headline(located: Located, stream: TextIO) -> str:
 
 
 def annotated(located: Located, stream: TextIO) -> str:
-    lines = [headline(located, stream)]
-    gutter = f"{located.line:>5} | "
-    margin = " " * (len(gutter) - 2)
-    if located.source_line:
-        before, marked, after = _excerpt(located)
-        carets = styled("^" * max(_width(marked), 1), _COLOURS[located.diagnostic.severity], stream)
-        lines += f"{gutter}{before}{marked}{after}\n", f"{margin}| {' ' * _width(before)}{carets}\n"
+    colour = _COLOURS[located.diagnostic.severity]
+    lines = [headline(located, stream), *_quoted(located, "^", colour, stream)]
+    for other in located.related:
+        place = styled(f"{other.path}:{other.line}:{other.column}", "bold", stream)
+        lines.append(f"{place}: note: {printable(other.diagnostic.message)}\n")
+        lines += _quoted(other, "-", "cyan", stream)
+    margin = _margin(located)
     lines += (f"{margin}= fix: {printable(fix.title)}\n" for fix in located.diagnostic.fixes)
     return "".join(lines)
+
+
+def _quoted(located: Located, mark: str, colour: str, stream: TextIO) -> Iterator[str]:
+    """The source line, and one that underlines the place."""
+    if located.source_line:
+        before, marked, after = _excerpt(located)
+        underline = styled(mark * max(_width(marked), 1), colour, stream)
+        yield f"{located.line:>5} | {before}{marked}{after}\n"
+        yield f"{_margin(located)}| {' ' * _width(before)}{underline}\n"
+
+
+def _margin(located: Located) -> str:
+    return " " * len(f"{located.line:>5} ")
 
 
 def _excerpt(located: Located) -> list[str]:

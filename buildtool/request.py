@@ -38,6 +38,7 @@ class Request(NamedTuple):
     cubins: bool = False
     fatbins: bool = False
     database: str | None = None  # Absolute.
+    performance_hints: bool = False
 
     def projects(self) -> Projects:
         """A fresh look at the projects on disk."""
@@ -45,7 +46,8 @@ class Request(NamedTuple):
 
     def settings_for(self, path: str, project: Project) -> FileSettings:
         settings = file_settings(path, project, self.options)
-        return settings._replace(cuda=self.cuda_in(project).over(settings.cuda))
+        cuda = self.cuda_in(project).over(settings.cuda)
+        return settings._replace(cuda=cuda, performance_hints=self.performance_hints)
 
     def cuda_in(self, project: Project) -> CudaSettings:
         """The command line's CUDA settings, with folders that lead from the project's root."""
@@ -102,6 +104,7 @@ def read_request(arguments: Namespace) -> Request:
         given.get("cubin", False),
         given.get("fatbin", False),
         database=database and os.path.abspath(database),
+        performance_hints=given.get("performance", False),
     )
 
 

@@ -204,7 +204,9 @@ def _for_display(diagnostics: Sequence[Diagnostic], source: Source) -> Sequence[
     """The diagnostics, without places if the source is bitcode, which has no lines."""
     if not is_bitcode(source.content):
         return diagnostics
-    return in_order(d if d.path else d._replace(span=WHOLE_FILE, fixes=()) for d in diagnostics)
+    return in_order(
+        d if d.path else d._replace(span=WHOLE_FILE, fixes=(), related=()) for d in diagnostics
+    )
 
 
 def _check_key(source: Source, ptxas: Ptxas | None) -> str:

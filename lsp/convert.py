@@ -1,7 +1,7 @@
 """The core's data as LSP's. Positions are `Text`'s job."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -96,10 +96,15 @@ def workspace_edit(changes: Iterable[tuple[str, Text, Iterable[Edit]]]) -> types
 
 
 def diagnostic(
-    text: Text, found: Diagnostic, other: types.Location | None, include_line: Span | None = None
+    text: Text,
+    found: Diagnostic,
+    other: types.Location | None,
+    include_line: Span | None = None,
+    related: Sequence[tuple[types.Location, str]] = (),
 ) -> types.Diagnostic:
     """LSP's form of it. One in another file shows on its `#include` or the top, and leads there."""
     message = f"in {os.path.basename(found.path)}: {found.message}" if found.path else found.message
+    places = [(other, found.message), *related] if other else related
     return types.Diagnostic(
         range=text.range((include_line or WHOLE_FILE) if found.path else found.span),
         message=message,
@@ -107,7 +112,5 @@ def diagnostic(
         code=found.rule,
         code_description=types.CodeDescription(uri_of(rule_page(found.rule))),
         source=SOURCE,
-        related_information=[types.DiagnosticRelatedInformation(other, found.message)]
-        if other
-        else None,
+        related_information=[types.DiagnosticRelatedInformation(*each) for each in places] or None,
     )

@@ -53,6 +53,7 @@ def table(keys: Iterable[str], described: dict[str, Schema]) -> Schema:
 
 def _described_keys() -> dict[str, Schema]:
     text = {"type": "string", "minLength": 1}
+    threads = {"type": "integer", "minimum": 1, "maximum": nvptx.MAX_THREADS}
     keys = {
         "sources": _one_or_many(
             "The files to build, as patterns from the project root. "
@@ -93,6 +94,19 @@ def _described_keys() -> dict[str, Schema]:
         "optimize-ir": {
             "description": "Whether LLVM's middle end runs first. By default it does not.",
             "type": "boolean",
+        },
+        "block": {
+            "description": "The block that kernels are launched with, as 256 or [32, 8].",
+            "anyOf": [
+                threads,
+                {"type": "array", "items": threads, "minItems": 1, "maxItems": 3},
+                {"type": "string", "pattern": "^ *[0-9]+( *[,x] *[0-9]+){0,2} *$"},
+            ],
+        },
+        "dynamic-shared": {
+            "description": "The dynamic shared memory that kernels are launched with, in bytes "
+            'or as "48K".',
+            "anyOf": [{"type": "integer", "minimum": 0}, text],
         },
         "link": _one_or_many(
             "Libraries, as paths from the project root. Only what is used is linked.",

@@ -6,7 +6,8 @@ from contextlib import closing
 
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.terminal import printable, write
-from ptxbuild.core.runtime.limits import Limits, parse_size
+from ptxbuild.core.config.options import parse_size
+from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.runtime.local_cache import LocalCache, default_folder
 
 

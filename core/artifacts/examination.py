@@ -1,16 +1,19 @@
 """What an artifact shows about its source: ptxas's errors, resources, and what rules find."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ptxbuild.core.amdgcn.usage import amd_usage
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.assembling import assemble
+from ptxbuild.core.artifacts.figures import completed
+from ptxbuild.core.artifacts.launching import Launches, find_launches
 from ptxbuild.core.artifacts.linking import linked_usage
 from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap, Omission
+from ptxbuild.core.artifacts.placing import placed_findings
 from ptxbuild.core.artifacts.results import Check
 from ptxbuild.core.artifacts.retargeting import unsupported_calls, with_target_advice
-from ptxbuild.core.artifacts.signatures import block_sizes
+from ptxbuild.core.artifacts.written import Written
 from ptxbuild.core.base.diagnostics import Diagnostic, Place, Severity, interrupted
 from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.config import toolkit
@@ -18,8 +21,8 @@ from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.ptx.symbols import reached_from, symbols_of
-from ptxbuild.core.rules.artifact_context import ArtifactContext
-from ptxbuild.core.rules.catalog import active_rules, severity_of
+from ptxbuild.core.rules.artifact_context import ArtifactContext, ArtifactFinding
+from ptxbuild.core.rules.catalog import ActiveRule, active_rules, severity_of
 from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.targets.nvptx import format_version
 from ptxbuild.core.targets.target import Vendor
@@ -39,12 +42,19 @@ _MAX_COMPLAINTS = 100
 class Examiner(NamedTuple):
     """Examines the artifacts of one source."""
 
-    settings: FileSettings
+    written: Written
     ptxas: Ptxas | None
     runner: Runner
     others: Sequence[PtxCode] = ()  # Relocatable code of other sources, to link with.
 
-    def examine(self, artifact: Artifact, options: PtxasOptions) -> Check:
+    @property
+    def settings(self) -> FileSettings:
+        return self.written.source.settings
+
+    def examine(
+        self, artifact: Artifact, options: PtxasOptions, known: Sequence[Diagnostic] = ()
+    ) -> Check:
+        """What the artifact shows, beyond what is `known` from the source."""
         try:
             if artifact.target.vendor is Vendor.AMD:
                 found = _examine_amd(artifact)
@@ -54,21 +64,23 @@ class Examiner(NamedTuple):
             found = Check(omissions=[Omission(Gap.ASSEMBLY, str(error))])
         except (ProgramStoppedError, OSError) as error:
             return Check([interrupted(error)])
-        diagnostics = [*found.diagnostics, *self._run_rules(artifact, found)]
-        return found._replace(diagnostics=diagnostics)
+        launches = find_launches(artifact, self.written)
+        kernels = completed(found.kernels, artifact, launches)
+        findings = placed_findings(self._run_rules(artifact, kernels, launches), artifact, known)
+        return found._replace(diagnostics=[*found.diagnostics, *findings], kernels=kernels)
 
-    def _run_rules(self, artifact: Artifact, assembled: Check) -> Iterator[Diagnostic]:
-        budget = {k: v for k, v in self.settings.budget._asdict().items() if v is not None}
-        context = ArtifactContext(artifact.text, artifact.target, assembled.kernels, budget)
-        found = [
+    def _run_rules(
+        self, artifact: Artifact, kernels: Sequence[Usage], launches: Launches
+    ) -> list[tuple[ActiveRule, ArtifactFinding]]:
+        settings, vendor = self.settings, artifact.target.vendor
+        budget = {k: v for k, v in settings.budget._asdict().items() if v is not None}
+        context = ArtifactContext(artifact.text, artifact.target, kernels, budget, launches)
+        return [
             (each, finding)
-            for each in active_rules("artifact", self.settings.rules, artifact.target.vendor)
+            for each in active_rules("artifact", settings.rules, vendor, settings.performance_hints)
             if each.rule.in_artifact
             for finding in each.rule.in_artifact(context)
         ]
-        places = artifact.source_map().places([each.spot for _, each in found]) if found else ()
-        for (rule, finding), (span, path) in zip(found, places, strict=True):
-            yield Diagnostic(rule.name, finding.message, span, rule.severity, path=path)
 
     def _assemble(self, artifact: Artifact, options: PtxasOptions) -> Check:
         if (ptxas := self.ptxas) is None:
@@ -97,11 +109,10 @@ class Examiner(NamedTuple):
         if assembled.unmeasured:
             verb = "refused" if complaints else "said nothing of"
             omissions.append(Omission(Gap.FIGURES, f"ptxas {verb} {_listed(assembled.unmeasured)}"))
-        sizes = block_sizes(ptx)
         severity = severity_of("ptxas-error", self.settings.rules)
         return Check(
             ptxas_errors(complaints, artifact, severity) if complaints and severity else [],
-            kernels=[each.with_occupancy(sizes.get(each.kernel)) for each in kernels],
+            kernels=kernels,
             omissions=omissions,
             relocatable=[code] if options.is_relocatable else [],
         )

@@ -89,4 +89,7 @@ class Check(NamedTuple):
     @property
     def is_lasting(self) -> bool:
         """Whether the same input gives it again. Another file's path depends on the checkout."""
-        return all(each.is_lasting and not each.path for each in self.diagnostics)
+        return all(
+            each.is_lasting and not each.path and not any(other.path for other in each.related)
+            for each in self.diagnostics
+        )

@@ -64,6 +64,12 @@ def signatures(artifact: str, arch: str) -> Iterator[Signature]:
     )
 
 
+def kernel_symbols(artifact: str, arch: str) -> list[str]:
+    if vendor_of_arch(arch) is Vendor.AMD:
+        return [each.name for each in kernel_metadata(artifact)]
+    return [name for name, _, _ in _kernel_headers(artifact)]
+
+
 def block_sizes(ptx: str) -> dict[str, int]:
     """The threads in a block, for each kernel whose launch bounds give a number."""
     sizes = {}

@@ -21,6 +21,14 @@ class Fix(NamedTuple):
     keeps_meaning: bool = False
 
 
+class Related(NamedTuple):
+    """Another place that has a part in a problem, such as the second access of a race."""
+
+    message: str
+    span: Span
+    path: str = ""  # Empty for the source itself, wherever the diagnostic lies.
+
+
 class Diagnostic(NamedTuple):
     """One problem at one place. Offsets count in the text that `source.decode` gives."""
 
@@ -31,15 +39,19 @@ class Diagnostic(NamedTuple):
     fixes: tuple[Fix, ...] = ()
     path: str = ""  # Set when the fault lies in another file, such as a linked library.
     is_lasting: bool = True  # False if trying again may do better, so that nothing keeps it.
+    related: tuple[Related, ...] = ()
+    is_once_per_place: bool = False  # Others of its rule in this place would only say it again.
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Diagnostic":
-        rule, message, span, severity, stored_fixes, *rest = fields
+        rule, message, span, severity, stored_fixes, path, is_lasting, others, is_once = fields
         fixes = tuple(
             Fix(title, tuple(Edit(*edit) for edit in edits), keeps_meaning)
             for title, edits, keeps_meaning in stored_fixes
         )
-        return cls(rule, message, Span(*span), Severity(severity), fixes, *rest)
+        related = tuple(Related(note, Span(*where), file) for note, where, file in others)
+        level = Severity(severity)
+        return cls(rule, message, Span(*span), level, fixes, path, is_lasting, related, is_once)
 
 
 class Place(NamedTuple):
@@ -81,5 +93,10 @@ def refuse_nul_bytes(text: str) -> None:
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """The diagnostics by place, and each once, though several architectures may have found it."""
-    distinct = {(each.path, each.span, each.rule, each.message): each for each in diagnostics}
+    distinct: dict[tuple[str, Span, str, str], Diagnostic] = {}
+    for each in diagnostics:
+        if each.is_once_per_place:
+            distinct.setdefault((each.path, each.span, each.rule, ""), each)
+        else:
+            distinct[each.path, each.span, each.rule, each.message] = each
     return [distinct[key] for key in sorted(distinct)]

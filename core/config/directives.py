@@ -7,9 +7,16 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, SourceError
 from ptxbuild.core.base.edits import Span
-from ptxbuild.core.config.options import InvalidOptionError, Options
+from ptxbuild.core.config.launch_settings import LAUNCH_KEYS, parse_launch
+from ptxbuild.core.config.options import (
+    OPTION_PARSERS,
+    InvalidOptionError,
+    Options,
+    require_known_keys,
+)
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.rules.catalog import load_rule
+from ptxbuild.core.targets.launch import Launch
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 _IR_CODE = re.compile(r'(?>(?:[^";]++|"[^"]*+")*)(?=;)')
@@ -20,14 +27,29 @@ _C_DIRECTIVE = re.compile(
 _WORD = re.compile(
     r"ignore\[(?P<rules>[^\]]*)\]|(?P<key>[^\s=,]+)\s*=\s*(?P<value>(?:,\s*+(?![\w-]+\s*=)|[^\s,])*)|[^\s,]+"
 )
+_HEADER_LINES = 40  # The most that a kernel's header is taken to have on each side of a comment.
+
+
+class KernelComment(NamedTuple):
+    """A launch that is stated after code, and so for the kernel whose header that is."""
+
+    line: Span
+    header: Span  # The lines around it, if they lead up to a body.
+    launch: Launch
+
+
+class LaunchComments(NamedTuple):
+    for_file: Launch = Launch()
+    for_kernels: tuple[KernelComment, ...] = ()
 
 
 class Directives(NamedTuple):
-    """The options that a source's comments set, and the rules that they silence."""
+    """The options and launches that a source's comments set, and the rules that they silence."""
 
     options: Options
     options_span: Span | None
     ignored: list[tuple[Span, frozenset[str]]]  # A line, and the rules silenced on it.
+    launches: LaunchComments = LaunchComments()
 
     def ignores(self, diagnostic: Diagnostic) -> bool:
         if diagnostic.path:
@@ -57,6 +79,7 @@ def chosen_archs(vendor: Vendor, settings: FileSettings, directives: Directives)
 def read_directives(text: str, comment: str) -> Directives:
     """What a text's comments say. `comment` is what starts one. Raises SourceError."""
     options, options_span, ignored = Options(), None, []
+    for_file, for_kernels = Launch(), []
     for line, directive in _READERS[comment](text):
         values = {}
         span = Span(directive.start(1) - len("ptxbuild:"), directive.end())
@@ -69,11 +92,36 @@ def read_directives(text: str, comment: str) -> Directives:
                     message = f"expected `key=value` or `ignore[rule]`, not `{word[0]}`"
                     raise InvalidOptionError(message, word[0])
                 values[word["key"]] = word["value"]
+            require_known_keys(values, [*OPTION_PARSERS, *LAUNCH_KEYS])
+            launch = parse_launch(values)
+            values = {key: value for key, value in values.items() if key in OPTION_PARSERS}
             options = options.over(Options.parse(values))
         except InvalidOptionError as error:
             raise SourceError(Diagnostic("invalid-target", str(error), span)) from None
         options_span = options_span or (span if values else None)
-    return Directives(options, options_span, ignored)
+        if not text[slice(*line)].partition(comment)[0].strip():
+            for_file = for_file.over(launch)
+        elif launch != Launch():
+            for_kernels.append(KernelComment(line, _header_around(text, line, comment), launch))
+    return Directives(options, options_span, ignored, LaunchComments(for_file, tuple(for_kernels)))
+
+
+def _header_around(text: str, line: Span, comment: str) -> Span:
+    """The lines of the function's header that this one is part of, or else just this one."""
+
+    def code(each: str) -> str:
+        return each.partition(comment)[0].strip()
+
+    start = end = line.start
+    for each in reversed(text[:start].rsplit("\n", _HEADER_LINES + 1)[-_HEADER_LINES - 1 : -1]):
+        if not each.strip() or re.search(r"^#|[{};]", code(each)):
+            break
+        start -= len(each) + 1
+    for each in text[end:].split("\n", _HEADER_LINES)[:_HEADER_LINES]:
+        end += len(each) + 1
+        if mark := re.search(r"^#|[{};]", code(each)):
+            return Span(start, end - 1) if mark[0] == "{" else line
+    return line
 
 
 def _in_ir_comments(text: str) -> Iterator[tuple[Span, re.Match[str]]]:

@@ -1,5 +1,6 @@
 """The choices that shape an artifact, as the command line, settings or a comment give them."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -58,6 +59,13 @@ def parse_strings(key: str, value: object) -> tuple[str, ...]:
     if not all(isinstance(item, str) and item and "\0" not in item for item in items):
         raise InvalidOptionError(f"`{key}` must be a list of strings, none of them empty", key)
     return tuple(dict.fromkeys(map(str, items)))
+
+
+def parse_size(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([KMG])i?)?B?", text.strip(), re.IGNORECASE)
+    if not match:
+        raise InvalidOptionError(f"`{text}` is not a size such as 500M or 2G", text)
+    return int(float(match[1]) * 1024 ** " KMG".index((match[2] or " ").upper()))
 
 
 def parse_arch(name: str) -> str:

@@ -8,6 +8,7 @@ from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.database import Database
 from ptxbuild.core.config.globs import Globs
 from ptxbuild.core.config.options import Options
+from ptxbuild.core.targets.launch import Launch
 
 DEFAULT_OUT_DIR = os.path.join("build", "ptx")
 RECORD_NAME = ".ptxbuild.sqlite"  # It marks an output folder.
@@ -24,6 +25,8 @@ class FileSettings(NamedTuple):
     cuda: CudaSettings = CudaSettings()
     budget: Budget = Budget()
     root: str = ""  # Of its project.
+    launch: Launch = Launch()
+    performance_hints: bool = True  # The command line wants them only when it is told to.
 
 
 class Section(NamedTuple):
@@ -35,6 +38,7 @@ class Section(NamedTuple):
     rules: tuple[tuple[str, str], ...]
     cuda: CudaSettings
     budget: Budget
+    launch: Launch
 
 
 class Project(NamedTuple):
@@ -81,7 +85,7 @@ class Project(NamedTuple):
 
     def settings_for(self, path: str, command_line: Options) -> FileSettings:
         """What the sections say about a file. Later ones win over earlier ones."""
-        options, cuda, budget = Options(), CudaSettings(), Budget()
+        options, cuda, budget, launch = Options(), CudaSettings(), Budget(), Launch()
         link: tuple[str, ...] = ()
         rules: dict[str, str] = {}
         for section in self.sections:
@@ -90,7 +94,15 @@ class Project(NamedTuple):
                 link = link if section.link is None else section.link
                 rules.update(section.rules)
                 cuda, budget = section.cuda.over(cuda), section.budget.over(budget)
+                launch = section.launch.over(launch)
         levels = tuple(sorted(rules.items()))
         return FileSettings(
-            options, link, levels, command_line, cuda=cuda, budget=budget, root=self.root
+            options,
+            link,
+            levels,
+            command_line,
+            cuda=cuda,
+            budget=budget,
+            root=self.root,
+            launch=launch,
         )

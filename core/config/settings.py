@@ -21,6 +21,7 @@ from ptxbuild.core.config.database import (
 )
 from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.globs import Globs
+from ptxbuild.core.config.launch_settings import LAUNCH_KEYS, parse_launch
 from ptxbuild.core.config.options import (
     OPTION_PARSERS,
     InvalidOptionError,
@@ -32,7 +33,7 @@ from ptxbuild.core.config.project import DEFAULT_OUT_DIR, Project, Section
 
 SETTINGS_FILES = ("ptxbuild.toml", "pyproject.toml")
 
-_SECTION_KEYS = [*OPTION_PARSERS, "link", "rules", "cuda", "budget"]
+_SECTION_KEYS = [*OPTION_PARSERS, *LAUNCH_KEYS, "link", "rules", "cuda", "budget"]
 PROJECT_KEYS = ["sources", "exclude", "out-dir", "compile-commands", *_SECTION_KEYS, "override"]
 OVERRIDE_KEYS = ["files", *_SECTION_KEYS]
 RULE_LEVELS = ("error", "warning", "hint", "off")
@@ -209,6 +210,7 @@ def _section(root: str, table: Mapping[str, Any]) -> Section:
         _rules(table["rules"]) if "rules" in table else (),
         CudaSettings.parse(_table("cuda", table.get("cuda", {}))),
         Budget.parse(_table("budget", table.get("budget", {}))),
+        parse_launch(table),
     )
 
 

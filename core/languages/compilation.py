@@ -109,6 +109,7 @@ class Compilation(ABC):
 
     def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
         from ptxbuild.core.artifacts.examination import Examiner  # A build has no use for it.
+        from ptxbuild.core.artifacts.written import Written
 
         settings, frontend = self.source.settings, self._frontend
         remarks = self._diagnostics(target, ())  # First, since `generate` can reuse that work.
@@ -117,7 +118,9 @@ class Compilation(ABC):
             options = frontend.ptxas_options(artifact.text, target.arch, settings)
         except SourceError as error:
             return Check(self._diagnostics(target, error.diagnostics))
-        examined = Examiner(settings, ptxas, frontend.runner, others).examine(artifact, options)
+        written = Written(self.source, self.directives, self.headers.own)
+        examiner = Examiner(written, ptxas, frontend.runner, others)
+        examined = examiner.examine(artifact, options, remarks)
         return examined._replace(
             diagnostics=[*remarks, *self.directives.unignored(examined.diagnostics)]
         )

@@ -1,4 +1,7 @@
-"""Every code that a diagnostic can have: the rules, and the table of what tools report."""
+"""Every code that a diagnostic can have: the rules, and the table of what tools report.
+
+A rule may have a file for each subject that it reads. The last of them has its page.
+"""
 
 import os
 from functools import cache
@@ -27,7 +30,7 @@ class ActiveRule(NamedTuple):
 @cache
 def rule_names() -> tuple[str, ...]:
     """All names, in order. Listing them imports no rule."""
-    return tuple(sorted([*(n for each in _SUBJECTS for n in _names_for(each)), *_reported()]))
+    return tuple(sorted({*(n for each in _SUBJECTS for n in _names_for(each)), *_reported()}))
 
 
 def load_rule(name: str) -> Rule:
@@ -36,17 +39,19 @@ def load_rule(name: str) -> Rule:
 
 def severity_of(name: str, levels: Levels) -> Severity | None:
     """The severity that the settings give a rule. None if it is off."""
-    rule, given = load_rule(name), dict(levels)
-    level = (rule.can_ignore and (given.get(name) or given.get(ALL_RULES))) or rule.severity
-    return None if level == "off" else Severity(level)
+    return _severity(name, load_rule(name), levels)
 
 
 @cache
-def active_rules(subject: Subject, levels: Levels, vendor: Vendor) -> list[ActiveRule]:
+def active_rules(
+    subject: Subject, levels: Levels, vendor: Vendor, performance_hints: bool = True
+) -> list[ActiveRule]:
+    rules = ((name, _file(subject, name)[0]) for name in _names_for(subject))
     return [
-        ActiveRule(name, severity, load_rule(name))
-        for name in _names_for(subject)
-        if (severity := severity_of(name, levels)) and load_rule(name).vendor in (None, vendor)
+        ActiveRule(name, severity, rule)
+        for name, rule in rules
+        if rule.vendor in (None, vendor) and (severity := _severity(name, rule, levels))
+        if performance_hints or not rule.is_performance or severity is not Severity.HINT
     ]
 
 
@@ -59,9 +64,12 @@ def explain_rule(name: str) -> str | None:
     if name not in rule_names():
         return None
     rule, page = _entry(name)
-    scope = f"{rule.vendor} only" if rule.vendor else "NVIDIA and AMD"
+    is_for_one = rule.vendor and all(each.vendor is rule.vendor for each, _ in _files(name))
+    scope = f"{rule.vendor} only" if is_for_one else "NVIDIA and AMD"
     summary, _, details = page.partition("\n\n")
     defaults = f"Default severity: {rule.severity}. Targets: {scope}."
+    if rule.is_performance:
+        defaults += " As a hint, it shows in the editor and with `check --performance`."
     return f"# {name}\n\n{summary}\n\n{defaults}\n\n{details}"
 
 
@@ -71,14 +79,26 @@ def rule_page(name: str) -> str:
     return os.path.join(folder, f"{name}.md")
 
 
+def _severity(name: str, rule: Rule, levels: Levels) -> Severity | None:
+    given = dict(levels)
+    level = (rule.can_ignore and (given.get(name) or given.get(ALL_RULES))) or rule.severity
+    return None if level == "off" else Severity(level)
+
+
 @cache
 def _entry(name: str) -> tuple[Rule, str]:
     """A rule and its documentation."""
-    for subject in _SUBJECTS:
-        if name in _names_for(subject):
-            module = import_module(f"{__package__}.{subject}.{name.replace('-', '_')}")
-            return module.RULE, module.__doc__ or ""
-    return _reported()[name]
+    subject = next((each for each in reversed(_SUBJECTS) if name in _names_for(each)), None)
+    return _file(subject, name) if subject else _reported()[name]
+
+
+def _files(name: str) -> list[tuple[Rule, str]]:
+    return [_file(subject, name) for subject in _SUBJECTS if name in _names_for(subject)]
+
+
+def _file(subject: Subject, name: str) -> tuple[Rule, str]:
+    module = import_module(f"{__package__}.{subject}.{name.replace('-', '_')}")
+    return module.RULE, module.__doc__ or ""
 
 
 @cache

@@ -26,3 +26,4 @@ class Rule(NamedTuple):
     vendor: Vendor | None = None
     can_ignore: bool = True  # If not, no setting or comment silences it.
     spares_dead_code: bool = False  # What it finds in code that LLVM drops is only a hint.
+    is_performance: bool = False  # As a hint, it runs only in the editor and with `--performance`.

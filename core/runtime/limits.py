@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from ptxbuild.core.config.options import InvalidOptionError
+from ptxbuild.core.config.options import InvalidOptionError, parse_size
 
 # From this size on, reading a source takes long enough to plan for.
 LARGE_SOURCE_BYTES = 32_000
@@ -30,13 +30,6 @@ class Limits(NamedTuple):
 
     def seconds_for(self, input_bytes: int) -> float:
         return self.seconds * (1 + 2 * input_bytes / (1 << 20))
-
-
-def parse_size(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([KMG])i?)?B?", text.strip(), re.IGNORECASE)
-    if not match:
-        raise InvalidOptionError(f"`{text}` is not a size such as 500M or 2G", text)
-    return int(float(match[1]) * 1024 ** " KMG".index((match[2] or " ").upper()))
 
 
 def core_count() -> int:

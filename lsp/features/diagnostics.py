@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
-from ptxbuild.core.base.diagnostics import Diagnostic
+from ptxbuild.core.base.diagnostics import Diagnostic, Related
 from ptxbuild.core.runtime.pool import PoolClosedError
 from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp import convert
@@ -25,7 +25,7 @@ async def report(server: Server, document: Document, analysis: Analysis) -> None
     """Takes one version through all its checks. Raises OutdatedError once there is a newer one."""
     first = await _or_failure(server, _early(document, analysis))
     if not _is_pulled(server):
-        _publish(server, document, _converted(server, analysis, first))
+        _publish(server, document, _converted(server, document, analysis, first))
     if analysis.checked is None:
         await analysis.pause(_PAUSE_SECONDS)
     await _report_checks(server, document, analysis, first)
@@ -44,7 +44,7 @@ async def _report_checks(
     def show(found: list[Diagnostic]) -> None:
         if not _is_pulled(server):
             if found != shown:
-                _publish(server, document, _converted(server, analysis, found))
+                _publish(server, document, _converted(server, document, analysis, found))
         elif found != _last_pulled.get(document, found):
             server.ask_to_refresh("diagnostics", types.WORKSPACE_DIAGNOSTIC_REFRESH)
 
@@ -86,7 +86,7 @@ async def _pulled(
         can_refresh = server.supports("workspace.diagnostics.refresh_support")
         checks = _early(document, analysis) if can_refresh else analysis.full_diagnostics()
         found = _last_pulled[document] = await _or_failure(server, checks)
-        return _converted(server, analysis, found)
+        return _converted(server, document, analysis, found)
 
     return types.RelatedFullDocumentDiagnosticReport(await document.latest(diagnose) or [])
 
@@ -116,18 +116,21 @@ async def _or_failure(server: Server, checks: Awaitable[list[Diagnostic]]) -> li
 
 
 def _converted(
-    server: Server, analysis: Analysis, found: list[Diagnostic]
+    server: Server, document: Document, analysis: Analysis, found: list[Diagnostic]
 ) -> list[types.Diagnostic]:
-    def elsewhere(each: Diagnostic) -> types.Location | None:
-        file = Files(server).read(each.path) if each.path else None
-        return file and types.Location(file.uri, file.text.range(each.span))
+    def location(place: Diagnostic | Related) -> types.Location | None:
+        if not place.path:
+            return types.Location(document.uri, analysis.text.range(place.span))
+        file = Files(server).read(place.path)
+        return file and types.Location(file.uri, file.text.range(place.span))
 
-    return [
-        convert.diagnostic(
-            analysis.text, each, elsewhere(each), analysis.include_lines.get(each.path)
-        )
-        for each in found
-    ]
+    def converted(each: Diagnostic) -> types.Diagnostic:
+        related = [(where, other.message) for other in each.related if (where := location(other))]
+        elsewhere = location(each) if each.path else None
+        include_line = analysis.include_lines.get(each.path)
+        return convert.diagnostic(analysis.text, each, elsewhere, include_line, related)
+
+    return list(map(converted, found))
 
 
 def _publish(server: Server, document: Document, items: list[types.Diagnostic]) -> None:

@@ -24,6 +24,7 @@ def test_json(project):
             "severity": "warning",
             "rule": "generic-global",
             "fixes": [{"title": "Move `@v` to addrspace(1)", "keeps_meaning": True}],
+            "related": [],
         }
     assert not (project.root / "build").exists()
 

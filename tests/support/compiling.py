@@ -15,10 +15,11 @@ from ptxbuild.core.tools.ptxas import find_ptxas
 TRIPLE = 'target triple = "nvptx64-nvidia-cuda"\n'
 
 
-def inputs(link=(), rules=None, **options):
+def inputs(link=(), rules=None, performance=False, **options):
     values = {key.replace("_", "-"): value for key, value in options.items()}
     levels = tuple(sorted((rules or {}).items()))
-    return gather_inputs(FileSettings(Options.parse(values), tuple(map(str, link)), levels))
+    settings = FileSettings(Options.parse(values), tuple(map(str, link)), levels)
+    return gather_inputs(settings._replace(performance_hints=performance))
 
 
 def ir_source(text, **settings):

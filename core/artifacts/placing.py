@@ -1,0 +1,45 @@
+"""Turns what rules found in an artifact into diagnostics in its source."""
+
+from collections.abc import Sequence
+
+from ptxbuild.core.artifacts.artifact import Artifact
+from ptxbuild.core.base.diagnostics import Diagnostic, Place, Related, in_order
+from ptxbuild.core.rules.artifact_context import ArtifactFinding
+from ptxbuild.core.rules.catalog import ActiveRule
+
+
+def placed_findings(
+    found: Sequence[tuple[ActiveRule, ArtifactFinding]],
+    artifact: Artifact,
+    known: Sequence[Diagnostic],
+) -> list[Diagnostic]:
+    """A diagnostic for each rule and place, unless that rule is `known` to object there already.
+
+    Findings on a symbol all stay, since each tells of another instantiation or architecture.
+    """
+    if not found:
+        return []  # The source map may cost a run of the compiler.
+    spots = [spot for _, each in found for spot in (each.spot, *(s for s, _ in each.related))]
+    places = iter(artifact.source_map().places(spots))
+    diagnostics = []
+    for rule, finding in found:
+        span, path = place = next(places)
+        related = dict.fromkeys(Related(note, *next(places)) for _, note in finding.related)
+        if not any(each.rule == rule.name and _covers(each, place) for each in known):
+            diagnostics.append(
+                Diagnostic(
+                    rule.name,
+                    finding.message,
+                    span,
+                    rule.severity,
+                    path=path,
+                    related=tuple(each for each in related if each.span.end),
+                    is_once_per_place=finding.spot.line is not None,
+                )
+            )
+    return in_order(diagnostics)
+
+
+def _covers(diagnostic: Diagnostic, place: Place) -> bool:
+    start, end = diagnostic.span
+    return diagnostic.path == place.path and start < place.span.end and place.span.start < end

@@ -1,0 +1,26 @@
+"""Runs a source through the stages that give rules on artifacts their context."""
+
+from textwrap import dedent
+
+from ptxbuild.core.artifacts.launching import find_launches
+from ptxbuild.core.artifacts.written import Written
+from ptxbuild.core.config.inputs import Source, gather_inputs
+from ptxbuild.core.config.options import Options
+from ptxbuild.core.config.settings import Projects
+from ptxbuild.core.registry import source_language
+
+
+def read_file(workspace, path, text=None):
+    """The compilation of a file on disk, with its project's settings."""
+    if text is not None:
+        path.write_text(dedent(text))
+    settings = Projects(str(path.parent)).of_file(str(path)).settings_for(str(path), Options())
+    source = Source(str(path), path.read_bytes(), gather_inputs(settings))
+    return workspace.read(source, source_language(source.path), None)
+
+
+def launches_of(workspace, path, text=None):
+    compilation = read_file(workspace, path, text)
+    artifact = compilation.generate(compilation.targets[0])
+    written = Written(compilation.source, compilation.directives, compilation.headers.own)
+    return dict(find_launches(artifact, written))
