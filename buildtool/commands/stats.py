@@ -20,7 +20,16 @@ from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.usage import Usage
 from ptxbuild.core.workspace import find_ptxas
 
-_FIGURES = ("registers", "spills", "stack", "shared", "constant", "occupancy", "block")
+_FIGURES = (
+    "instructions",
+    "registers",
+    "spills",
+    "stack",
+    "shared",
+    "constant",
+    "occupancy",
+    "block",
+)
 _HEADINGS = ("arch", *_FIGURES, "limited by", "kernel")
 _NAME_WIDTH = 64
 
@@ -54,13 +63,14 @@ def run(arguments: Namespace) -> int:
 
 def _json(rows: list[_Row]) -> str:
     def record(path: str, usage: Usage) -> dict[str, object]:
-        occupancy = usage.occupancy
+        occupancy, step = usage.occupancy, usage.next_step
         return {
             "path": path,
             **usage._asdict(),
             "occupancy": occupancy and round(occupancy.fraction, 4),
             "block_size": occupancy and occupancy.block_size,
             "limited_by": occupancy and occupancy.limited_by,
+            "next_step": step and str(step),
         }
 
     return json.dumps([record(*row) for row in rows], indent=2) + "\n"
@@ -80,20 +90,39 @@ def _table(rows: list[_Row]) -> str:
         return "  " + "  ".join(padded).rstrip()
 
     lines = [styled(line(_HEADINGS), "dim", sys.stdout)]
-    for index, (path, _) in enumerate(rows):
+    for index, (path, usage) in enumerate(rows):
         if index == 0 or path != rows[index - 1][0]:
             lines.append(styled(path, "bold", sys.stdout))
         lines.append(line(cells[index]))
+        if remark := _remark(usage):
+            lines.append(styled(f"    {remark}", "dim", sys.stdout))
     return "\n".join(lines) + "\n" if rows else "No kernels to show\n"
 
 
+def _remark(usage: Usage) -> str:
+    if usage.dynamic_shared_bytes is None:
+        return "uses dynamic shared memory of unknown size; state it with `dynamic-shared`"
+    step = usage.next_step
+    dynamic = f"{usage.dynamic_shared_bytes:,} bytes of shared memory are dynamic"
+    return "; ".join([dynamic] * bool(usage.dynamic_shared_bytes) + [str(step)] * bool(step))
+
+
 def _cells(usage: Usage) -> list[str]:
-    figures = (usage.registers, usage.spill_bytes, usage.stack_bytes, usage.shared_bytes)
-    more = "+" if usage.is_lower_bound else ""
-    cells = [usage.arch, *(f"{n:,}{more}" for n in figures), f"{usage.constant_bytes:,}"]
-    if usage.is_stack_lower_bound:
-        cells[3] = f"{usage.stack_bytes:,}+"
+    def figure(number: int, may_be_more: bool = False) -> str:
+        return f"{number:,}{'+' * (usage.is_lower_bound or may_be_more)}"
+
+    is_open = usage.dynamic_shared_bytes is None
+    cells = [
+        usage.arch,
+        f"{usage.instructions:,}",
+        figure(usage.registers),
+        figure(usage.spill_bytes),
+        figure(usage.stack_bytes, usage.is_stack_lower_bound),
+        figure(usage.shared_bytes + (usage.dynamic_shared_bytes or 0), is_open),
+        f"{usage.constant_bytes:,}",
+    ]
     if not (occupancy := usage.occupancy):
         return [*cells, "-", "-", "-"]
     block_size = str(occupancy.block_size or "-")
-    return [*cells, f"{occupancy.fraction:.0%}", block_size, occupancy.limited_by or "-"]
+    share = f"{'<=' * is_open}{occupancy.fraction:.0%}"
+    return [*cells, share, block_size, occupancy.limited_by or "-"]

@@ -70,14 +70,8 @@ def kernel_symbols(artifact: str, arch: str) -> list[str]:
     return [name for name, _, _ in _kernel_headers(artifact)]
 
 
-def block_sizes(ptx: str) -> dict[str, int]:
-    """The threads in a block, for each kernel whose launch bounds give a number."""
-    sizes = {}
-    for name, _, tuning in _kernel_headers(ptx):
-        bounds = _ptx_bounds(tuning)
-        if isinstance(shape := bounds.get("required_threads") or bounds.get("max_threads"), list):
-            sizes[name] = math.prod(shape)
-    return sizes
+def launch_bounds(ptx: str) -> dict[str, Bounds]:
+    return {name: _ptx_bounds(tuning) for name, _, tuning in _kernel_headers(ptx)}
 
 
 def _kernel_headers(ptx: str) -> Iterator[tuple[str, str, str]]:

@@ -1,5 +1,6 @@
 """How many warps of a kernel one NVIDIA multiprocessor can hold at once."""
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 from ptxbuild.core.targets import nvptx
@@ -8,6 +9,7 @@ WARP = 32
 REGISTER_FILE = 64 << 10
 _REGISTER_BANKS = 4  # Each scheduler has a bank, and a warp cannot straddle two.
 _REGISTER_GRAIN = 256  # For a warp.
+_FEWEST_REGISTERS = 16
 
 
 class Multiprocessor(NamedTuple):
@@ -53,6 +55,19 @@ class Demand(NamedTuple):
     barriers: int = 0
 
 
+class Step(NamedTuple):
+    """What a kernel would have to save for its next higher occupancy."""
+
+    resource: str  # A field of `Demand`.
+    saving: int
+    occupancy: float
+
+    def __str__(self) -> str:
+        unit = "register" if self.resource == "registers" else "byte"
+        what = f"{self.saving:,} fewer {unit}{'s' * (self.saving != 1)}"
+        return f"{what}{' of shared memory' * (unit == 'byte')} would give {self.occupancy:.0%}"
+
+
 def best_occupancy(arch: str, demand: Demand, block_size: int | None) -> Occupancy | None:
     """The occupancy at a block size, or else at the largest best one. None for an unknown GPU."""
     if (unit := MULTIPROCESSORS.get(nvptx.generation(arch))) is None:
@@ -69,6 +84,24 @@ def best_occupancy(arch: str, demand: Demand, block_size: int | None) -> Occupan
         "barriers": Demand(barriers=demand.barriers),
     }
     return best._replace(limited_by=min(alone, key=lambda k: _at_best_size(unit, alone[k]).warps))
+
+
+def next_step(arch: str, demand: Demand, now: Occupancy) -> Step | None:
+    """The least saving that gives more warps with the same block, if one resource alone can."""
+    unit = MULTIPROCESSORS.get(nvptx.generation(arch))
+    if unit is None or now.block_size is None or now.limited_by is None:
+        return None
+
+    def after(resource: str, saving: int) -> Occupancy:
+        less = demand._replace(**{resource: getattr(demand, resource) - saving})
+        return _occupancy(unit, less, now.block_size or WARP)
+
+    for resource, least in (("registers", _FEWEST_REGISTERS), ("shared_bytes", 0)):
+        savings = range(1, getattr(demand, resource) - least + 1)
+        index = bisect_right(savings, now.warps, key=lambda each: after(resource, each).warps)
+        if index < len(savings):
+            return Step(resource, savings[index], after(resource, savings[index]).fraction)
+    return None
 
 
 def _at_best_size(unit: Multiprocessor, demand: Demand) -> Occupancy:

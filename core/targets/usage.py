@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ptxbuild.core.targets.occupancy import Demand, Occupancy, best_occupancy
+from ptxbuild.core.targets.occupancy import Demand, Occupancy, Step, best_occupancy, next_step
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 
@@ -21,6 +21,8 @@ class Usage(NamedTuple):
     occupancy: Occupancy | None = None
     is_lower_bound: bool = False  # It is relocatable, and linking may add to its figures.
     is_stack_lower_bound: bool = False  # Recursion or `alloca` may take any amount more.
+    instructions: int = 0  # In its own PTX or assembly.
+    dynamic_shared_bytes: int | None = 0  # None if it uses some, and no launch says how much.
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Usage":
@@ -31,12 +33,28 @@ class Usage(NamedTuple):
         """The usage with its occupancy on an NVIDIA GPU, at that block size or the best one."""
         if self.is_lower_bound:
             return self
-        demand = Demand(self.registers, self.shared_bytes, self.barriers)
-        return self._replace(occupancy=best_occupancy(self.arch, demand, block_size))
+        return self._replace(occupancy=best_occupancy(self.arch, self._demand, block_size))
 
     def launched_with(self, block_size: int | None) -> "Usage":
         is_ours_to_tell = block_size and vendor_of_arch(self.arch) is Vendor.NVIDIA
         return self.with_occupancy(block_size) if is_ours_to_tell else self
+
+    @property
+    def next_step(self) -> Step | None:
+        """What would raise the occupancy. Shared memory of unknown size could spoil any saving."""
+        is_known = (
+            self.dynamic_shared_bytes is not None and vendor_of_arch(self.arch) is Vendor.NVIDIA
+        )
+        return (
+            next_step(self.arch, self._demand, self.occupancy)
+            if self.occupancy and is_known
+            else None
+        )
+
+    @property
+    def _demand(self) -> Demand:
+        shared = self.shared_bytes + (self.dynamic_shared_bytes or 0)
+        return Demand(self.registers, shared, self.barriers)
 
     @property
     def summary(self) -> str:
@@ -44,11 +62,15 @@ class Usage(NamedTuple):
             "spilled": self.spill_bytes,
             "stack": self.stack_bytes,
             "shared": self.shared_bytes,
+            "dynamic shared": self.dynamic_shared_bytes,
             "constant": self.constant_bytes,
         }
         parts = [f"{self.registers} registers"]
         parts += [f"{size:,} B {what}" for what, size in sizes.items() if size]
         parts += ["no bound on the stack"] if self.is_stack_lower_bound else []
-        parts += [f"{self.occupancy.fraction:.0%} occupancy"] if self.occupancy else []
+        is_open = self.dynamic_shared_bytes is None
+        parts += ["dynamic shared memory of unknown size"] if is_open else []
+        if self.occupancy:
+            parts.append(f"{'at most ' * is_open}{self.occupancy.fraction:.0%} occupancy")
         listed = ", ".join(parts)
         return f"at least {listed} before linking" if self.is_lower_bound else listed

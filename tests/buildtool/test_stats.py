@@ -14,6 +14,20 @@ define ptx_kernel void @tiled(i32 %i) "nvvm.reqntid"="64" {
   ret void
 }
 """
+DYNAMIC = """; ptxbuild: arch=sm_80
+@smem = external addrspace(3) global [0 x i8], align 16
+define i32 @read() {
+  %v = load volatile i32, ptr addrspace(3) @smem
+  ret i32 %v
+}
+define ptx_kernel void @bounded() "nvvm.reqntid"="128" {
+  %v = call i32 @read()
+  ret void
+}
+define ptx_kernel void @free() {
+  ret void
+}
+"""
 AMD = """; ptxbuild: arch=gfx90a
 @tile = internal addrspace(3) global [64 x i32] undef
 define amdgpu_kernel void @k(i32 %i) {
@@ -40,6 +54,9 @@ def test_json_and_table(project, ptxas):
         (found,) = stats(project, "--arch=sm_90")
         assert 0 < found.pop("registers") < 32
         assert found == {
+            "instructions": 6,
+            "dynamic_shared_bytes": 0,
+            "next_step": "1,568 fewer bytes of shared memory would give 38%",
             "path": "k.ll",
             "kernel": "tiled",
             "arch": "sm_90",
@@ -56,9 +73,31 @@ def test_json_and_table(project, ptxas):
             "is_stack_lower_bound": False,
         }
     assert stats(project, "--arch=sm_90", "--block-size=256")[0]["occupancy"] == 1
-    _, path, row = project.run("stats", "--arch=sm_90").stdout.splitlines()
+    _, path, row, step = project.run("stats", "--arch=sm_90").stdout.splitlines()
     assert path == "k.ll"
-    assert row.split()[4:] == ["20,000", "80", "34%", "64", "shared", "memory", "tiled"]
+    assert row.split()[5:] == ["20,000", "80", "34%", "64", "shared", "memory", "tiled"]
+    assert step.strip() == found["next_step"]
+
+
+def test_dynamic_shared_memory_and_the_launch(project, ptxas):
+    project.write("k.ll", DYNAMIC)
+    assert [each["dynamic_shared_bytes"] for each in stats(project)] == [None, 0]
+    assert "dynamic shared memory of unknown size" in project.run("stats").stdout
+    project.write("ptxbuild.toml", 'block = [32, 8]\ndynamic-shared = "48K"')
+    bounded, free = stats(project)
+    assert (bounded["block_size"], bounded["occupancy"]) == (128, 0.1875)
+    assert (free["block_size"], free["occupancy"], free["limited_by"]) == (
+        256,
+        0.375,
+        "shared memory",
+    )
+    assert stats(project, "--block-size=512")[0]["occupancy"] == 0.75
+
+
+def test_occupancy_is_that_of_the_worst_launch_in_the_file(project, nvcc):
+    launches = "void run(int *p) { k<<<1, 256>>>(p); k<<<1, 32>>>(p); }"
+    project.write("k.cu", "__global__ void k(int *p) { *p = 1; }\n" + launches)
+    assert [(each["block_size"], each["occupancy"]) for each in stats(project)] == [(32, 0.5)]
 
 
 def test_ptx_can_be_measured_for_a_newer_gpu(project, ptxas):

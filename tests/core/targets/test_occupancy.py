@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.targets.occupancy import MULTIPROCESSORS, Demand, best_occupancy
+from ptxbuild.core.targets.occupancy import MULTIPROCESSORS, Demand, best_occupancy, next_step
 
 ORACLE = r"""
 #include <cstdio>
@@ -78,3 +78,11 @@ def test_a_block_size_of_our_choosing_is_never_the_cause(generation):
             field = fields[found.limited_by]
             alone = Demand(**{field: getattr(demand, field)})
             assert best_occupancy(f"sm_{generation}", alone, None).fraction < 1, demand
+
+
+def test_the_next_step_is_the_least_saving():
+    demand = Demand(registers=72)
+    step = next_step("sm_80", demand, best_occupancy("sm_80", demand, 256))
+    assert str(step) == "8 fewer registers would give 50%"
+    both = Demand(registers=72, shared_bytes=48 << 10)
+    assert next_step("sm_80", both, best_occupancy("sm_80", both, 256)) is None
