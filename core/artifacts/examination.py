@@ -22,6 +22,7 @@ from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.ptx.symbols import reached_from, symbols_of
 from ptxbuild.core.rules.artifact_context import ArtifactContext, ArtifactFinding
+from ptxbuild.core.rules.assembly_running import check_assembly
 from ptxbuild.core.rules.catalog import ActiveRule, active_rules, severity_of
 from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.targets.nvptx import format_version
@@ -67,6 +68,8 @@ class Examiner(NamedTuple):
         launches = find_launches(artifact, self.written)
         kernels = completed(found.kernels, artifact, launches)
         findings = placed_findings(self._run_rules(artifact, kernels, launches), artifact, known)
+        statements, vendor = self.written.inline_assembly(), artifact.target.vendor
+        findings += check_assembly(statements, artifact.text, vendor, self.settings.rules)
         return found._replace(diagnostics=[*found.diagnostics, *findings], kernels=kernels)
 
     def _run_rules(

@@ -16,12 +16,22 @@ def find_launches(artifact: Artifact, written: Written) -> Launches:
     """The launches of the kernels about which anything is known."""
     kernels = kernel_symbols(artifact.text, artifact.target.arch)
     stated = _stated(kernels, artifact, written)
-    return {kernel: [launch] for kernel, launch in stated.items() if launch != Launch()}
+    in_code = written.launches_in_code([each for each in kernels if None in stated[each]])
+    found = {
+        kernel: list(dict.fromkeys(_merged(said, each) for each in in_code.get(kernel) or [said]))
+        for kernel, said in stated.items()
+    }
+    return {kernel: launches for kernel, launches in found.items() if launches != [Launch()]}
+
+
+def _merged(stated: Launch, in_code: Launch) -> Launch:
+    """What is stated, with the rest from the code. Shared memory is often sized for one block."""
+    return stated.over(in_code) if stated.block in (None, in_code.block) else stated
 
 
 def _stated(kernels: list[str], artifact: Artifact, written: Written) -> dict[str, Launch]:
     """What comments and settings say. The one nearest to the kernel wins."""
-    comments = written.launch_comments
+    comments = written.launch_comments()
     for_all = comments[written.unit].for_file.over(written.source.settings.launch)
     stated = dict.fromkeys(kernels, for_all)
     if not kernels or all(

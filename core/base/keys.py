@@ -31,7 +31,7 @@ class Keys(Enum):
     LLVM = (*_IR, _LLVM)
     # Rules can hold a whole file back, but change no function's code.
     IR_FILES = (*LLVM, *_IR_RULES)
-    CHECKS = (*LLVM, *ARTIFACTS, "rules", "languages", "workspace.py")
+    CHECKS = (*LLVM, *ARTIFACTS, "cpp", "rules", "languages", "workspace.py")
 
     def of(self, *parts: object) -> str:
         return digest(_identity(self), *parts)

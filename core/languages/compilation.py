@@ -29,6 +29,7 @@ from ptxbuild.core.tools.ptxas import Ptxas, PtxasOptions, PtxCode
 from ptxbuild.core.tools.runner import Runner
 
 if TYPE_CHECKING:
+    from ptxbuild.core.artifacts.written import Written
     from ptxbuild.core.config.directives import Directives
 
 
@@ -109,7 +110,6 @@ class Compilation(ABC):
 
     def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
         from ptxbuild.core.artifacts.examination import Examiner  # A build has no use for it.
-        from ptxbuild.core.artifacts.written import Written
 
         settings, frontend = self.source.settings, self._frontend
         remarks = self._diagnostics(target, ())  # First, since `generate` can reuse that work.
@@ -118,8 +118,7 @@ class Compilation(ABC):
             options = frontend.ptxas_options(artifact.text, target.arch, settings)
         except SourceError as error:
             return Check(self._diagnostics(target, error.diagnostics))
-        written = Written(self.source, self.directives, self.headers.own)
-        examiner = Examiner(written, ptxas, frontend.runner, others)
+        examiner = Examiner(self.written(), ptxas, frontend.runner, others)
         examined = examiner.examine(artifact, options, remarks)
         return examined._replace(
             diagnostics=[*remarks, *self.directives.unignored(examined.diagnostics)]
@@ -169,6 +168,12 @@ class Compilation(ABC):
         Where functions share a line, the earliest in `chosen` wins. Raises SourceError.
         """
         return list(functions.values())
+
+    def written(self) -> "Written":
+        """What `examine` needs to know of the text, and of the headers that `generate` read."""
+        from ptxbuild.core.artifacts.written import Written
+
+        return Written(self.source, self.directives)
 
     def header_use(self) -> HeaderUse:
         """For a header, what its includer makes of it. It runs the compiler."""

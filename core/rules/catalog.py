@@ -15,9 +15,9 @@ from ptxbuild.core.targets.target import Vendor
 ALL_RULES = "all"  # In settings, it stands for each rule that they do not name.
 
 Levels = tuple[tuple[str, str], ...]  # Names of rules, each with a severity or "off".
-Subject = Literal["ir", "artifact"]  # What a rule reads, and the folder that has its file.
+Subject = Literal["ir", "assembly", "artifact"]  # What a rule reads, and its file's folder.
 
-_SUBJECTS: tuple[Subject, ...] = ("ir", "artifact")
+_SUBJECTS: tuple[Subject, ...] = ("ir", "assembly", "artifact")
 _FOLDER = os.path.dirname(__file__)
 
 

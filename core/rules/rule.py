@@ -9,6 +9,7 @@ from ptxbuild.core.targets.target import Vendor
 if TYPE_CHECKING:  # Checking CUDA or PTX never loads the reader of IR.
     from ptxbuild.core.ir.entity import Entity
     from ptxbuild.core.rules.artifact_context import ArtifactContext, ArtifactFinding
+    from ptxbuild.core.rules.assembly_context import AssemblyContext, AssemblyFinding
     from ptxbuild.core.rules.ir_context import Context, Finding
 
 
@@ -23,6 +24,7 @@ class Rule(NamedTuple):
     in_module: "Callable[[Context], Iterable[Finding]] | None" = None
     in_function: "Callable[[Entity, Context], Iterable[Finding]] | None" = None
     in_artifact: "Callable[[ArtifactContext], Iterable[ArtifactFinding]] | None" = None
+    in_assembly: "Callable[[AssemblyContext], AssemblyFinding | None] | None" = None
     vendor: Vendor | None = None
     can_ignore: bool = True  # If not, no setting or comment silences it.
     spares_dead_code: bool = False  # What it finds in code that LLVM drops is only a hint.

@@ -164,3 +164,11 @@ def test_what_llvm_refuses_cannot_be_ignored(editor):
     buffer = editor.open(SCALE.replace("fmul", "fmull"))
     buffer.settle_on("syntax-error")
     assert actions(buffer, "fmull") == {}
+
+
+def test_related_places(editor, nvcc):
+    assembly = 'asm("add.s32 %0, %1, %1;" : "=r"(p[0]) : "r"(p[1]), "r"(p[2]));'
+    buffer = editor.open(f"__global__ void k(int *p) {{ {assembly} }}\n", "k.cu", "cuda")
+    (warning,) = buffer.settle_on("asm-unused-operand")
+    location = {"uri": buffer.uri, "range": buffer.range_of('"r"(p[2])')}
+    assert warning["relatedInformation"] == [{"location": location, "message": "this is `%2`"}]

@@ -3,7 +3,6 @@
 from textwrap import dedent
 
 from ptxbuild.core.artifacts.launching import find_launches
-from ptxbuild.core.artifacts.written import Written
 from ptxbuild.core.config.inputs import Source, gather_inputs
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.settings import Projects
@@ -22,5 +21,4 @@ def read_file(workspace, path, text=None):
 def launches_of(workspace, path, text=None):
     compilation = read_file(workspace, path, text)
     artifact = compilation.generate(compilation.targets[0])
-    written = Written(compilation.source, compilation.directives, compilation.headers.own)
-    return dict(find_launches(artifact, written))
+    return dict(find_launches(artifact, compilation.written()))

@@ -36,6 +36,7 @@ from ptxbuild.core.tools.nvcc.paths import Roots, is_in_project
 from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
 
 if TYPE_CHECKING:
+    from ptxbuild.core.artifacts.written import Written
     from ptxbuild.core.languages.cuda.source_map import CudaSourceMap
 
 _WITH_LINE_INFO = CudaSettings.parse({"line-info": True})
@@ -81,6 +82,11 @@ class CudaCompilation(Compilation):
         from ptxbuild.core.languages.cuda.instantiations import shown_functions
 
         return shown_functions(self._first_source_map().functions, chosen)
+
+    def written(self) -> "Written":
+        from ptxbuild.core.languages.cuda.written import WrittenCuda
+
+        return WrittenCuda(self.source, self.directives, self.headers.own)
 
     def include_line(self, path: str) -> Span | None:
         return self._include_lines.get(os.path.realpath(path))

@@ -1,6 +1,7 @@
 """One version of a source in LLVM IR."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, SourceMap
 from ptxbuild.core.artifacts.results import Build, Work
@@ -14,6 +15,9 @@ from ptxbuild.core.languages.ir.reconciling import reconcile
 from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.languages.ir.stored_files import store_file
 from ptxbuild.core.targets.target import Target
+
+if TYPE_CHECKING:
+    from ptxbuild.core.artifacts.written import Written
 
 
 class IrCompilation(Compilation):
@@ -51,6 +55,11 @@ class IrCompilation(Compilation):
     def has_changed_target(self) -> bool:
         first = self.targets[0]
         return first in self.artifacts and self._settled(first) != self.steps.linked(first)[0]
+
+    def written(self) -> "Written":
+        from ptxbuild.core.languages.ir.written import WrittenIr
+
+        return WrittenIr(self.source, self.steps)
 
     def _generate(self, target: Target) -> Artifact:
         steps = self.steps

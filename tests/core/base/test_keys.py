@@ -31,8 +31,9 @@ def test_keys_cover_all_that_their_makers_import(kind):
     paths = (each.removeprefix("ptxbuild.core.").replace(".", "/") + ".py" for each in used)
     files = [path for path in paths if (CORE / path).exists()]
     assert files
-    types_only = ["rules/artifact_context.py"] * (kind is Keys.IR_FILES)
-    assert [path for path in files if not path.startswith(kind.value)] == types_only
+    types_only = ["rules/artifact_context.py", "rules/assembly_context.py"]
+    uncovered = sorted(path for path in files if not path.startswith(kind.value))
+    assert uncovered == types_only * (kind is Keys.IR_FILES)
 
 
 @pytest.mark.parametrize(

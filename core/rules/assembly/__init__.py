@@ -1,0 +1,1 @@
+"""The rules on inline assembly, in CUDA and IR alike."""
