@@ -13,6 +13,7 @@ from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap, Omission
 from ptxbuild.core.artifacts.placing import placed_findings
 from ptxbuild.core.artifacts.results import Check
 from ptxbuild.core.artifacts.retargeting import unsupported_calls, with_target_advice
+from ptxbuild.core.artifacts.studies import study_kernels
 from ptxbuild.core.artifacts.written import Written
 from ptxbuild.core.base.diagnostics import Diagnostic, Place, Severity, interrupted
 from ptxbuild.core.base.edits import Edit, Rewrite
@@ -21,9 +22,9 @@ from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.ptx.symbols import reached_from, symbols_of
-from ptxbuild.core.rules.artifact_context import ArtifactContext, ArtifactFinding
+from ptxbuild.core.rules.artifact_context import ArtifactContext, Objection
 from ptxbuild.core.rules.assembly_running import check_assembly
-from ptxbuild.core.rules.catalog import ActiveRule, active_rules, severity_of
+from ptxbuild.core.rules.catalog import active_rules, severity_of
 from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.targets.nvptx import format_version
 from ptxbuild.core.targets.target import Vendor
@@ -74,16 +75,17 @@ class Examiner(NamedTuple):
 
     def _run_rules(
         self, artifact: Artifact, kernels: Sequence[Usage], launches: Launches
-    ) -> list[tuple[ActiveRule, ArtifactFinding]]:
+    ) -> list[Objection]:
         settings, vendor = self.settings, artifact.target.vendor
         budget = {k: v for k, v in settings.budget._asdict().items() if v is not None}
         context = ArtifactContext(artifact.text, artifact.target, kernels, budget, launches)
-        return [
-            (each, finding)
+        objections = [
+            Objection(each.name, each.severity, finding)
             for each in active_rules("artifact", settings.rules, vendor, settings.performance_hints)
             if each.rule.in_artifact
             for finding in each.rule.in_artifact(context)
         ]
+        return [*objections, *study_kernels(artifact, launches, settings, self.runner.cache)]
 
     def _assemble(self, artifact: Artifact, options: PtxasOptions) -> Check:
         if (ptxas := self.ptxas) is None:

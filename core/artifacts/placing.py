@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.base.diagnostics import Diagnostic, Place, Related, in_order
-from ptxbuild.core.rules.artifact_context import ArtifactFinding
-from ptxbuild.core.rules.catalog import ActiveRule
+from ptxbuild.core.rules.artifact_context import Objection
 
 
 def placed_findings(
-    found: Sequence[tuple[ActiveRule, ArtifactFinding]],
+    found: Sequence[Objection],
     artifact: Artifact,
     known: Sequence[Diagnostic],
 ) -> list[Diagnostic]:
@@ -19,19 +18,19 @@ def placed_findings(
     """
     if not found:
         return []  # The source map may cost a run of the compiler.
-    spots = [spot for _, each in found for spot in (each.spot, *(s for s, _ in each.related))]
+    spots = [spot for *_, each in found for spot in (each.spot, *(s for s, _ in each.related))]
     places = iter(artifact.source_map().places(spots))
     diagnostics = []
-    for rule, finding in found:
+    for rule, severity, finding in found:
         span, path = place = next(places)
         related = dict.fromkeys(Related(note, *next(places)) for _, note in finding.related)
-        if not any(each.rule == rule.name and _covers(each, place) for each in known):
+        if not any(each.rule == rule and _covers(each, place) for each in known):
             diagnostics.append(
                 Diagnostic(
-                    rule.name,
+                    rule,
                     finding.message,
                     span,
-                    rule.severity,
+                    severity,
                     path=path,
                     related=tuple(each for each in related if each.span.end),
                     is_once_per_place=finding.spot.line is not None,

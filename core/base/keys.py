@@ -21,6 +21,7 @@ _TOOLS = (*_COMMON, "tools/ptxas.py", "tools/versions.py")
 _IR = (*_COMMON, "amdgcn", "artifacts/formats.py", "ir", "reference", "tools/llvm", "languages/ir")
 _RULE_PARTS = ("ir", "liveness.py", "catalog.py", "rule.py", "ir_context.py", "ir_running.py")
 _IR_RULES = tuple(f"rules/{each}" for each in _RULE_PARTS)
+_KERNEL_RULES = ("rules/kernel", "rules/catalog.py", "rules/rule.py")
 
 
 class Keys(Enum):
@@ -31,7 +32,8 @@ class Keys(Enum):
     LLVM = (*_IR, _LLVM)
     # Rules can hold a whole file back, but change no function's code.
     IR_FILES = (*LLVM, *_IR_RULES)
-    CHECKS = (*LLVM, *ARTIFACTS, "cpp", "rules", "languages", "workspace.py")
+    STUDIES = (*_COMMON, "flow", "artifacts/studies.py", *_KERNEL_RULES)
+    CHECKS = (*LLVM, *ARTIFACTS, "cpp", "flow", "rules", "languages", "workspace.py")
 
     def of(self, *parts: object) -> str:
         return digest(_identity(self), *parts)

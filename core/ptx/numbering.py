@@ -22,6 +22,7 @@ class Number(NamedTuple):
     value: int
 
 
+_LOCATION = re.compile(r"\t\.loc\t.*")
 _COUNTER_AFTER = {
     "$L__BB": Counter.FUNCTION,
     "__local_depot": Counter.FUNCTION,
@@ -45,6 +46,12 @@ def numbers(code: str) -> Iterator[Number]:
     """Each distinct number in the code, in order of first use."""
     marks = dict.fromkeys(_NUMBER.findall(code))
     return iter({Number(_COUNTER_AFTER[mark], int(digits)): 0 for mark, digits in marks if mark})
+
+
+def without_numbering(code: str) -> str:
+    """A form of the code, with as many lines, that edits elsewhere in its source leave the same."""
+    order: dict[Number, int] = {}
+    return renumbered(_LOCATION.sub("", code), lambda each: order.setdefault(each, len(order)))
 
 
 def renumbered(code: str, spell: Callable[[Number], object]) -> str:

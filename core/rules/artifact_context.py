@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from ptxbuild.core.base.diagnostics import Spot
+from ptxbuild.core.base.diagnostics import Severity, Spot
 from ptxbuild.core.targets.launch import Launch
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.targets.usage import Usage
@@ -27,3 +27,11 @@ class ArtifactFinding(NamedTuple):
     spot: Spot  # The artifact's source map takes it to the user's line.
     message: str
     related: Sequence[tuple[Spot, str]] = ()  # Other spots, each with its part in the problem.
+
+
+class Objection(NamedTuple):
+    """A finding, with the rule that made it."""
+
+    rule: str
+    severity: Severity
+    finding: ArtifactFinding

@@ -15,9 +15,10 @@ from ptxbuild.core.targets.target import Vendor
 ALL_RULES = "all"  # In settings, it stands for each rule that they do not name.
 
 Levels = tuple[tuple[str, str], ...]  # Names of rules, each with a severity or "off".
-Subject = Literal["ir", "assembly", "artifact"]  # What a rule reads, and its file's folder.
+# What a rule reads, and its file's folder.
+Subject = Literal["ir", "assembly", "artifact", "kernel"]
 
-_SUBJECTS: tuple[Subject, ...] = ("ir", "assembly", "artifact")
+_SUBJECTS: tuple[Subject, ...] = ("ir", "assembly", "artifact", "kernel")
 _FOLDER = os.path.dirname(__file__)
 
 
@@ -34,7 +35,9 @@ def rule_names() -> tuple[str, ...]:
 
 
 def load_rule(name: str) -> Rule:
-    return _entry(name)[0]
+    """The rule in its first file. Those on kernels load NumPy, which a build must not wait for."""
+    subject = next((each for each in _SUBJECTS if name in _names_for(each)), None)
+    return (_file(subject, name) if subject else _reported()[name])[0]
 
 
 def severity_of(name: str, levels: Levels) -> Severity | None:

@@ -7,6 +7,8 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.targets.target import Vendor
 
 if TYPE_CHECKING:  # Checking CUDA or PTX never loads the reader of IR.
+    from ptxbuild.core.flow.study import Study
+    from ptxbuild.core.flow.suspicions import KernelFinding
     from ptxbuild.core.ir.entity import Entity
     from ptxbuild.core.rules.artifact_context import ArtifactContext, ArtifactFinding
     from ptxbuild.core.rules.assembly_context import AssemblyContext, AssemblyFinding
@@ -25,6 +27,7 @@ class Rule(NamedTuple):
     in_function: "Callable[[Entity, Context], Iterable[Finding]] | None" = None
     in_artifact: "Callable[[ArtifactContext], Iterable[ArtifactFinding]] | None" = None
     in_assembly: "Callable[[AssemblyContext], AssemblyFinding | None] | None" = None
+    in_kernel: "Callable[[Study], Iterable[KernelFinding]] | None" = None
     vendor: Vendor | None = None
     can_ignore: bool = True  # If not, no setting or comment silences it.
     spares_dead_code: bool = False  # What it finds in code that LLVM drops is only a hint.

@@ -17,13 +17,14 @@ MAKERS = {
     Keys.ARTIFACTS: ["artifacts.linking", "artifacts.signatures"],
     Keys.LLVM: ["languages.ir.codegen", "languages.ir.dividing", "tools.llvm.worker"],
     Keys.IR_FILES: ["languages.ir.steps", "rules.ir.intrinsic_unavailable"],
+    Keys.STUDIES: ["flow.study", "rules.kernel.shared_memory_race"],
     Keys.CHECKS: ["languages.ir.compilation", "languages.ptx.compilation"],
 }
 
 
 @pytest.mark.parametrize("kind", Keys)
 def test_keys_cover_all_that_their_makers_import(kind):
-    graph = grimp.build_graph("ptxbuild.core", cache_dir=None)
+    graph = grimp.build_graph("ptxbuild.core", cache_dir=None, exclude_type_checking_imports=True)
     for module in list(graph.modules):  # These only carry work and results about.
         if module.startswith(("ptxbuild.core.runtime", "ptxbuild.core.tools.runner")):
             graph.remove_module(module)
@@ -31,9 +32,7 @@ def test_keys_cover_all_that_their_makers_import(kind):
     paths = (each.removeprefix("ptxbuild.core.").replace(".", "/") + ".py" for each in used)
     files = [path for path in paths if (CORE / path).exists()]
     assert files
-    types_only = ["rules/artifact_context.py", "rules/assembly_context.py"]
-    uncovered = sorted(path for path in files if not path.startswith(kind.value))
-    assert uncovered == types_only * (kind is Keys.IR_FILES)
+    assert [path for path in files if not path.startswith(kind.value)] == []
 
 
 @pytest.mark.parametrize(
@@ -44,6 +43,7 @@ def test_keys_cover_all_that_their_makers_import(kind):
         ("languages/cuda/headers.py", {"NVCC", "CHECKS"}),
         ("artifacts/omissions.py", {"ARTIFACTS", "CHECKS"}),
         ("rules/artifact/over_budget.py", {"CHECKS"}),
+        ("flow/machine.py", {"STUDIES", "CHECKS"}),
         ("reference/data/ir/intrinsics.toml", set()),
         ("editing/markdown.py", set()),
     ],

@@ -1,0 +1,161 @@
+"""Finds the bytes of shared memory that two threads touch with nothing to order them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.flow.threads import WARP_SIZE, Threads
+from ptxbuild.core.flow.trace import Access, Trace
+from ptxbuild.core.flow.values import Doubt, Vector, scrambled
+from ptxbuild.core.flow.variables import Variable
+
+# These bound the work. What lies beyond them is not looked at.
+_MAX_CELLS = 1 << 21
+_MAX_PATTERNS = 128
+_MAX_TOUCHES = 48
+_MAX_OVERLAPS = 20_000
+
+_PLAIN_WRITE, _ATOMIC_WRITE, _PLAIN_READ = 1, 2, 4
+
+
+class Touch(NamedTuple):
+    """One thread's part in an access."""
+
+    access: Access
+    thread: int
+
+
+class Overlap(NamedTuple):
+    """Two threads on one byte. At least one writes it, and not both are atomic."""
+
+    earlier: Touch  # In the run. On a GPU, either may come first.
+    later: Touch
+    offset: int
+
+    @property
+    def is_within_warp(self) -> bool:
+        return self.earlier.thread // WARP_SIZE == self.later.thread // WARP_SIZE
+
+
+class _Part(NamedTuple):
+    """An access, with those of its threads that are in one phase."""
+
+    access: Access
+    threads: int
+
+
+@fact
+def overlaps(trace: Trace) -> list[Overlap]:
+    """At least one overlap for most pairs of instructions that have any, the lowest first."""
+    phases: defaultdict[tuple[Variable, int], list[_Part]] = defaultdict(list)
+    for access in shared_accesses(trace):
+        assert access.variable
+        for threads, number in access.moment.phases:
+            if own := threads & access.addresses.users:
+                phases[access.variable, number].append(_Part(access, own))
+    found = (each for parts in phases.values() for each in _in_phase(parts, trace.threads))
+    return list(islice(found, _MAX_OVERLAPS))
+
+
+@fact
+def shared_accesses(trace: Trace) -> list[Access]:
+    """Those whose variable is known."""
+    return [
+        each
+        for each in trace.accesses
+        if each.variable and each.variable.space == "shared" and not each.is_generic_by_mistake
+    ]
+
+
+def _in_phase(parts: list[_Part], threads: Threads) -> Iterator[Overlap]:
+    writes = [each.access for each in parts if each.access.form.writes]
+    if not writes:
+        return
+    if not any(each.doubt & Doubt.LOADED for each in writes):
+        start, end = min(each.start for each in writes), max(each.end for each in writes)
+        parts = [
+            each
+            for each in parts
+            if (start < each.access.end and each.access.start < end)
+            or each.access.doubt & Doubt.LOADED
+        ]
+    for offset, touches in _contested(parts, threads):
+        for index, later in enumerate(touches):
+            racing = (each for each in touches[:index] if _can_race(each, later))
+            yield from (Overlap(earlier, later, offset) for earlier in racing)
+
+
+def _contested(parts: list[_Part], threads: Threads) -> Iterator[tuple[int, list[Touch]]]:
+    """The bytes on which threads may clash, one for each pattern, with the touches in order."""
+    offsets, owners = zip(*(_offsets_and_threads(each, threads) for each in parts), strict=True)
+    sources = np.repeat(np.arange(len(parts)), [len(each) for each in owners])
+    starts, widths = np.concatenate(offsets), np.array([e.access.form.width for e in parts])
+    bits = int(np.bitwise_or.reduce(starts))
+    unit = math.gcd(bits & -bits, *widths.tolist())
+    counts = widths[sources] // unit
+    if not 0 < counts.sum() <= _MAX_CELLS:
+        return
+    rows = np.repeat(np.arange(len(starts)), counts)
+    cells = starts[rows] // unit + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    order = np.argsort(cells, kind="stable")
+    cells, sources, owner = cells[order], sources[rows[order]], np.concatenate(owners)[rows[order]]
+
+    firsts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
+    low, high = np.minimum.reduceat(owner, firsts), np.maximum.reduceat(owner, firsts)
+    kinds = np.bitwise_or.reduceat(np.array([_kind(e.access) for e in parts])[sources], firsts)
+    can_clash = (kinds & _PLAIN_WRITE > 0) | (kinds == _ATOMIC_WRITE | _PLAIN_READ)
+    contested = np.flatnonzero(can_clash & (low != high))
+    patterns = np.add.reduceat(scrambled(sources + 1), firsts) * 2
+    patterns += low // WARP_SIZE != high // WARP_SIZE
+    chosen = np.sort(contested[np.unique(patterns[contested], return_index=True)[1]])
+    bounds = [*firsts.tolist(), len(cells)] if len(chosen) else []
+    for index in chosen[:_MAX_PATTERNS].tolist():
+        cell = slice(bounds[index], bounds[index + 1])
+        yield int(cells[cell.start]) * unit, _touches(parts, sources[cell], owner[cell])
+
+
+def _offsets_and_threads(part: _Part, threads: Threads) -> tuple[Vector, Vector]:
+    access = part.access
+    offsets, owners = access.offsets, access.addresses.threads
+    if access.doubt & Doubt.LOADED and access.variable and access.variable.size:
+        offsets = offsets % access.variable.size  # Real data would stay inside.
+    if part.threads == access.addresses.users:
+        return offsets, owners
+    is_own = threads.flags(part.threads)[owners]
+    return offsets[is_own], owners[is_own]
+
+
+def _kind(access: Access) -> int:
+    if access.form.is_atomic:
+        return _ATOMIC_WRITE * access.form.writes
+    return _PLAIN_WRITE if access.form.writes else _PLAIN_READ
+
+
+def _touches(parts: list[_Part], sources: Vector, owners: Vector) -> list[Touch]:
+    """The first and the last thread of each access, which stand for all."""
+    changes = sources[1:] != sources[:-1]
+    kept = np.flatnonzero(np.append(True, changes) | np.append(changes, True))
+    pairs = zip(sources[kept].tolist(), owners[kept].tolist(), strict=True)
+    touches = [Touch(parts[source].access, thread) for source, thread in pairs]
+    if len(touches) > _MAX_TOUCHES:
+        touches.sort(key=lambda each: not each.access.form.writes)
+        touches = [*touches[: _MAX_TOUCHES // 2], *touches[-_MAX_TOUCHES // 2 :]]
+    return sorted(touches, key=lambda each: each.access.order)
+
+
+def _can_race(a: Touch, b: Touch) -> bool:
+    one, other = a.access.form, b.access.form
+    if a.thread == b.thread or not (one.writes or other.writes):
+        return False
+    if one.is_atomic and other.is_atomic:
+        return False
+    return a.thread // WARP_SIZE != b.thread // WARP_SIZE or _warp_phase(a) == _warp_phase(b)
+
+
+def _warp_phase(touch: Touch) -> int:
+    return next(n for threads, n in touch.access.moment.warp_phases if threads >> touch.thread & 1)

@@ -1,0 +1,59 @@
+"""Samples of what only a launch can tell: the kernel's arguments and the contents of memory."""
+
+from enum import Enum, auto
+
+from ptxbuild.core.flow.layout import is_generic_variable, parameter_place
+from ptxbuild.core.flow.threads import WARP_SIZE, Threads
+from ptxbuild.core.flow.values import Doubt, Number, Value, scrambled, wrapped
+from ptxbuild.core.ptx.opcodes import Opcode
+
+_LARGE = 4096
+_POINTER_SHIFT = 44
+
+
+class Scale(Enum):
+    """How large the samples are. Nearly every kernel allows these sizes."""
+
+    LEAST = auto()
+    SMALL = auto()
+    BLOCK = auto()  # As many as the block is wide.
+    LARGE = auto()  # Every thread has work, and data lies at the top of its range.
+
+    def size(self, threads: Threads) -> int:
+        sizes = {Scale.LEAST: 1, Scale.SMALL: 16, Scale.LARGE: _LARGE}
+        return sizes.get(self, max(threads.shape[0], WARP_SIZE))
+
+    @property
+    def grid_size(self) -> int:
+        return {Scale.LEAST: 1, Scale.LARGE: 2}.get(self, 4)
+
+
+def argument(form: Opcode, is_pointer: bool, address: Value, offset: Value, size: Value) -> Value:
+    """What a load of a parameter gives."""
+    if address.varies:
+        return Value(scrambled(address.number), Doubt.UNKNOWN)
+    index, start = parameter_place(address.number + offset.number)
+    rank = index + start // max(form.bits // 8, 1)
+    if is_pointer:
+        return Value(scrambled(index + 1 + (start << 16)) >> 13 << _POINTER_SHIFT, Doubt.ARGUMENT)
+    return Value(_size(rank, form.bits, size.number), Doubt.ARGUMENT)
+
+
+def loaded(form: Opcode, doubt: int, address: Value, offset: Value, size: Value) -> Value:
+    """What a load from memory gives. Threads that read one address get the same."""
+    number = address.number + offset.number
+    is_own_memory = form.space in ("shared", "local") or is_generic_variable(address.of(0))
+    # The kernel itself put it there, so it may have any relation to the thread that reads it.
+    doubt |= Doubt.UNKNOWN * bool(is_own_memory or address.doubt & Doubt.MEANINGLESS)
+    if not address.varies:
+        return Value(_size(number // 4, form.bits, size.number), doubt | Doubt.DATA)
+    noise = scrambled(number) & 3
+    top = 255 if form.bits == 8 else (1 << (min(form.bits, 32) - 1)) - 1
+    return Value(top - noise if size.number == _LARGE else 1 + noise, doubt | Doubt.DATA)
+
+
+def _size(rank: int, bits: int, size: int) -> Number:
+    if bits <= 8:  # Most likely a flag.
+        return int(size == _LARGE)
+    # Neighbours differ, or two offsets into one array would always be the same.
+    return wrapped(size << (rank % 3 if size == _LARGE else 0), bits)

@@ -1,0 +1,140 @@
+"""Runs a kernel as often as it takes to tell its problems from accidents of the samples."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from ptxbuild.core.flow.effects import Effect, effect_of
+from ptxbuild.core.flow.kernels import Kernel
+from ptxbuild.core.flow.listing import UnfollowableError, read_kernel
+from ptxbuild.core.flow.machine import run
+from ptxbuild.core.flow.overlaps import shared_accesses
+from ptxbuild.core.flow.program import Program
+from ptxbuild.core.flow.samples import Scale
+from ptxbuild.core.flow.shapes import possible_shapes, reads_of_unwritten, suits
+from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Samples, Suspicion
+from ptxbuild.core.flow.threads import WARP_SIZE, threads_of
+from ptxbuild.core.flow.trace import Trace
+from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.targets.launch import Launch, Shape
+
+Suspect = Callable[[Trace], Iterable[Suspicion]]
+
+# The steps that one run may take, and how many such runs a kernel may have.
+_LEAST_STEPS = 30_000
+_STEPS_PER_INSTRUCTION = 8
+_MAX_FULL_RUNS = 8
+
+_SCALES = {
+    Samples.THESE: (),
+    Samples.LEAST: (Scale.LEAST,),
+    Samples.BOTH_ENDS: (Scale.SMALL, Scale.LARGE),
+    Samples.ALL_SIZES: (Scale.LARGE, Scale.SMALL, Scale.BLOCK),
+}
+
+
+class Study:
+    """One kernel with one launch. Raises UnfollowableError."""
+
+    def __init__(self, kernel: Kernel, launch: Launch, arch: str) -> None:
+        self.listing = read_kernel(kernel)
+        self.program = Program(self.listing)
+        self.arch = arch
+        self.shapes = possible_shapes(kernel, launch.block)
+        self._dynamic_shared = launch.dynamic_shared
+        self._traces: dict[tuple[Program, Shape, Scale], Trace] = {}
+        self._keys: dict[tuple[Suspect, Trace], set[Hashable]] = {}
+        self._run_limit = _LEAST_STEPS + _STEPS_PER_INSTRUCTION * len(self.listing.instructions)
+        self._steps_left = self._run_limit * _MAX_FULL_RUNS
+
+    @cached_property
+    def shape(self) -> Shape:
+        """The kernel's block, or else the likeliest that suits it."""
+        shapes = self.shapes.ordinary
+        with suppress(UnfollowableError):
+            return next((each for each in shapes if shapes[1:] and self._suits(each)), shapes[0])
+        return shapes[0]
+
+    @property
+    def trace(self) -> Trace:
+        """The run with that block, in which every thread has work."""
+        return self._trace(self.program, self.shape, Scale.LARGE)
+
+    @cached_property
+    def program_with_values(self) -> Program:
+        return Program(self.listing, follows_values=True)
+
+    def confirmed(
+        self, suspect: Suspect, program: Program | None = None
+    ) -> Iterator[KernelFinding]:
+        """The suspicions that hold in all the runs that they ask for, one for each instruction."""
+        program, reported, judged = program or self.program, set(), set()
+        with suppress(UnfollowableError):
+            for scale in self._scales_to_search:
+                for each in suspect(self._trace(program, self.shape, scale)):
+                    if each.finding.instruction in reported or (each.key, each.samples) in judged:
+                        continue
+                    judged.add((each.key, each.samples))
+                    blocks = self._blocks_to_try(each, suspect, program, scale)
+                    if all(blocks) and self._holds_for_samples(each, suspect, program):
+                        reported.add(each.finding.instruction)
+                        yield each.finding
+
+    @cached_property
+    def _scales_to_search(self) -> list[Scale]:
+        """Those beside the large one are for shared memory that it leaves out or overshoots."""
+        trace, scales = self.trace, [Scale.LARGE]
+        if any(each.doubt & Doubt.ARGUMENT for each in shared_accesses(trace)):
+            scales.append(Scale.BLOCK)
+        unreached = (each for each in self.listing.instructions if each not in trace.ran)
+        if any(e.opcode.space == "shared" and effect_of(e) is Effect.ACCESS for e in unreached):
+            scales.append(Scale.SMALL)
+        return scales
+
+    def _holds_for_samples(self, suspicion: Suspicion, suspect: Suspect, program: Program) -> bool:
+        may_spare_one = suspicion.samples is Samples.ALL_SIZES
+        for scale in _SCALES[suspicion.samples]:
+            trace = self._trace(program, self.shape, scale)
+            if not self._shows(suspicion, suspect, trace):
+                has_run = suspicion.instructions <= trace.ran
+                is_unfit = not has_run or suspicion.instructions & reads_of_unwritten(trace)
+                if not (may_spare_one and is_unfit):
+                    return False
+                may_spare_one = False
+        return True
+
+    def _blocks_to_try(
+        self, suspicion: Suspicion, suspect: Suspect, program: Program, scale: Scale
+    ) -> Iterator[bool]:
+        """For each other block that counts, whether the suspicion stands with it."""
+        blocks, shapes = suspicion.blocks, self.shapes.ordinary
+        if blocks is Blocks.ANY:
+            shapes = [*self.shapes.tiny, *shapes]
+        for shape in shapes if blocks is not Blocks.THIS else ():
+            if blocks is Blocks.SEVERAL_WARPS and threads_of(shape).count <= WARP_SIZE:
+                continue
+            trace = self._trace(program, shape, scale)
+            if self._shows(suspicion, suspect, trace):
+                continue
+            if blocks in (Blocks.ORDINARY, Blocks.ANY):
+                yield False
+            elif suspicion.instructions <= trace.ran:
+                yield self._suits(self.shape) and not self._suits(shape)
+
+    def _suits(self, shape: Shape) -> bool:
+        return suits(self._trace(self.program, shape, Scale.LARGE))
+
+    def _shows(self, suspicion: Suspicion, suspect: Suspect, trace: Trace) -> bool:
+        if (suspect, trace) not in self._keys:
+            self._keys[suspect, trace] = {each.key for each in suspect(trace)}
+        return suspicion.key in self._keys[suspect, trace]
+
+    def _trace(self, program: Program, shape: Shape, scale: Scale) -> Trace:
+        """Raises UnfollowableError once the kernel has had its share of work."""
+        if (key := (program, shape, scale)) not in self._traces:
+            if self._steps_left <= 0:
+                raise UnfollowableError
+            trace = Trace(threads_of(shape), self._dynamic_shared)
+            self._steps_left -= run(program, trace, scale, self._run_limit)
+            self._traces[key] = trace
+        return self._traces[key]

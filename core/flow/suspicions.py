@@ -1,0 +1,48 @@
+"""What a rule makes of one run, and what other runs must show before that is reported."""
+
+from collections.abc import Hashable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ptxbuild.core.flow.listing import Instruction
+
+
+class Samples(Enum):
+    """With which samples of the arguments and of memory a problem must show."""
+
+    THESE = auto()  # It does not rest on them.
+    LEAST = auto()  # Also with the least.
+    BOTH_ENDS = auto()  # With small ones and with large ones.
+    ALL_SIZES = auto()  # With each size, but for one that makes the kernel read unwritten memory.
+
+
+class Blocks(Enum):
+    """With which blocks a problem must show, if the real one is not known."""
+
+    THIS = auto()  # The code itself shows that it is meant for one that has the problem.
+    SEVERAL_WARPS = auto()  # Each that suits the kernel, but for those of one warp.
+    SUITABLE = auto()  # Each that suits the kernel.
+    ORDINARY = auto()  # Each of a warp or more.
+    ANY = auto()
+
+
+class KernelFinding(NamedTuple):
+    instruction: Instruction
+    message: str
+    related: Sequence[tuple[Instruction, str]] = ()  # Each with its part in the problem.
+
+
+class Suspicion(NamedTuple):
+    finding: KernelFinding
+    samples: Samples = Samples.THESE
+    blocks: Blocks = Blocks.SUITABLE
+    detail: Hashable = None  # What else must be the same in another run, beside the instructions.
+
+    @property
+    def instructions(self) -> frozenset[Instruction]:
+        return frozenset([self.finding.instruction, *(each for each, _ in self.finding.related)])
+
+    @property
+    def key(self) -> Hashable:
+        """It is equal for the same problem in two runs."""
+        return self.instructions, self.detail

@@ -1,0 +1,82 @@
+"""An access outside a shared, local or constant array.
+
+Nothing stops it on a GPU unless it leaves all of that memory, so it reads or damages a neighbour.
+An index that comes from data counts if the code cuts it to a range, as `& 63` does, and that range
+is too wide. Dynamic shared memory is checked where its size is known.
+
+## Example
+
+```cuda
+__global__ void count(const unsigned *keys, unsigned *counts) {
+  __shared__ unsigned bins[32];
+  if (threadIdx.x < 32) bins[threadIdx.x] = 0;
+  __syncthreads();
+  atomicAdd(&bins[keys[threadIdx.x] & 63], 1);
+  __syncthreads();
+  if (threadIdx.x < 32) counts[threadIdx.x] = bins[threadIdx.x];
+}
+```
+
+## Fix
+
+Make the array and the index agree.
+
+```cuda
+__global__ void count(const unsigned *keys, unsigned *counts) {
+  __shared__ unsigned bins[32];
+  if (threadIdx.x < 32) bins[threadIdx.x] = 0;
+  __syncthreads();
+  atomicAdd(&bins[keys[threadIdx.x] & 31], 1);
+  __syncthreads();
+  if (threadIdx.x < 32) counts[threadIdx.x] = bins[threadIdx.x];
+}
+```
+"""
+
+from collections.abc import Iterator
+
+from ptxbuild.core.base.diagnostics import Severity
+from ptxbuild.core.flow.study import Study
+from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Samples, Suspicion
+from ptxbuild.core.flow.trace import Access, Trace
+from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.targets.target import Vendor
+
+
+def _find(study: Study) -> Iterator[KernelFinding]:
+    return study.confirmed(_suspect)
+
+
+def _suspect(trace: Trace) -> Iterator[Suspicion]:
+    for access in trace.accesses:
+        if access.variable and not access.doubt & ~Doubt.MASKED and not access.is_inside(trace):
+            size = trace.size_of(access.variable)
+            if access.start < 0:
+                if not access.doubt:
+                    yield _suspicion(access, trace, int(access.offsets.argmin()), access.start)
+            elif size is not None:
+                # If a larger block gets further out, then a smaller one may stay inside.
+                reach = access.end if access.start < size and not access.doubt else None
+                yield _suspicion(access, trace, int(access.offsets.argmax()), reach)
+
+
+def _suspicion(access: Access, trace: Trace, worst: int, reach: int | None) -> Suspicion:
+    assert access.variable
+    thread, offset = trace.threads.name(int(access.addresses.threads[worst])), access.offsets[worst]
+    verb, label = "write" if access.form.writes else "read", access.variable.label
+    action = f"the index's range lets a thread {verb}" if access.doubt else f"{thread} {verb}s"
+    size = trace.size_of(access.variable)
+    if offset < 0:
+        message = f"{action} {-offset} bytes before the start of {label}"
+    else:
+        last = offset + access.form.width - 1
+        limit = (
+            f"the launch gives {size:,}" if access.variable.is_dynamic else f"there are {size:,}"
+        )
+        message = f"{action} bytes {offset:,} to {last:,} of {label}, but {limit}"
+    samples = Samples.LEAST if access.moment.doubt & Doubt.LIMITS else Samples.THESE
+    return Suspicion(KernelFinding(access.instruction, message), samples, Blocks.ORDINARY, reach)
+
+
+RULE = Rule(Severity.WARNING, in_kernel=_find, vendor=Vendor.NVIDIA)

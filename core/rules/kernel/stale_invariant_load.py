@@ -1,0 +1,78 @@
+"""A load through the read-only cache of memory that the kernel itself has written.
+
+`ld.global.nc` comes from `__ldg`, from `!invariant.load`, and from pointers that are both `const`
+and `__restrict__`. It promises that the memory does not change while the kernel runs, and may give
+the old value even after a barrier.
+
+## Example
+
+```cuda
+__global__ void swap_halves(int *work, int *out) {
+  work[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = __ldg(&work[threadIdx.x ^ 1]);
+}
+```
+
+## Fix
+
+Use an ordinary load.
+
+```cuda
+__global__ void swap_halves(int *work, int *out) {
+  work[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = work[threadIdx.x ^ 1];
+}
+```
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ptxbuild.core.base.diagnostics import Severity
+from ptxbuild.core.flow.study import Study
+from ptxbuild.core.flow.suspicions import KernelFinding, Samples, Suspicion
+from ptxbuild.core.flow.trace import Access, Trace
+from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.targets.target import Vendor
+
+_MAX_WRITES = 64  # Only the latest so many are compared with a load.
+
+
+def _find(study: Study) -> Iterator[KernelFinding]:
+    return study.confirmed(_suspect)
+
+
+def _suspect(trace: Trace) -> Iterator[Suspicion]:
+    writes: list[Access] = []
+    for access in trace.accesses:
+        if access.variable or access.doubt & (Doubt.LOADED | Doubt.MEANINGLESS):
+            continue
+        form = access.instruction.opcode
+        if access.form.writes and form.space in ("global", None):
+            writes.append(access)
+        elif writes and (form.name == "ldu" or form.has("nc")):
+            near = (e for e in writes[-_MAX_WRITES:] if e.start < access.end > access.start < e.end)
+            if finding := next(filter(None, (_stale(each, access, trace) for each in near)), None):
+                yield Suspicion(finding, Samples.BOTH_ENDS)
+
+
+def _stale(write: Access, load: Access, trace: Trace) -> KernelFinding | None:
+    _, written, loaded = np.intersect1d(write.offsets, load.offsets, return_indices=True)
+    if not len(written) or write.moment.doubt & load.moment.doubt & Doubt.CHOICE:
+        return None
+    writer = trace.threads.name(int(write.addresses.threads[written[0]]))
+    reader = trace.threads.name(int(load.addresses.threads[loaded[0]]))
+    message = (
+        f"{reader} loads this as memory that never changes, but {writer} has written it; use an"
+        " ordinary load"
+    )
+    return KernelFinding(
+        load.instruction, message, [(write.instruction, f"{writer} writes it here")]
+    )
+
+
+RULE = Rule(Severity.WARNING, in_kernel=_find, vendor=Vendor.NVIDIA)
