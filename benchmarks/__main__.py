@@ -2,7 +2,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, checking, cuda, serving, shapes
+from benchmarks import building, checking, cuda, serving, shapes, viewing
 from benchmarks.measuring import CORES, Project
 
 BENCHMARKS = {
@@ -13,6 +13,7 @@ BENCHMARKS = {
         *cuda.BENCHMARKS,
         *serving.BENCHMARKS,
         *shapes.BENCHMARKS,
+        *viewing.BENCHMARKS,
     )
 }
 

@@ -18,7 +18,7 @@ Parser = argparse.ArgumentParser
 def main(argv: Sequence[str] | None = None) -> int:
     # Reading a large module makes many objects and little garbage.
     gc.set_threshold(50_000)
-    arguments = _parser().parse_args(argv)
+    arguments = _parse(argv)
     try:
         command = import_module(f"ptxbuild.buildtool.commands.{arguments.command}")
         status: int = command.run(arguments)
@@ -44,6 +44,18 @@ class _Version(argparse.Action):
 
         print("ptxbuild", version("ptxbuild"))
         parser.exit()
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse finds no place for the path in `diff main --kernel k a.cu`.
+    paths = [each for each in rest if each != "--"]
+    if arguments.command == "diff" and not any(each.startswith("-") for each in paths):
+        arguments.compared += paths
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return arguments
 
 
 def _parser() -> Parser:
@@ -88,7 +100,15 @@ def _parser() -> Parser:
         "--block-size", type=_count, metavar="N", help="threads in a block, for the occupancy"
     )
 
-    explain = command("explain", "explain a rule, intrinsic, PTX instruction or register")
+    show = command("show", "print a file's code; with two --arch, how it differs", _target, _view)
+    show.add_argument("file", metavar="FILE")
+
+    diff = command("diff", "list the kernels that differ from a git revision", _target, _view)
+    diff.add_argument("revision", nargs="?", metavar="REV", help="default: HEAD")
+    diff.add_argument("compared", nargs="*", metavar="PATH", help="default: the project's sources")
+    diff.add_argument("--output-format", choices=("text", "json", "markdown"), default="text")
+
+    explain = command("explain", "explain a rule, intrinsic, register, or PTX or SASS instruction")
     explain.add_argument("name", metavar="NAME")
 
     command("clean", "remove the outputs that ptxbuild wrote", _out_dir)
@@ -109,6 +129,13 @@ def _paths(parser: Parser) -> None:
     add("paths", nargs="*", metavar="PATH", help="default: the project's sources")
     summary = "apply `sources` and `exclude` to named files too"
     add("--force-exclude", action="store_true", help=summary)
+
+
+def _view(parser: Parser) -> None:
+    summary = "ptx is assembly for AMD, ir is what the back end receives, and cfg is for Graphviz"
+    parser.add_argument("--view", choices=("ptx", "sass", "ir", "cfg"), default="ptx", help=summary)
+    summary = "show the code of this kernel, by its symbol or readable name; may be repeated"
+    parser.add_argument("--kernel", action="append", metavar="NAME", help=summary)
 
 
 def _out_dir(parser: Parser) -> None:

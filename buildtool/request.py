@@ -21,7 +21,7 @@ from ptxbuild.core.targets.target import vendor_of_arch
 _BUILT_LANGUAGES = tuple(each for each in LANGUAGES if each.is_built)
 SOURCE_SUFFIXES = tuple(s for e in _BUILT_LANGUAGES for s in (e.suffix, *e.named_suffixes))
 
-_COMMANDS_THAT_ONLY_READ = ("check", "stats", "doctor")
+_COMMANDS_THAT_ONLY_READ = ("check", "stats", "doctor", "show", "diff")
 
 
 class Request(NamedTuple):
@@ -89,7 +89,7 @@ def read_request(arguments: Namespace) -> Request:
     paths = [given["file"]] if "file" in given else given.get("paths", [])
     languages = LANGUAGES if given["command"] in _COMMANDS_THAT_ONLY_READ else _BUILT_LANGUAGES
     for path in paths:
-        _require_source(path, languages, given["command"])
+        require_source(path, languages, given["command"])
     if (database := given.get("compile_commands")) is not None and not os.path.exists(database):
         raise UsageError(f"`{database}` does not exist")
     return Request(
@@ -108,7 +108,7 @@ def read_request(arguments: Namespace) -> Request:
     )
 
 
-def _require_source(path: str, languages: tuple[Language, ...], command: str) -> None:
+def require_source(path: str, languages: tuple[Language, ...], command: str) -> None:
     takes_any_name = command == "compile"
     if not os.path.exists(path):
         raise UsageError(f"`{path}` does not exist")

@@ -23,6 +23,7 @@ def describe_toolkit() -> dict[str, str]:
         "libdevice": toolkit.libdevice_path(),
         "ptxas": _describe(toolkit.ptxas_path()),
         "nvcc": _describe(toolkit.nvcc_path()),
+        "nvdisasm": _describe(toolkit.nvdisasm_path()),
     }
     if warning := toolkit.cuda_home_warning():
         found["warning"] = warning

@@ -57,6 +57,11 @@ def ptxas():
 
 
 @pytest.fixture(scope="session")
+def nvdisasm(ptxas):
+    return toolkit.nvdisasm_path() or pytest.skip("needs nvdisasm")
+
+
+@pytest.fixture(scope="session")
 def nvcc(program):
     program("g++")
     return toolkit.nvcc_path() or pytest.skip("needs nvcc")

@@ -1,6 +1,6 @@
 """Generated code, with the way back to its source."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from ptxbuild.core.base.diagnostics import Place, Spot
@@ -12,8 +12,11 @@ from ptxbuild.core.targets.target import Target
 class SourceMap(Protocol):
     """Leads from an artifact to its source. Each language has its own way."""
 
-    def lines(self, source: Lines) -> list[int | None]:
-        """For each line of the artifact, the line of the source behind it. Both count from 0."""
+    def lines(self, source: Lines, only: Collection[int] | None = None) -> list[int | None]:
+        """For each line of the artifact, the line of the source behind it. Both count from 0.
+
+        To save time, it may leave out the lines that are not among `only`.
+        """
 
     def places(self, spots: Sequence[Spot]) -> Iterable[Place]:
         """Where a diagnostic about each spot should point."""

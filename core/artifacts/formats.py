@@ -8,10 +8,20 @@ from typing import NamedTuple
 from ptxbuild.core.amdgcn import functions as amdgcn
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ptx import functions as ptx
-from ptxbuild.core.targets.target import Target, Vendor
+from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, NAME
+from ptxbuild.core.targets.target import Target, Vendor, vendor_of_arch
 
 # Directives, labels, and the braces and continuation lines of calls and inline assembly.
 _NOT_AN_INSTRUCTION = re.compile(r"\s*(?:[.{}()]|\S+:\s*$)")
+
+
+class Symbol(NamedTuple):
+    """A function or a variable that an artifact defines."""
+
+    name: str
+    span: Span
+    is_function: bool
+    is_kernel: bool = False
 
 
 class AssemblyFormat(NamedTuple):
@@ -23,9 +33,21 @@ class AssemblyFormat(NamedTuple):
     # Lines that differ between a module and a part of it, or with line information and without.
     not_code: re.Pattern[str]
     can_stitch: bool  # AMD's back end looks across functions.
+    comment: str  # What starts one.
+    symbols: Callable[[str], Iterator[Symbol]]  # In any layout, unlike `bodies`.
+    # Patterns that few commands need, and so are not compiled ahead:
+    prose: str  # Comments, and strings that may hold what looks like one.
+    instruction: str  # It matches once for each, in code without its prose.
+    # What shapes control flow: a `label` (maybe of a `table` of others), a jump to a `target` or
+    # an `exit` (either with a `guard`), and the braces that `open` and `close` a scope of labels.
+    flow: str
 
     def is_code(self, line: str) -> bool:
         return not self.not_code.match(line)
+
+    def without_prose(self, text: str) -> str:
+        """The text on the same lines, without comments and strings."""
+        return re.sub(self.prose, lambda prose: " " + "\n" * prose[0].count("\n"), text)
 
     def align(self, lines: Sequence[str], located: Sequence[str]) -> dict[int, int | None]:
         """For each line of code in `lines`, its place in a copy made with line information.
@@ -33,15 +55,34 @@ class AssemblyFormat(NamedTuple):
         `located` is only code. Line information can change registers, and even an instruction.
         """
         numbers = [number for number, line in enumerate(lines) if self.is_code(line)]
-        ours = [lines[number] for number in numbers]
-        if list(map(_opcode, ours)) == list(map(_opcode, located)):
-            return {number: index for index, number in enumerate(numbers)}
-        first, second = ([re.sub(r"\d+", "", line) for line in each] for each in (ours, located))
-        blocks = SequenceMatcher(None, first, second).get_matching_blocks()
-        matches: dict[int, int | None] = dict.fromkeys(numbers)
-        for start, their_start, length in blocks:
-            matches |= {numbers[start + step]: their_start + step for step in range(length)}
-        return matches
+        matches = matched([lines[number] for number in numbers], located)
+        return dict(zip(numbers, matches, strict=True))
+
+
+def matched(code: Sequence[str], located: Sequence[str]) -> list[int | None]:
+    """For each line of code, its place in a copy that may differ in numbers and a few lines."""
+    if list(map(_opcode, code)) == list(map(_opcode, located)):
+        return list(range(len(code)))
+    first, second = ([re.sub(r"\d+", "", line) for line in each] for each in (code, located))
+    matches: list[int | None] = [None] * len(code)
+    for start, their_start, length in SequenceMatcher(None, first, second).get_matching_blocks():
+        matches[start : start + length] = range(their_start, their_start + length)
+    return matches
+
+
+def _ptx_symbols(text: str) -> Iterator[Symbol]:
+    from ptxbuild.core.ptx.outline import PtxOutline  # Not for a plain build.
+
+    outline = PtxOutline(text)
+    yield from (Symbol(each.name, each.span, False) for each in outline.variables)
+    for each in (f.declaration for f in outline.functions if f.body_start is not None):
+        yield Symbol(each.name, each.span, True, each.kind == ".entry")
+
+
+def _amd_symbols(text: str) -> Iterator[Symbol]:
+    yield from (Symbol(name, span, False) for name, span in amdgcn.variables(text))
+    kernels = amdgcn.kernels(text)
+    yield from (Symbol(name, span, True, name in kernels) for name, span in amdgcn.bodies(text))
 
 
 PTX = AssemblyFormat(
@@ -50,14 +91,40 @@ PTX = AssemblyFormat(
     ptx.bodies,
     re.compile(r"\s*(?://|\$L__\w+:|\.(?:loc|file|shared)\s|$)"),
     can_stitch=True,
+    comment="//",
+    symbols=_ptx_symbols,
+    prose=COMMENT_OR_STRING.pattern,
+    instruction=r"(?m)(?:^|[;{}:])[ \t]*+(?:@\S++\s++)?[a-z][\w.:]*+(?<!:)(?!\s*+:)[^;]*+(?=;)",
+    flow=(
+        r"(?P<open>\{)|(?P<close>\})|(?<![\w$%.:])(?:"
+        rf"(?P<label>{NAME})\s*+:(?!:)(?:\s*+\.branchtargets(?P<table>[^;]*+))?"
+        r"|(?:@(?P<guard>!?[\w$%]++)\s++)?(?:(?P<exit>ret|exit|trap)(?:\.uni)?\s*+;"
+        rf"|(?:bra(?:\.uni)?\s|brx\.idx[^,;]*+,)\s*+(?P<target>{NAME})))"
+    ),
 )
 AMDGCN = AssemblyFormat(
-    "assembly", "asm", amdgcn.bodies, re.compile(r"\s*(?:[;.]|\S+:(?:\s|$)|$)"), False
+    "assembly",
+    "asm",
+    amdgcn.bodies,
+    re.compile(r"\s*(?:[;.]|\S+:(?:\s|$)|$)"),
+    can_stitch=False,
+    comment=";",
+    symbols=_amd_symbols,
+    prose=r';.*|"(?>(?:[^"\\\n]|\\.)*)"?',
+    instruction=r"(?m)^[ \t]*+[a-z]\w*+(?![:.$])",
+    flow=(
+        r"(?m:^)[ \t]*+(?:(?P<label>[\w.$]++):|(?P<exit>s_endpgm|s_setpc_b64|s_set_pc_i64)"
+        r"|s_(?:branch|cbranch_(?P<guard>\w++))[ \t]++(?P<target>[\w.$]++))"
+    ),
 )
 
 
 def format_of(target: Target) -> AssemblyFormat:
-    return PTX if target.vendor is Vendor.NVIDIA else AMDGCN
+    return format_of_arch(target.arch)
+
+
+def format_of_arch(arch: str) -> AssemblyFormat:
+    return PTX if vendor_of_arch(arch) is Vendor.NVIDIA else AMDGCN
 
 
 def is_instruction(line_of_code: str) -> bool:

@@ -1,10 +1,13 @@
 """What to call the functions of an artifact when showing them to people."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ptxbuild.core.cpp.names import shortened
 from ptxbuild.core.tools.demangling import demangled
+
+NAME_WIDTH = 64  # For tables. A name is found by what they show of it, too.
 
 
 def display_names(symbols: Iterable[str], width: int) -> dict[str, str]:
@@ -28,3 +31,23 @@ def display_names(symbols: Iterable[str], width: int) -> dict[str, str]:
             seen[name] += 1
             names[symbol] = f"{name} #{seen[name]}"
     return names
+
+
+def symbols_named(name: str, symbols: Sequence[str]) -> list[str]:
+    """The symbols that a user means: by symbol, by readable name, or by a template's bare name."""
+    if name in symbols:
+        return [name]
+    readable = demangled(symbols)
+    full = [each.removeprefix("void ") for each in demangled(symbols, with_parameters=True)]
+    listed = display_names(symbols, NAME_WIDTH)
+    templates = [each.partition("<")[0] for each in readable]
+    unqualified = [each.rpartition("::")[2] for each in templates]
+    for names in (readable, full, [listed[each] for each in symbols], templates, unqualified):
+        pairs = zip(symbols, names, strict=True)
+        if found := [symbol for symbol, own in pairs if _unspaced(own) == _unspaced(name)]:
+            return found
+    return []
+
+
+def _unspaced(name: str) -> str:
+    return re.sub(r"\s", "", name)

@@ -18,6 +18,8 @@ _LOCATION = re.compile(r"\t\.loc\t.*")  # An edit above moves it, and changes no
 _INDIVISIBLE = (".callprototype", ".calltargets", ".debug_info")
 # A function's own constants count towards those of the whole module.
 _CONSTANT_IN_FUNCTION = re.compile(r"[\s;{]\.const\s")
+# For ASCII, this and a split find the words several times as quickly as a pattern does.
+_ONLY_WORDS = {code: code if WORD.match(chr(code)) else " " for code in range(128)}
 _SMALL_KERNEL_LENGTH = 8 << 10
 _MAX_REPEATED_LENGTH = 256 << 10  # What is outside the functions goes into every piece.
 
@@ -29,8 +31,11 @@ class _Part(NamedTuple):
     start: int
     line: int
     text: str
-    key: str
-    words: frozenset[str]
+    is_module: bool = False  # It is the whole of one, where no number may be set aside.
+
+    @property
+    def key(self) -> str:
+        return digest(self.text) if self.is_module else _key(self.text)
 
 
 class Piece(NamedTuple):
@@ -55,6 +60,11 @@ class Piece(NamedTuple):
         is_small = sum(len(part.text) for part in own) < _SMALL_KERNEL_LENGTH
         return is_small and [p.function for p in own if "{" in p.text] == list(self.kernels)
 
+    def original_lines(self) -> Iterator[int]:
+        """The line of the whole module behind each line of `text`."""
+        for part in self.parts:
+            yield from range(part.line, part.line + part.text.count("\n") + 1)
+
     def original_line(self, line: int) -> int:
         """The line of the whole module behind a line of `text`. Both count from 0."""
         starts = accumulate((part.text.count("\n") + 1 for part in self.parts), initial=0)
@@ -62,12 +72,16 @@ class Piece(NamedTuple):
         return [part.line + line - start for part, start in pairs if start <= max(line, 0)][-1]
 
 
+def undivided(code: PtxCode, kernels: Collection[str] = ()) -> Piece:
+    return Piece(kernels, [_Part(None, 0, 0, code.text, is_module=True)])
+
+
 def divide(code: PtxCode) -> list[Piece]:
     """A piece for each kernel and one for what none reaches, or the whole where it must be."""
     ptx, outline = code.text, PtxOutline(code.text)
     defined = [each.declaration for each in outline.functions if each.body_start is not None]
     kernels = list(dict.fromkeys(each.name for each in defined if each.kind == ".entry"))
-    whole = [Piece(kernels, [_Part(None, 0, 0, ptx, digest(ptx), frozenset())])]
+    whole = [undivided(code, kernels)]
     if len(kernels) < 2 or not ptx.isascii() or any(sign in ptx for sign in _INDIVISIBLE):
         return whole
     bodies = (each.span for each in defined) if ".const" in ptx else ()
@@ -83,7 +97,7 @@ def divide(code: PtxCode) -> list[Piece]:
     names = frozenset(filter(None, references))
     numbers: dict[str | None, list[int]] = {}
     for number, part in enumerate(parts):
-        references[part.function] |= names & part.words
+        references[part.function] |= names & _words(part.text)
         numbers.setdefault(part.function, []).append(number)
 
     def piece(own_kernels: list[str], roots: Iterable[str]) -> Piece:
@@ -109,10 +123,10 @@ def _parts(ptx: str, outline: PtxOutline) -> Iterator[_Part]:
         between = COMMENT_OR_STRING.sub(_blanked, ptx[position:start])
         if code := between.strip():
             blank_lines = between.count("\n", 0, between.index(code[0]))
-            yield _Part(None, position, line + blank_lines, code, *_key_and_words(code))
+            yield _Part(None, position, line + blank_lines, code)
         line += between.count("\n")
         if name:
-            yield _Part(name, start, line, ptx[start:end], *_key_and_words(ptx[start:end]))
+            yield _Part(name, start, line, ptx[start:end])
         position, line = end, line + ptx.count("\n", start, end)
 
 
@@ -121,8 +135,13 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _key_and_words(text: str) -> tuple[str, frozenset[str]]:
-    """A key, and the words that may name functions."""
+def _key(text: str) -> str:
     order: dict[Number, int] = {}
     plain = renumbered(_LOCATION.sub("", text), lambda each: order.setdefault(each, len(order)))
-    return digest(plain), frozenset(w for w in set(WORD.findall(text)) if w[0] != "%")
+    return digest(plain)
+
+
+@lru_cache(maxsize=1024)
+def _words(text: str) -> frozenset[str]:
+    """The words that may name functions."""
+    return frozenset(word for word in set(text.translate(_ONLY_WORDS).split()) if word[0] != "%")

@@ -14,7 +14,9 @@ from ptxbuild.core.base.fingerprints import digest
 _CORE = os.path.dirname(os.path.dirname(__file__))
 _LLVM = "llvmlite"
 # Text for hover, which decides no result.
-_PROSE = tuple(os.path.join(_CORE, "reference", "data", each) for each in ("nvvm", "amdgcn", "ir"))
+_PROSE = tuple(
+    os.path.join(_CORE, "reference", "data", each) for each in ("nvvm", "amdgcn", "ir", "sass")
+)
 
 _COMMON = ("base", "targets", "ptx", "config")
 _TOOLS = (*_COMMON, "tools/ptxas.py", "tools/versions.py")
@@ -28,12 +30,22 @@ class Keys(Enum):
     """A kind of result, with the rooms of the core that have a part in making it."""
 
     NVCC = (*_TOOLS, "cpp", "tools/nvcc", "languages/cuda")
-    ARTIFACTS = (*_TOOLS, "amdgcn", "artifacts", "tools/fatbinary.py")  # Figures and binaries.
+    # Figures, binaries and SASS.
+    ARTIFACTS = (*_TOOLS, "amdgcn", "artifacts", "tools/fatbinary.py", "tools/nvdisasm.py")
     LLVM = (*_IR, _LLVM)
     # Rules can hold a whole file back, but change no function's code.
     IR_FILES = (*LLVM, *_IR_RULES)
     STUDIES = (*_COMMON, "flow", "artifacts/studies.py", *_KERNEL_RULES)
-    CHECKS = (*LLVM, *ARTIFACTS, "cpp", "flow", "rules", "languages", "workspace.py")
+    CHECKS = (
+        *LLVM,
+        *ARTIFACTS,
+        "tools/demangling.py",
+        "cpp",
+        "flow",
+        "rules",
+        "languages",
+        "workspace.py",
+    )
 
     def of(self, *parts: object) -> str:
         return digest(_identity(self), *parts)

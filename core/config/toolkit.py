@@ -13,6 +13,7 @@ _EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
 _NVCC = os.path.join("bin", "nvcc" + _EXECUTABLE_SUFFIX)
 _PTXAS = os.path.join("bin", "ptxas" + _EXECUTABLE_SUFFIX)
 _FATBINARY = os.path.join("bin", "fatbinary" + _EXECUTABLE_SUFFIX)
+_NVDISASM = os.path.join("bin", "nvdisasm" + _EXECUTABLE_SUFFIX)
 _LIBDEVICE = os.path.join("nvvm", "libdevice", "libdevice.10.bc")
 
 
@@ -30,6 +31,10 @@ def nvcc_path() -> str | None:
 
 def fatbinary_path() -> str | None:
     return _find(_FATBINARY)
+
+
+def nvdisasm_path() -> str | None:
+    return _find(_NVDISASM)
 
 
 def package_folders() -> list[str]:

@@ -9,8 +9,12 @@ _MOST_LINES = 40
 def code_block(text: str, language: str) -> str:
     lines = [shortened(line, _LONGEST_LINE) for line in text.split("\n", _MOST_LINES)]
     shown = "\n".join([*lines[:_MOST_LINES], "…"] if len(lines) > _MOST_LINES else lines)
-    fence = _backticks(shown, 3)
-    return f"{fence}{language}\n{shown}\n{fence}"
+    return fenced(shown, language)
+
+
+def fenced(text: str, language: str) -> str:
+    fence = _backticks(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def code_span(text: str) -> str:

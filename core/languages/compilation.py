@@ -29,6 +29,7 @@ from ptxbuild.core.tools.ptxas import Ptxas, PtxasOptions, PtxCode
 from ptxbuild.core.tools.runner import Runner
 
 if TYPE_CHECKING:
+    from ptxbuild.core.artifacts.views.view import Section, View, ViewKind
     from ptxbuild.core.artifacts.written import Written
     from ptxbuild.core.config.directives import Directives
 
@@ -85,6 +86,8 @@ class Frontend(ABC):
 
 class Compilation(ABC):
     """One version of one source. Threads may share it."""
+
+    _WHY_NO_IR = "this file is generated code already"
 
     def __init__(
         self,
@@ -155,6 +158,18 @@ class Compilation(ABC):
         self._frontend.runner.in_parallel(lambda step: step(target), steps)
         artifact = self.generate(target)
         return Preview(artifact, artifact.source_map().lines(lines))
+
+    def view(self, target: Target, kind: "ViewKind", names: Sequence[str] = ()) -> "View":
+        """A view of the functions with those names, or of all. Raises SourceError or ViewError."""
+        from ptxbuild.core.languages.viewing import make_view  # A build has no use for it.
+
+        return make_view(self, self._frontend, target, kind, names)
+
+    def back_end_ir(self, target: Target) -> "list[Section]":
+        """The IR that the back end receives. Raises SourceError or ViewError."""
+        from ptxbuild.core.artifacts.views.view import ViewError
+
+        raise ViewError(f"there is no IR to show: {self._WHY_NO_IR}")
 
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
         """The first target's code for the functions that reach into `span`. Raises SourceError."""

@@ -25,3 +25,11 @@ def test_a_partial_name_lists_near_matches(capsys):
     output = capsys.readouterr()
     assert f"  {NAME}\n" in output.out
     assert "no rule or entry named `llvm.nvvm.shfl.sync.bfly`" in output.err
+
+
+def test_an_opcode_of_sass(project):
+    page = project.run("explain", "LDG.E.128.CONSTANT").stdout
+    assert "`.128`: 128 bits" in page
+    assert "`ld.global`" in page
+    assert "once for the whole warp" in project.run("explain", "UIMAD.WIDE").stdout
+    assert "LDGSTS" in project.run("explain", "ldgst", status=1).stdout

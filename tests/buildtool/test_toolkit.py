@@ -36,7 +36,7 @@ def test_cuda_home_wins_over_the_extra(project, other_toolkit, nvcc, monkeypatch
     monkeypatch.setenv("CUDA_HOME", "../toolkit")
     assert project.build().stderr == ""
     assert project.stores(7)
-    assert project.run("doctor").stdout.count(str(other_toolkit)) == 3
+    assert project.run("doctor").stdout.count(str(other_toolkit)) == 4
 
 
 def test_what_cuda_home_lacks_is_told(project, other_toolkit, monkeypatch):

@@ -45,6 +45,8 @@ _WITH_LINE_INFO = CudaSettings.parse({"line-info": True})
 class CudaCompilation(Compilation):
     """A CUDA source. Nothing about C++ is quick to know, so all diagnostics come from nvcc."""
 
+    _WHY_NO_IR = "nvcc goes from C++ to PTX in one program, with no option to print its IR"
+
     def __init__(self, source: Source, frontend: Frontend, translator: Translator) -> None:
         self.source = source
         directives = self._read_directives()

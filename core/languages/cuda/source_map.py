@@ -1,7 +1,7 @@
 """Traces nvcc's PTX to the source, by way of a second run with line information."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from ptxbuild.core.artifacts.formats import PTX, is_instruction
@@ -38,7 +38,7 @@ class CudaSourceMap:
                 if match is not None:
                     self._origins[first + number] = code[match][1]
 
-    def lines(self, source: Lines) -> list[int | None]:
+    def lines(self, source: Lines, only: Collection[int] | None = None) -> list[int | None]:
         return self._own_lines
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:

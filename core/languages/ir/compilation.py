@@ -17,6 +17,7 @@ from ptxbuild.core.languages.ir.stored_files import store_file
 from ptxbuild.core.targets.target import Target
 
 if TYPE_CHECKING:
+    from ptxbuild.core.artifacts.views.view import Section
     from ptxbuild.core.artifacts.written import Written
 
 
@@ -45,6 +46,11 @@ class IrCompilation(Compilation):
         from ptxbuild.core.languages.ir.function_code import listed_functions
 
         return listed_functions(self.steps, self._settled(self.targets[0]), span)
+
+    def back_end_ir(self, target: Target) -> "list[Section]":
+        from ptxbuild.core.languages.ir.back_end_view import back_end_sections
+
+        return back_end_sections(self.steps, self._settled(target))
 
     @property
     def work(self) -> Work:

@@ -44,8 +44,8 @@ class IrSourceMap:
         listed = all_symbols(steps.module.outline)
         self._symbols = {artifact_name(each, generated.target): each for each in listed}
 
-    def lines(self, source: Lines) -> list[int | None]:
-        return self._trace(None, source)
+    def lines(self, source: Lines, only: Collection[int] | None = None) -> list[int | None]:
+        return self._trace(only, source)
 
     def offsets(self, only: Collection[int] | None = None) -> list[int | None]:
         """For each line of the artifact, an offset in the user's text.

@@ -1,6 +1,6 @@
 """A source that is PTX already, and so is its own artifact."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from ptxbuild.core.artifacts.artifact import Artifact
@@ -70,7 +70,7 @@ class _PtxSourceMap:
     def _outline(self) -> PtxOutline:
         return PtxOutline(self._lines.text)
 
-    def lines(self, source: Lines) -> list[int | None]:
+    def lines(self, source: Lines, only: Collection[int] | None = None) -> list[int | None]:
         return list(range(len(source.starts)))
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:

@@ -55,6 +55,8 @@ def perform(job: Job) -> str:
                 _link_used(module, _parse(job.library, "", context))
             if job.target.optimize_ir:
                 _optimize(module, machine, job.target.opt_level)
+            if job.stops_at_ir:
+                return str(module)
             return _with_ordered_atomics(_emit(module, machine), job.target)
         case Extract():
             return str(_extract(job, header, context))

@@ -23,6 +23,7 @@ class Generate(NamedTuple):
     target: Target
     library: str = ""
     is_marked: bool = False  # Its debug locations are ours, for the source map.
+    stops_at_ir: bool = False  # It answers with the IR that the back end would receive.
 
 
 class Reprint(NamedTuple):

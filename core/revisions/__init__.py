@@ -1,0 +1,1 @@
+"""Sources as they were at a git revision."""
