@@ -66,7 +66,7 @@ def _findings(
     from ptxbuild.core.flow.study import Study
 
     # An instruction with too few or too many operands raises the others. ptxas reports that.
-    with suppress(UnfollowableError, IndexError, TypeError, ValueError):
+    with suppress(UnfollowableError, LookupError, TypeError, ValueError, ArithmeticError):
         study = Study(kernel, launch, target.arch)
         position = study.listing.position
         rules = active_rules("kernel", settings.rules, target.vendor, settings.performance_hints)

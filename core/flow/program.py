@@ -13,6 +13,7 @@ from ptxbuild.core.flow.listing import Instruction, Listing, elements, place
 from ptxbuild.core.flow.operations import Recipe, recipe
 
 _ADDS_TO_POINTER = frozenset({"mov", "cvta", "add", "selp", "mad"})
+_MAX_SPECULATED = 16
 
 
 class Step(NamedTuple):
@@ -71,6 +72,26 @@ class Program:
     @cached_property
     def _blocks_by_instruction(self) -> dict[Instruction, Block]:
         return {each: block for block in self.blocks for each in block.instructions}
+
+    def is_speculative(self, load: Instruction) -> bool:
+        """Whether a compiler may have moved a load out of its branch, to select the result."""
+        has_fixed_address = place(load.operands[1])[0] in self.listing.variables
+        waiting, seen = load.results * has_fixed_address, set()
+        while waiting and len(seen) < _MAX_SPECULATED:
+            for user in set(self._users.get(waiting.pop(), ())) - seen:
+                seen.add(user)
+                if user in self._effects or not user.results:
+                    return False
+                waiting += user.results * (user.opcode.name != "selp")
+        return bool(seen) and not waiting
+
+    @cached_property
+    def _users(self) -> dict[str, list[Instruction]]:
+        users = defaultdict(list)
+        for instruction in self.listing.instructions:
+            for name in (instruction.guard, *instruction.inputs):
+                users[name].append(instruction)
+        return users
 
     def setters(self, register: str) -> list[Instruction]:
         return [each.instruction for each in self._definitions.get(register, ())]

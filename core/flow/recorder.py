@@ -93,7 +93,9 @@ class Recorder:
         moment = self.moment
         if doubt:
             moment = moment._replace(doubt=moment.doubt | doubt, is_optional=True)
-        for addresses, variable, start in self._resolved(known, opcode.space) if users else ():
+        for addresses, variable, start in (
+            self._resolved(known, opcode.space) if users and form.width else ()
+        ):
             order, stored = len(trace.accesses), self._stored(instruction) if variable else ()
             shift = offset - start
             access = Access(instruction, form, addresses, shift, variable, moment, order, stored)

@@ -19,6 +19,7 @@ from ptxbuild.core.targets.launch import Shape
 from ptxbuild.core.targets.nvptx import MAX_THREADS
 
 _BOUND = re.compile(r"\.(reqntid|maxntid)\s+(\d{1,4})(?:\s*,\s*(\d{1,4}))?(?:\s*,\s*(\d{1,4}))?")
+_TEMPLATE_NUMBER = re.compile(r"L[ijlmstxy]([1-9]\d{0,3})E")
 # The likeliest of each kind first.
 _LINES: list[Shape] = [(each, 1, 1) for each in (256, 128, 32, 64, 512, 1024)]
 _PLANES: list[Shape] = [
@@ -35,7 +36,7 @@ class Shapes(NamedTuple):
     """The blocks to try."""
 
     ordinary: list[Shape]  # The likeliest first. One that is certain stands alone.
-    tiny: list[Shape]
+    tiny: Shape | None = None
 
 
 def possible_shapes(kernel: Kernel, given: Shape | None) -> Shapes:
@@ -46,11 +47,11 @@ def possible_shapes(kernel: Kernel, given: Shape | None) -> Shapes:
         if 0 < int(x) * int(y or 1) * int(z or 1) <= MAX_THREADS
     }
     if certain := given or bounds.get("reqntid"):
-        return Shapes([certain], [])
+        return Shapes([certain])
     x, y, z = (any(f"%tid.{a}" in each.code for each in kernel.symbols.values()) for a in "xyz")
     if not (x or y or z) and not any("%laneid" in e.code for e in kernel.symbols.values()):
-        return Shapes([(1, 1, 1)], [])
-    shapes, tiny = list(_LINES), [(1, 1, 1), (2, 1 + y, 1 + z)]
+        return Shapes([(1, 1, 1)])
+    shapes = _LINES
     if y or z:
         # Cooperative groups read all three indexes, and are mostly used with one.
         shapes = [*_LINES, *_PLANES, *_BOXES] if z else [*_PLANES, *_LINES]
@@ -60,8 +61,11 @@ def possible_shapes(kernel: Kernel, given: Shape | None) -> Shapes:
     if (bound := bounds.get("maxntid")) and (most := math.prod(bound)) < MAX_THREADS:
         full = [each for each in shapes if math.prod(each) == most] if y or z else []
         rows = [(width, most // width, 1) for width in (32, 16, 8) if y and most % width == 0]
-        return Shapes(list(dict.fromkeys([*full, bound, *rows])), [])
-    return Shapes(shapes, tiny)
+        return Shapes(list(dict.fromkeys([*full, bound, *rows])))
+    # A template's argument is often the size of the block.
+    sizes = [int(each) for each in _TEMPLATE_NUMBER.findall(kernel.name)[:2]]
+    named = [(each, 1, 1) for each in sizes if each <= MAX_THREADS]
+    return Shapes(list(dict.fromkeys([*shapes, *named])), (2, 1 + y, 1 + z))
 
 
 @fact

@@ -96,9 +96,7 @@ class Study:
         for scale in _SCALES[suspicion.samples]:
             trace = self._trace(program, self.shape, scale)
             if not self._shows(suspicion, suspect, trace):
-                has_run = suspicion.instructions <= trace.ran
-                is_unfit = not has_run or suspicion.instructions & reads_of_unwritten(trace)
-                if not (may_spare_one and is_unfit):
+                if not may_spare_one or _could_show(suspicion, trace):
                     return False
                 may_spare_one = False
         return True
@@ -108,8 +106,8 @@ class Study:
     ) -> Iterator[bool]:
         """For each other block that counts, whether the suspicion stands with it."""
         blocks, shapes = suspicion.blocks, self.shapes.ordinary
-        if blocks is Blocks.ANY:
-            shapes = [*self.shapes.tiny, *shapes]
+        if blocks is Blocks.ANY and self.shapes.tiny:
+            shapes = [self.shapes.tiny, *shapes]
         for shape in shapes if blocks is not Blocks.THIS else ():
             if blocks is Blocks.SEVERAL_WARPS and threads_of(shape).count <= WARP_SIZE:
                 continue
@@ -118,7 +116,7 @@ class Study:
                 continue
             if blocks in (Blocks.ORDINARY, Blocks.ANY):
                 yield False
-            elif suspicion.instructions <= trace.ran:
+            elif _could_show(suspicion, trace):
                 yield self._suits(self.shape) and not self._suits(shape)
 
     def _suits(self, shape: Shape) -> bool:
@@ -138,3 +136,9 @@ class Study:
             self._steps_left -= run(program, trace, scale, self._run_limit)
             self._traces[key] = trace
         return self._traces[key]
+
+
+def _could_show(suspicion: Suspicion, trace: Trace) -> bool:
+    """Whether a run speaks against a suspicion by lacking it."""
+    instructions = suspicion.instructions
+    return instructions <= trace.ran and not instructions & reads_of_unwritten(trace)

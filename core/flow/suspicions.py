@@ -22,8 +22,8 @@ class Blocks(Enum):
     THIS = auto()  # The code itself shows that it is meant for one that has the problem.
     SEVERAL_WARPS = auto()  # Each that suits the kernel, but for those of one warp.
     SUITABLE = auto()  # Each that suits the kernel.
-    ORDINARY = auto()  # Each of a warp or more.
-    ANY = auto()
+    ORDINARY = auto()  # Each, suitable or not.
+    ANY = auto()  # One of two threads too.
 
 
 class KernelFinding(NamedTuple):
@@ -36,7 +36,7 @@ class Suspicion(NamedTuple):
     finding: KernelFinding
     samples: Samples = Samples.THESE
     blocks: Blocks = Blocks.SUITABLE
-    detail: Hashable = None  # What else must be the same in another run, beside the instructions.
+    identity: Hashable = None  # What makes it the same in another run, if not its instructions.
 
     @property
     def instructions(self) -> frozenset[Instruction]:
@@ -45,4 +45,4 @@ class Suspicion(NamedTuple):
     @property
     def key(self) -> Hashable:
         """It is equal for the same problem in two runs."""
-        return self.instructions, self.detail
+        return self.identity or self.instructions

@@ -9,12 +9,16 @@ from ptxbuild.core.config.settings import Projects
 from ptxbuild.core.registry import source_language
 
 
-def read_file(workspace, path, text=None):
-    """The compilation of a file on disk, with its project's settings."""
+def file_source(path, text=None, **changes):
+    """A file on disk, with its project's settings."""
     if text is not None:
         path.write_text(dedent(text))
     settings = Projects(str(path.parent)).of_file(str(path)).settings_for(str(path), Options())
-    source = Source(str(path), path.read_bytes(), gather_inputs(settings))
+    return Source(str(path), path.read_bytes(), gather_inputs(settings._replace(**changes)))
+
+
+def read_file(workspace, path, text=None):
+    source = file_source(path, text)
     return workspace.read(source, source_language(source.path), None)
 
 

@@ -71,9 +71,9 @@ def _skipped(some: Arrivals, others: Arrivals, trace: Trace) -> KernelFinding | 
         if meeting.threads & others.threads:
             continue
         together = trace.work_together(some.threads, others.threads, meeting.work_before)
-        if together is None:
+        if together is None and not _ends_its_branch(meeting, others, trace):
             break
-        if some.count_before(together) > others.count_before(together):
+        if together is None or some.count_before(together) > others.count_before(together):
             present, absent = (trace.threads.name(first(e.threads)) for e in (some, others))
             message = (
                 f"only some threads reach this barrier: {present} waits here while {absent} goes"
@@ -81,6 +81,14 @@ def _skipped(some: Arrivals, others: Arrivals, trace: Trace) -> KernelFinding | 
             )
             return KernelFinding(meeting.instruction, message)
     return None
+
+
+def _ends_its_branch(meeting: Meeting, others: Arrivals, trace: Trace) -> bool:
+    """Whether a barrier ends its threads' work, and so cannot be meant for them alone."""
+    before, after = trace.work[: meeting.work_before], trace.work[meeting.work_before + 1 :]
+    splits_warp = trace.threads.whole_warps(meeting.threads) & others.threads
+    is_all_they_do = splits_warp or meeting.threads not in before
+    return bool(is_all_they_do) and not any(each & meeting.threads for each in after)
 
 
 def _met_apart(some: Arrivals, others: Arrivals, trace: Trace) -> KernelFinding | None:

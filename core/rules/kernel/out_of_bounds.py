@@ -76,7 +76,8 @@ def _suspicion(access: Access, trace: Trace, worst: int, reach: int | None) -> S
         )
         message = f"{action} bytes {offset:,} to {last:,} of {label}, but {limit}"
     samples = Samples.LEAST if access.moment.doubt & Doubt.LIMITS else Samples.THESE
-    return Suspicion(KernelFinding(access.instruction, message), samples, Blocks.ORDINARY, reach)
+    finding = KernelFinding(access.instruction, message)
+    return Suspicion(finding, samples, Blocks.ORDINARY, (access.instruction, reach))
 
 
 RULE = Rule(Severity.WARNING, in_kernel=_find, vendor=Vendor.NVIDIA)

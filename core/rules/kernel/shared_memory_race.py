@@ -63,7 +63,9 @@ def _suspect_reads(study: Study, trace: Trace) -> Iterator[Suspicion]:
             accesses = overlap.earlier.access, overlap.later.access
             is_per_warp = any(each.form.writes and _is_one_per_warp(each) for each in accesses)
             blocks = Blocks.SEVERAL_WARPS if is_per_warp else Blocks.SUITABLE
-            yield Suspicion(_finding(overlap, trace), samples, blocks)
+            # Other data leads to another part of the array, which other instructions may fill.
+            by_data = next((e.instruction for e in accesses if e.doubt & Doubt.LOADED), None)
+            yield Suspicion(_finding(overlap, trace), samples, blocks, by_data)
 
 
 def _suspect_stores(study: Study, trace: Trace) -> Iterator[Suspicion]:
@@ -76,6 +78,10 @@ def _suspect_stores(study: Study, trace: Trace) -> Iterator[Suspicion]:
 def _counts(overlap: Overlap, study: Study) -> bool:
     earlier, later = overlap.earlier.access, overlap.later.access
     if any(each.instruction.opcode.name == "mbarrier" for each in (earlier, later)):
+        return False
+    if any(
+        not e.form.writes and study.program.is_speculative(e.instruction) for e in (earlier, later)
+    ):
         return False
     has_lockstep = generation(study.arch) < _FIRST_WITHOUT_LOCKSTEP
     return earlier is later or not (has_lockstep and overlap.is_within_warp)

@@ -55,8 +55,8 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
     for meeting in (each for each in meetings if not each.operands[0].doubt):
         named, unnamed_callers = _named_and_unnamed(meeting, everyone)
         if unnamed_callers and not meeting.doubt & (Doubt.THREADS | Doubt.CHOICE):
-            # A mask of the lowest lanes is right for a block that has no others.
-            yield Suspicion(_omitted(meeting, first(unnamed_callers), everyone), blocks=Blocks.ANY)
+            finding = _omitted(meeting, first(unnamed_callers), everyone)
+            yield Suspicion(finding, blocks=Blocks.ORDINARY)
         elif absent := named & ~meeting.threads:
             elsewhere[meeting.instruction.opcode.text] |= meeting.threads
             missing.append((meeting, absent))

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from ptxbuild.core.rules.catalog import explain_rule, load_rule, rule_names, rule_page
-from support.compiling import check_text
+from ptxbuild.core.tools.ptxas import find_ptxas
+from support.examining import file_source
 from tools.rule_pages import FOLDER, pages
 
+SUFFIXES = {"llvm": "ll", "cuda": "cu", "ptx": "ptx"}
 WITHOUT_EXAMPLES = ("link-error", "limit-exceeded", "not-checked", "unreadable-file")
 WITHOUT_EXAMPLES += ("invalid-settings", "internal-error")
 WITH_CUDA_EXAMPLES = ("nvcc-error", "nvcc-warning", "over-budget")  # Tested with the commands.
@@ -22,9 +24,14 @@ def test_pages_are_generated_from_the_rules():
 
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
-def test_examples(workspace, ptxas, name):
-    wrong, right = re.findall(r"(?s)```llvm\n(.*?)```", explain_rule(name))
-    found = check_text(workspace, wrong, ptxas)
-    reported = {(level, rule) for _, level, rule in found if level != "hint" or rule == name}
+def test_examples(workspace, ptxas, request, tmp_path, name):
+    examples = re.findall(r"(?s)```(llvm|cuda|ptx)\n(.*?)```", explain_rule(name))
+    if examples[0][0] == "cuda":
+        request.getfixturevalue("nvcc")
+    hints = load_rule(name).is_performance
+    path = tmp_path / f"k.{SUFFIXES[examples[0][0]]}"
+    sources = (file_source(path, text, performance_hints=hints) for _, text in examples)
+    wrong, right = (workspace.check(each, find_ptxas()).diagnostics for each in sources)
+    reported = {(e.severity, e.rule) for e in wrong if e.severity != "hint" or e.rule == name}
     assert reported == {(load_rule(name).severity, name)}
-    assert check_text(workspace, right, ptxas) == []
+    assert right == []
