@@ -2,24 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from ptxbuild.core.base.fingerprints import digest
-from ptxbuild.core.ptx.numbering import Number, renumbered
+from ptxbuild.core.ptx.numbering import code_key
 from ptxbuild.core.ptx.outline import PtxOutline
-from ptxbuild.core.ptx.symbols import reached_from
-from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, WORD
+from ptxbuild.core.ptx.symbols import reached_from, symbol_words
+from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING
 from ptxbuild.core.tools.ptxas import PtxCode
 
-_LOCATION = re.compile(r"\t\.loc\t.*")  # An edit above moves it, and changes no figure.
 # ptxas must see all functions to tell where an indirect call leads, or to read debug tables.
 _INDIVISIBLE = (".callprototype", ".calltargets", ".debug_info")
 # A function's own constants count towards those of the whole module.
 _CONSTANT_IN_FUNCTION = re.compile(r"[\s;{]\.const\s")
-# For ASCII, this and a split find the words several times as quickly as a pattern does.
-_ONLY_WORDS = {code: code if WORD.match(chr(code)) else " " for code in range(128)}
 _SMALL_KERNEL_LENGTH = 8 << 10
 _MAX_REPEATED_LENGTH = 256 << 10  # What is outside the functions goes into every piece.
 
@@ -35,7 +31,7 @@ class _Part(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(self.text) if self.is_module else _key(self.text)
+        return digest(self.text) if self.is_module else code_key(self.text)
 
 
 class Piece(NamedTuple):
@@ -97,7 +93,7 @@ def divide(code: PtxCode) -> list[Piece]:
     names = frozenset(filter(None, references))
     numbers: dict[str | None, list[int]] = {}
     for number, part in enumerate(parts):
-        references[part.function] |= names & _words(part.text)
+        references[part.function] |= names & symbol_words(part.text)
         numbers.setdefault(part.function, []).append(number)
 
     def piece(own_kernels: list[str], roots: Iterable[str]) -> Piece:
@@ -132,16 +128,3 @@ def _parts(ptx: str, outline: PtxOutline) -> Iterator[_Part]:
 
 def _blanked(match: re.Match[str]) -> str:
     return match[0] if match[0][0] == '"' else " " + "\n" * match[0].count("\n")
-
-
-@lru_cache(maxsize=1024)
-def _key(text: str) -> str:
-    order: dict[Number, int] = {}
-    plain = renumbered(_LOCATION.sub("", text), lambda each: order.setdefault(each, len(order)))
-    return digest(plain)
-
-
-@lru_cache(maxsize=1024)
-def _words(text: str) -> frozenset[str]:
-    """The words that may name functions."""
-    return frozenset(word for word in set(text.translate(_ONLY_WORDS).split()) if word[0] != "%")

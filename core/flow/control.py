@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ptxbuild.core.flow.effects import Effect, awaits_mbarrier, effect_of
+from ptxbuild.core.flow.effects import Effect, awaits_mbarrier
 from ptxbuild.core.flow.listing import Instruction, UnfollowableError
 
 _ENDS = (Effect.BRANCH, Effect.EXIT, Effect.TRAP)
@@ -30,6 +30,11 @@ class Block:
     first_block_wait: int = _NOWHERE  # The earliest block from here on that waits for others.
     first_wait: int = _NOWHERE  # The same, but waits within a warp count too.
     always_traps: bool = False
+
+    @property
+    def effects(self) -> list[Instruction]:
+        """The instructions that do more than give results."""
+        return [each for each in self.instructions if each.effect is not Effect.NONE]
 
 
 @dataclass(eq=False, slots=True)
@@ -57,7 +62,7 @@ def arranged_blocks(instructions: list[Instruction]) -> list[Block]:
 
 def _entry(instructions: list[Instruction]) -> Block:
     """The first block, which leads to the others."""
-    ends = {i: e for i, each in enumerate(instructions) if (e := effect_of(each)) in _ENDS}
+    ends = {index: e.effect for index, e in enumerate(instructions) if e.effect in _ENDS}
     if any(each.opcode.name == "brx" for each in instructions):
         raise UnfollowableError
     targets = (instructions[index].target for index, each in ends.items() if each is Effect.BRANCH)
@@ -131,7 +136,7 @@ def _look_ahead(blocks: list[Block], loops: list[Loop]) -> None:
         going_on = [each for each in ahead if not each.always_traps]
         block.always_traps |= bool(ahead) and not going_on
         block.join = _meeting_point({each.index for each in going_on}, blocks)
-        waits = {_wait_of(each) for inner in own for each in inner.instructions}
+        waits = {_wait_of(each) for inner in own for each in inner.effects}
         block_waits = [each.first_block_wait for each in ahead]
         block.first_block_wait = (
             block.index if Effect.WAIT in waits else min([_NOWHERE, *block_waits])
@@ -153,7 +158,7 @@ def _meeting_point(indexes: set[int], blocks: list[Block]) -> int:
 
 def _wait_of(instruction: Instruction) -> Effect | None:
     """WAIT if it may wait for other warps, WARP if only for other lanes."""
-    effect = effect_of(instruction)
+    effect = instruction.effect
     if effect in _BLOCK_WAITS or (effect is Effect.ACCESS and awaits_mbarrier(instruction.opcode)):
         return Effect.WAIT
     return effect if effect is Effect.WARP else None

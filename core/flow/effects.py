@@ -5,7 +5,6 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from ptxbuild.core.flow.listing import Instruction
 from ptxbuild.core.ptx.opcodes import Opcode
 from ptxbuild.core.targets.nvptx import DRIVER_FUNCTIONS
 
@@ -44,22 +43,21 @@ _BY_NAME = {
     "exit": Effect.EXIT,
     "trap": Effect.TRAP,
     "brkpt": Effect.TRAP,
-    "call": Effect.UNKNOWN,
     **dict.fromkeys(
         ("shfl", "vote", "match", "redux", "elect", "activemask", "mma", "movmatrix"), Effect.WARP
     ),
 }
 
 
-def effect_of(instruction: Instruction) -> Effect:
-    effect = _effect(instruction.opcode)
-    if effect is Effect.UNKNOWN and (known := set(DRIVER_FUNCTIONS) & set(instruction.operands)):
-        return Effect.TRAP if "__assertfail" in known else Effect.NONE
-    return effect
+def call_effect(operands: list[str]) -> Effect:
+    """That of a call whose callee's instructions are not known."""
+    if "__assertfail" in operands:
+        return Effect.TRAP
+    return Effect.UNKNOWN if set(DRIVER_FUNCTIONS).isdisjoint(operands) else Effect.NONE
 
 
 @lru_cache(maxsize=8192)
-def _effect(form: Opcode) -> Effect:
+def effect_of(form: Opcode) -> Effect:
     if form.name in ("bar", "barrier"):
         if form.has("cluster"):
             return Effect.WAIT if form.has("wait") else Effect.NONE

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
+from ptxbuild.core.flow.effects import call_effect, effect_of
 from ptxbuild.core.flow.kernels import Kernel, Position
 from ptxbuild.core.flow.variables import Variable, declared, integer
 from ptxbuild.core.ptx.opcodes import Opcode, opcode
@@ -13,6 +14,7 @@ from ptxbuild.core.ptx.tokens import NAME
 
 MAX_INSTRUCTIONS = 200_000
 _DEEPEST_CALL = 32
+_MARK = "$$"  # It starts the suffix that makes a name of an inner scope unique.
 
 _STATEMENT = re.compile(
     rf"[\s;]*+(?:\.loc\b.*+|({NAME})\s*+:(?!:)|([{{}}])|(\.[^;]*+)"
@@ -35,30 +37,21 @@ class UnfollowableError(Exception):
 class Instruction:
     """An instruction whose names are unique in the kernel. Its operands have no white space."""
 
-    __slots__ = ("function", "guard", "is_negated", "offset", "opcode", "operands", "target")
+    __slots__ = (
+        *("effect", "function", "guard", "is_negated", "offset"),
+        *("opcode", "operands", "results", "target"),
+    )
 
     def __init__(self, form: Opcode, operands: list[str], function: str, offset: int) -> None:
         self.opcode = form
         self.operands = operands
         self.function = function
         self.offset = offset  # In the function's code.
+        self.effect = call_effect(operands) if form.name == "call" else effect_of(form)
+        self.results = _results(form, operands)  # The registers that it sets.
         self.guard = ""
         self.is_negated = False
         self.target = -1  # For a branch, the index of the instruction that it leads to.
-
-    @property
-    def results(self) -> list[str]:
-        """The registers that it sets."""
-        if not self.operands or (first := self.operands[0])[:1] in "[0123456789":
-            return []
-        form = self.opcode
-        if form.name == "call":
-            return elements(first) if first[0] == "(" else []
-        if form.name in _WITHOUT_RESULT or (
-            form.name in ("bar", "barrier") and not form.has("red")
-        ):
-            return []
-        return elements(first) if "{" in first or "|" in first else [first]
 
     @property
     def inputs(self) -> list[str]:
@@ -74,6 +67,9 @@ class Listing(NamedTuple):
     variables: dict[str, Variable]  # By the names that the instructions have for them.
     own_registers: list[str]  # Those that a person declared, and not a compiler.
 
+    def may_name_own_register(self, instruction: Instruction) -> bool:
+        return not self.kernel.is_generated or _MARK in "".join(instruction.operands)
+
     def position(self, instruction: Instruction) -> Position:
         code = self.kernel.symbols[instruction.function].code
         return Position(instruction.function, code.count("\n", 0, instruction.offset))
@@ -86,7 +82,7 @@ def read_kernel(kernel: Kernel) -> Listing:
 
 def declared_name(register: str) -> str:
     """What the PTX calls one of a listing's registers."""
-    return register.partition("$$")[0]
+    return register.partition(_MARK)[0]
 
 
 def elements(operand: str) -> list[str]:
@@ -116,7 +112,7 @@ class _Reader:
         self._instructions: list[Instruction] = []
         self._variables: dict[str, Variable] = {}
         self._own_registers: list[str] = []
-        self._suffixes = (f"$${number}" for number in count())
+        self._suffixes = (f"{_MARK}{number}" for number in count())
         self._callers: list[str] = []
 
     def read(self) -> Listing:
@@ -141,13 +137,13 @@ class _Reader:
             label, brace, directive, negation, guard, spelling, rest = statement.groups()
             if spelling:
                 form = opcode(spelling if spelling.isprintable() else "".join(spelling.split()))
+                if form.name == "ret" and self._callers:
+                    form = opcode("bra")  # To the label without a name, which ends the function.
                 operands = _operands(rest, {} if form.name == "bra" else scope.names)
                 added = Instruction(form, operands, function, statement.start(6))
                 if guard:
                     added.guard, added.is_negated = scope.names.get(guard, guard), bool(negation)
-                if form.name == "ret" and self._callers:
-                    added.opcode, added.operands = opcode("bra"), [""]
-                if added.opcode.name == "bra":
+                if form.name == "bra":
                     branches.append((added, scope))
                 self._append(added)
             elif label:
@@ -171,7 +167,7 @@ class _Reader:
         for name, variable, registers in declared(statement):
             if variable and variable.space != "param":
                 # Each call of a function finds the same variables.
-                scope.names[name] = f"{name}$${function}" if scope.suffix else name
+                scope.names[name] = name + _MARK + function if scope.suffix else name
                 self._variables[scope.names[name]] = variable
             elif (registers or 0) > MAX_INSTRUCTIONS:
                 raise UnfollowableError
@@ -241,6 +237,16 @@ class _Reader:
     def _add(self, spelling: str, operands: list[str], function: str, offset: int) -> Instruction:
         self._instructions.append(Instruction(opcode(spelling), operands, function, offset))
         return self._instructions[-1]
+
+
+def _results(form: Opcode, operands: list[str]) -> list[str]:
+    if not operands or (first := operands[0])[:1] in "[0123456789":
+        return []
+    if form.name == "call":
+        return elements(first) if first[0] == "(" else []
+    if form.name in _WITHOUT_RESULT or (form.name in ("bar", "barrier") and not form.has("red")):
+        return []
+    return elements(first) if "{" in first or "|" in first else [first]
 
 
 def _operands(text: str, names: Mapping[str, str]) -> list[str]:

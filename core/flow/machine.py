@@ -85,15 +85,15 @@ class _Machine:
         registers, merged = self._registers, self._program.merged
         steps = self._program.steps[block.index]
         self.steps += len(steps)
-        for instruction, effect, operation, sources, result in steps:
+        for instruction, operation, sources, result in steps:
             threads, doubt = (
                 self._passing(instruction, present) if instruction.guard else (present, 0)
             )
             if not operation:
-                if doubt and effect is not Effect.ACCESS:
-                    self._skip_effect(effect, present & ~threads)
+                if doubt and instruction.effect is not Effect.ACCESS:
+                    self._skip_effect(instruction.effect, present & ~threads)
                 if threads:
-                    self._recorder.record(instruction, effect, threads, doubt)
+                    self._recorder.record(instruction, threads, doubt)
             elif result not in merged:
                 registers[result] = operation(*[registers[each] for each in sources])
             else:

@@ -1,13 +1,13 @@
 """Picks out of a kernel what decides where its threads go and which memory they touch."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ptxbuild.core.flow.arithmetic import Operation
 from ptxbuild.core.flow.control import Block, Loop, arranged_blocks
-from ptxbuild.core.flow.effects import Effect, access_form, effect_of, names_lanes
+from ptxbuild.core.flow.effects import Effect, access_form, names_lanes
 from ptxbuild.core.flow.layout import Layout
 from ptxbuild.core.flow.listing import Instruction, Listing, elements, place
 from ptxbuild.core.flow.operations import Recipe, recipe
@@ -20,9 +20,8 @@ class Step(NamedTuple):
     """An instruction's effect, or the computing of one of its results."""
 
     instruction: Instruction
-    effect: Effect
     operation: Operation | None = None
-    sources: list[str] = []  # noqa: RUF012
+    sources: Sequence[str] = ()
     result: str = ""
 
 
@@ -47,14 +46,11 @@ class Program:
         self.merged: set[str] = set()
         self._definitions: defaultdict[str, list[_Definition]] = defaultdict(list)
         self._recipes: defaultdict[Instruction, dict[int, Recipe]] = defaultdict(dict)
-        self._effects: dict[Instruction, Effect] = {}
         self._set_between: dict[tuple[int, int], list[str]] = {}
         for block in self.blocks:
             for instruction in block.instructions:
                 for index, name in enumerate(instruction.results):
                     self._definitions[name].append(_Definition(instruction, index, block))
-                if (effect := effect_of(instruction)) is not Effect.NONE:
-                    self._effects[instruction] = effect
         self._choose_recipes()
         self.steps = [list(self._steps(block)) for block in self.blocks]
 
@@ -76,11 +72,11 @@ class Program:
     def is_speculative(self, load: Instruction) -> bool:
         """Whether a compiler may have moved a load out of its branch, to select the result."""
         has_fixed_address = place(load.operands[1])[0] in self.listing.variables
-        waiting, seen = load.results * has_fixed_address, set()
+        waiting, seen = load.results * has_fixed_address, set[Instruction]()
         while waiting and len(seen) < _MAX_SPECULATED:
             for user in set(self._users.get(waiting.pop(), ())) - seen:
                 seen.add(user)
-                if user in self._effects or not user.results:
+                if user.effect is not Effect.NONE or not user.results:
                     return False
                 waiting += user.results * (user.opcode.name != "selp")
         return bool(seen) and not waiting
@@ -119,10 +115,8 @@ class Program:
         """The operands that a block's effects and its branch take."""
         if block.branch:
             yield block.branch.guard
-        for instruction in block.instructions:
-            if (effect := self._effects.get(instruction)) is None:
-                continue
-            form, operands = instruction.opcode, instruction.operands
+        for instruction in block.effects:
+            form, operands, effect = instruction.opcode, instruction.operands, instruction.effect
             yield instruction.guard
             if access := access_form(form):
                 yield place(operands[access.address])[0]
@@ -139,7 +133,8 @@ class Program:
         """The registers that may hold a pointer to global memory, as opposed to a size."""
         waiting = [
             place(each.operands[access.address + (each.opcode.name == "cp")])[0]
-            for each in self._effects
+            for block in self.blocks
+            for each in block.effects
             if (access := access_form(each.opcode))
             and (each.opcode.space in ("global", None) or each.opcode.name == "cp")
         ]
@@ -158,10 +153,10 @@ class Program:
 
     def _steps(self, block: Block) -> Iterator[Step]:
         for instruction in block.instructions:
-            if effect := self._effects.get(instruction):
-                yield Step(instruction, effect)
+            if instruction.effect is not Effect.NONE:
+                yield Step(instruction)
             if recipes := self._recipes.get(instruction):
                 results = instruction.results
                 # The first result may replace an operand that the others need.
                 for index in sorted(recipes, reverse=True):
-                    yield Step(instruction, Effect.NONE, *recipes[index], results[index])
+                    yield Step(instruction, *recipes[index], results[index])

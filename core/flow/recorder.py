@@ -29,9 +29,9 @@ class Recorder:
         start = ((trace.threads.all, 0),)
         self.moment = Moment(start, start)
 
-    def record(self, instruction: Instruction, effect: Effect, threads: int, doubt: int) -> None:
+    def record(self, instruction: Instruction, threads: int, doubt: int) -> None:
         """Takes an effect of these threads. `doubt` is that of the instruction's guard."""
-        match effect:
+        match instruction.effect:
             case Effect.ACCESS:
                 self._access(instruction, threads, doubt)
             case Effect.WARP:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from ptxbuild.core.flow.effects import Effect, effect_of
+from ptxbuild.core.flow.effects import Effect
 from ptxbuild.core.flow.kernels import Kernel
 from ptxbuild.core.flow.listing import UnfollowableError, read_kernel
 from ptxbuild.core.flow.machine import run
@@ -87,7 +87,7 @@ class Study:
         if any(each.doubt & Doubt.ARGUMENT for each in shared_accesses(trace)):
             scales.append(Scale.BLOCK)
         unreached = (each for each in self.listing.instructions if each not in trace.ran)
-        if any(e.opcode.space == "shared" and effect_of(e) is Effect.ACCESS for e in unreached):
+        if any(e.opcode.space == "shared" and e.effect is Effect.ACCESS for e in unreached):
             scales.append(Scale.SMALL)
         return scales
 

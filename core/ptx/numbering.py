@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
+
+from ptxbuild.core.base.fingerprints import digest
 
 ASSEMBLY_BEGIN, ASSEMBLY_END = "// begin inline asm", "// end inline asm"
 
@@ -48,10 +51,11 @@ def numbers(code: str) -> Iterator[Number]:
     return iter({Number(_COUNTER_AFTER[mark], int(digits)): 0 for mark, digits in marks if mark})
 
 
-def without_numbering(code: str) -> str:
-    """A form of the code, with as many lines, that edits elsewhere in its source leave the same."""
+@lru_cache(maxsize=2048)
+def code_key(code: str) -> str:
+    """A digest of a function's code that edits elsewhere in its source leave the same."""
     order: dict[Number, int] = {}
-    return renumbered(_LOCATION.sub("", code), lambda each: order.setdefault(each, len(order)))
+    return digest(renumbered(_LOCATION.sub("", code), lambda e: order.setdefault(e, len(order))))
 
 
 def renumbered(code: str, spell: Callable[[Number], object]) -> str:

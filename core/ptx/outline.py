@@ -108,8 +108,8 @@ class PtxOutline:
     """A module's functions and variables. `code` is its text without comments and strings."""
 
     def __init__(self, text: str) -> None:
-        # Blanks in their place keep every offset, and no pattern need know of them.
-        self.code = COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), text)
+        # Blanks in their place keep every offset and line, and no pattern need know of them.
+        self.code = COMMENT_OR_STRING.sub(_blanked, text)
         whole = Span(0, len(text))
         self.functions = [
             Function(self.code, Declaration(name, kind, name_span, span, whole), body_start)
@@ -142,6 +142,10 @@ class PtxOutline:
     def resolve(self, name: str, offset: int) -> Declaration | None:
         function = self.function_at(offset)
         return (function and function.local(name, offset)) or self.globals.get(name)
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return "\n".join(" " * len(line) for line in match[0].split("\n"))
 
 
 def _variables(code: str, span: Span) -> Iterator[Declaration]:

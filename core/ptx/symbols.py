@@ -10,6 +10,9 @@ from ptxbuild.core.targets.nvptx import DRIVER_FUNCTIONS
 
 Name = TypeVar("Name", str, str | None)
 
+# For ASCII, this and a split find the words several times as quickly as a pattern does.
+_ONLY_WORDS = {code: code if WORD.match(chr(code)) else " " for code in range(128)}
+
 
 class Symbols:
     """The names of one module's functions and variables, by what is true of them."""
@@ -32,6 +35,12 @@ class Symbols:
 
 
 symbols_of = lru_cache(maxsize=256)(Symbols)
+
+
+@lru_cache(maxsize=2048)
+def symbol_words(code: str) -> frozenset[str]:
+    """The words of some code that may name functions and variables."""
+    return frozenset(word for word in set(code.translate(_ONLY_WORDS).split()) if word[0] != "%")
 
 
 def external_symbols(outline: PtxOutline) -> set[str]:

@@ -42,10 +42,9 @@ Set it first. Only an instruction with `.cc` sets the carry flag.
 ```
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.control import Block
 from ptxbuild.core.flow.listing import Instruction, Listing, declared_name
 from ptxbuild.core.flow.study import Study
 from ptxbuild.core.flow.suspicions import KernelFinding
@@ -60,41 +59,30 @@ def _find(study: Study) -> Iterator[KernelFinding]:
     listing = study.listing
     has_carry = any(each.opcode.name in _READS_CARRY for each in listing.instructions)
     bits = {name: 1 << i for i, name in enumerate([*listing.own_registers, *[_CARRY] * has_carry])}
-    if not bits:
-        return
-    reported = 0
-    for block, known in _set_before(study.program.blocks, bits):
+    blocks = study.program.blocks if bits else []
+    # Blocks come after all that lead to their first run, so one pass tells what any path has set.
+    before, reported = [0] * len(blocks), 0
+    for block in blocks:
+        known = before[block.index]
         for instruction in filter(None, [*block.instructions, block.branch]):
             for name in _read_by(instruction, listing):
                 if bit := bits.get(name, 0) & ~known & ~reported:
                     reported |= bit
                     yield KernelFinding(instruction, _message(name))
-            known |= _set_by(instruction, bits)
-
-
-def _set_before(blocks: list[Block], bits: Mapping[str, int]) -> Iterator[tuple[Block, int]]:
-    """Each block, with the registers that some path to its first run has set."""
-    before = [0] * len(blocks)
-    for block in blocks:
-        yield block, before[block.index]
-        after = before[block.index]
-        for instruction in block.instructions:
-            after |= _set_by(instruction, bits)
+            for name in instruction.results:
+                known |= bits.get(name.partition(".")[0], 0)
+            known |= bits[_CARRY] if has_carry and instruction.opcode.has("cc") else 0
         for successor in block.successors:
-            before[successor.index] |= after
-
-
-def _set_by(instruction: Instruction, bits: Mapping[str, int]) -> int:
-    names = [*instruction.results, *[_CARRY] * instruction.opcode.has("cc")]
-    return sum({bits.get(name.partition(".")[0], 0) for name in names})
+            before[successor.index] |= known
 
 
 def _read_by(instruction: Instruction, listing: Listing) -> list[str]:
     """What it reads and may pass on to something that matters."""
-    form = instruction.opcode
+    name, inputs = instruction.opcode.name, [instruction.guard]
     # These copy registers that may be padding, or accumulate into one that starts as anything.
-    inputs = [] if form.name in ("mov", "selp", "wgmma", "call") else instruction.inputs
-    return [instruction.guard, *inputs, *[_CARRY] * (form.name in _READS_CARRY)]
+    if name not in ("mov", "selp", "wgmma", "call") and listing.may_name_own_register(instruction):
+        inputs += instruction.inputs
+    return [*inputs, _CARRY] if name in _READS_CARRY else inputs
 
 
 def _message(name: str) -> str:

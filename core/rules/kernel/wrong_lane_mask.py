@@ -62,8 +62,8 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
             missing.append((meeting, absent))
     for meeting, absent in missing if trace.is_complete else ():
         absent &= ~trace.excused_lanes & ~elsewhere[meeting.instruction.opcode.text]
-        if finding := absent and _absent(meeting, absent, trace):
-            yield Suspicion(finding)
+        if absent and (found := _absent(meeting, absent, trace)):
+            yield Suspicion(found)
 
 
 def _named_and_unnamed(meeting: Meeting, everyone: Threads) -> tuple[int, int]:

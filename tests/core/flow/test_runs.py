@@ -106,7 +106,7 @@ def test_only_a_changed_kernel_is_studied_again(workspace, tmp_path, monkeypatch
     studied, study = [], studies._findings
     monkeypatch.setattr(studies, "_findings", lambda k, *e: studied.append(k.name) or study(k, *e))
     other = ".visible .entry other()\n{\n  ret;\n}\n.visible .entry k"
-    text = kernel_text(*RACY).replace(".visible .entry k", other)
+    text = kernel_text("/* Two\n lines. */", *RACY).replace(".visible .entry k", other)
 
     def line_of_race(text):
         (race,) = read_file(workspace, tmp_path / "k.ptx", text).check(None).diagnostics
