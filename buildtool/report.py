@@ -28,6 +28,16 @@ class Located(NamedTuple):
     related: tuple["Located", ...] = ()  # Each has a diagnostic with that place's message.
 
 
+def distinct(found: Iterable[Located]) -> list[Located]:
+    """Each once, though every user of a library or header reports it. Of hints, the costliest."""
+    kept: dict[object, Located] = {}
+    for each in found:
+        key = (each.path, each.line, each.diagnostic.rule) if each.diagnostic.cost else each
+        if key not in kept or each.diagnostic.cost > kept[key].diagnostic.cost:
+            kept[key] = each
+    return list(kept.values())
+
+
 def locate(source: Source, diagnostics: Iterable[Diagnostic]) -> Iterator[Located]:
     lines_of = cache(lambda path: Lines(saved_text(path) if path else source.text))
 

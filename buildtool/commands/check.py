@@ -11,7 +11,7 @@ from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.fixer import rewrite_source, show_diff
 from ptxbuild.buildtool.formats import FOR_PEOPLE, FORMATS
 from ptxbuild.buildtool.inspecting import Checked, check_request, linked, mention_omissions
-from ptxbuild.buildtool.report import Located, locate
+from ptxbuild.buildtool.report import Located, distinct, locate
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import complain, counted, printable, shown_path, write
@@ -38,8 +38,7 @@ def run(arguments: Namespace) -> int:
     if skips_ptxas:
         checked = list(map(_without_ptxas, checked))
     is_for_people = arguments.output_format in FOR_PEOPLE
-    # Every user of a broken library reports it.
-    found = list(dict.fromkeys(each for r in checked for each in _located(r, is_for_people)))
+    found = distinct(each for r in checked for each in _located(r, is_for_people))
     write(FORMATS[arguments.output_format](found, sys.stdout), sys.stdout)
 
     diagnostics = [each.diagnostic for each in found]

@@ -9,6 +9,7 @@ from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.artifacts.figures import completed
 from ptxbuild.core.artifacts.launching import Launches, find_launches
 from ptxbuild.core.artifacts.linking import linked_usage
+from ptxbuild.core.artifacts.macro_uses import merged_by_macro
 from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap, Omission
 from ptxbuild.core.artifacts.placing import placed_findings
 from ptxbuild.core.artifacts.results import Check
@@ -69,6 +70,7 @@ class Examiner(NamedTuple):
         launches = find_launches(artifact, self.written)
         kernels = completed(found.kernels, artifact, launches)
         findings = placed_findings(self._run_rules(artifact, kernels, launches), artifact, known)
+        findings = merged_by_macro(findings, self.written.source.text)
         statements, vendor = self.written.inline_assembly(), artifact.target.vendor
         findings += check_assembly(statements, artifact.text, vendor, self.settings.rules)
         return found._replace(diagnostics=[*found.diagnostics, *findings], kernels=kernels)
@@ -85,7 +87,8 @@ class Examiner(NamedTuple):
             if each.rule.in_artifact
             for finding in each.rule.in_artifact(context)
         ]
-        return [*objections, *study_kernels(artifact, launches, settings, self.runner.cache)]
+        studied = study_kernels(artifact, kernels, launches, settings, self.runner.cache)
+        return [*objections, *studied]
 
     def _assemble(self, artifact: Artifact, options: PtxasOptions) -> Check:
         if (ptxas := self.ptxas) is None:

@@ -15,6 +15,7 @@ def placed_findings(
     """A diagnostic for each rule and place, unless that rule is `known` to object there already.
 
     Findings on a symbol all stay, since each tells of another instantiation or architecture.
+    Those with a cost do not. They are dropped in a library, which the user cannot mend.
     """
     if not found:
         return []  # The source map may cost a run of the compiler.
@@ -24,6 +25,8 @@ def placed_findings(
     for rule, severity, finding in found:
         span, path = place = next(places)
         related = dict.fromkeys(Related(note, *next(places)) for _, note in finding.related)
+        if finding.cost and not span.end:
+            continue
         if not any(each.rule == rule and _covers(each, place) for each in known):
             diagnostics.append(
                 Diagnostic(
@@ -32,8 +35,9 @@ def placed_findings(
                     span,
                     severity,
                     path=path,
-                    related=tuple(each for each in related if each.span.end),
-                    is_once_per_place=finding.spot.line is not None,
+                    related=tuple(e for e in related if e.span.end and (e.span, e.path) != place),
+                    is_once_per_place=finding.spot.line is not None or finding.cost > 0,
+                    cost=finding.cost,
                 )
             )
     return in_order(diagnostics)

@@ -17,6 +17,7 @@ from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.runtime.tickets import current_ticket
 from ptxbuild.core.targets.launch import Launch
 from ptxbuild.core.targets.target import Target, Vendor
+from ptxbuild.core.targets.usage import Usage
 
 _MAX_LAUNCHES = 4
 _MAX_FINDINGS = 200  # Of one rule in one kernel.
@@ -30,26 +31,40 @@ class _Stored(NamedTuple):
     position: Position
     message: str
     related: list[tuple[Position, str]]
+    pointer_origin: tuple[Position, str] | None
+    cost: float
 
 
 def study_kernels(
-    artifact: Artifact, launches: Launches, settings: FileSettings, cache: Cache
+    artifact: Artifact,
+    usages: Sequence[Usage],
+    launches: Launches,
+    settings: FileSettings,
+    cache: Cache,
 ) -> Iterator[Objection]:
     """Raises OutdatedError."""
     target = artifact.target
     kernels = kernels_of(artifact.text) if target.vendor is Vendor.NVIDIA else []
     studies = [(k, launch) for k in kernels for launch in _telling(launches.get(k.name, ()))]
     circumstances = target.arch, settings.rules, settings.performance_hints
-    keys = [Keys.STUDIES.of(kernel.key, launch, circumstances) for kernel, launch in studies]
+    stacks = {each.kernel: each.stack_bytes for each in usages}
+    keys = [Keys.STUDIES.of(k.key, e, stacks.get(k.name, 0), circumstances) for k, e in studies]
     known = cache.get_many(keys)
     for key, (kernel, launch) in zip(keys, studies, strict=True):
         if key not in known:
             current_ticket.get().require_current()
-            known[key] = list(_findings(kernel, launch, target, settings))
+            known[key] = list(
+                _findings(kernel, launch, stacks.get(kernel.name, 0), target, settings)
+            )
             cache.put(key, known[key])
-        for rule, severity, position, message, others in known[key]:
+        for rule, severity, position, message, others, origin, cost in known[key]:
             related = [(_spot(kernel, where), note) for where, note in others]
-            finding = ArtifactFinding(_spot(kernel, position), message, related)
+            spot = _spot(kernel, position)
+            if origin:
+                related.insert(
+                    0, (_spot(kernel, origin[0])._replace(pointer_of=spot.line), origin[1])
+                )
+            finding = ArtifactFinding(spot, message, related, cost)
             yield Objection(rule, Severity(severity), finding)
 
 
@@ -59,7 +74,7 @@ def _telling(launches: Sequence[Launch]) -> Sequence[Launch]:
 
 
 def _findings(
-    kernel: Kernel, launch: Launch, target: Target, settings: FileSettings
+    kernel: Kernel, launch: Launch, stack_bytes: int, target: Target, settings: FileSettings
 ) -> Iterator[_Stored]:
     # These load NumPy, which a check that the cache answers must not wait for.
     from ptxbuild.core.flow.listing import UnfollowableError
@@ -67,14 +82,16 @@ def _findings(
 
     # An instruction with too few or too many operands raises the others. ptxas reports that.
     with suppress(UnfollowableError, LookupError, TypeError, ValueError, ArithmeticError):
-        study = Study(kernel, launch, target.arch)
+        study = Study(kernel, launch, target.arch, stack_bytes)
         position = study.listing.position
         rules = active_rules("kernel", settings.rules, target.vendor, settings.performance_hints)
         for name, severity, rule in rules:
             assert rule.in_kernel
-            for instruction, message, others in islice(rule.in_kernel(study), _MAX_FINDINGS):
+            for found in islice(rule.in_kernel(study), _MAX_FINDINGS):
+                instruction, message, others, made, cost = found
+                origin = made and (position(made[0]), made[1])
                 related = [(position(where), note) for where, note in others]
-                yield _Stored(name, severity, position(instruction), message, related)
+                yield _Stored(name, severity, position(instruction), message, related, origin, cost)
 
 
 def _spot(kernel: Kernel, position: Sequence[object]) -> Spot:

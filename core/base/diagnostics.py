@@ -41,17 +41,18 @@ class Diagnostic(NamedTuple):
     is_lasting: bool = True  # False if trying again may do better, so that nothing keeps it.
     related: tuple[Related, ...] = ()
     is_once_per_place: bool = False  # Others of its rule in this place would only say it again.
+    cost: float = 0  # Of those, the costliest is kept.
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Diagnostic":
-        rule, message, span, severity, stored_fixes, path, is_lasting, others, is_once = fields
+        rule, message, span, severity, stored_fixes, path, is_lasting, others, *merging = fields
         fixes = tuple(
             Fix(title, tuple(Edit(*edit) for edit in edits), keeps_meaning)
             for title, edits, keeps_meaning in stored_fixes
         )
         related = tuple(Related(note, Span(*where), file) for note, where, file in others)
         level = Severity(severity)
-        return cls(rule, message, Span(*span), level, fixes, path, is_lasting, related, is_once)
+        return cls(rule, message, Span(*span), level, fixes, path, is_lasting, related, *merging)
 
 
 class Place(NamedTuple):
@@ -66,6 +67,9 @@ class Spot(NamedTuple):
 
     line: int | None = None  # From 0.
     names: Sequence[str] = ()  # Words that may be symbols, the likeliest first.
+    # The line of an access, if the spot stands for where that one's pointer comes from. A map that
+    # can follow the pointer in the source prefers that to `line`.
+    pointer_of: int | None = None
 
 
 class SourceError(Exception):
@@ -96,7 +100,9 @@ def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     distinct: dict[tuple[str, Span, str, str], Diagnostic] = {}
     for each in diagnostics:
         if each.is_once_per_place:
-            distinct.setdefault((each.path, each.span, each.rule, ""), each)
+            key = each.path, each.span, each.rule, ""
+            if key not in distinct or each.cost > distinct[key].cost:
+                distinct[key] = each
         else:
             distinct[each.path, each.span, each.rule, each.message] = each
     return [distinct[key] for key in sorted(distinct)]

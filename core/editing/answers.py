@@ -144,6 +144,10 @@ class Reading:
     def hover(self, offset: int, products: Products) -> Hover | None:
         return None
 
+    def access_at(self, offset: int) -> Span | None:
+        """What may be an access to memory at `offset`, if only its line's PTX can explain that."""
+        return None
+
     def completions(self, offset: int, products: Products) -> Completions | None:
         return None
 

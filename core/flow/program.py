@@ -65,9 +65,12 @@ class Program:
         """The outermost first."""
         return self._blocks_by_instruction[instruction].loops
 
+    def block_of(self, instruction: Instruction) -> Block:
+        return self._blocks_by_instruction[instruction]
+
     @cached_property
     def _blocks_by_instruction(self) -> dict[Instruction, Block]:
-        return {each: block for block in self.blocks for each in block.instructions}
+        return {e: block for block in self.blocks for e in (*block.instructions, block.branch) if e}
 
     def is_speculative(self, load: Instruction) -> bool:
         """Whether a compiler may have moved a load out of its branch, to select the result."""

@@ -36,10 +36,11 @@ _SCALES = {
 class Study:
     """One kernel with one launch. Raises UnfollowableError."""
 
-    def __init__(self, kernel: Kernel, launch: Launch, arch: str) -> None:
+    def __init__(self, kernel: Kernel, launch: Launch, arch: str, stack_bytes: int = 0) -> None:
         self.listing = read_kernel(kernel)
         self.program = Program(self.listing)
         self.arch = arch
+        self.stack_bytes = stack_bytes  # By ptxas's word, if it gave one.
         self.shapes = possible_shapes(kernel, launch.block)
         self._dynamic_shared = launch.dynamic_shared
         self._traces: dict[tuple[Program, Shape, Scale], Trace] = {}
@@ -59,6 +60,10 @@ class Study:
     def trace(self) -> Trace:
         """The run with that block, in which every thread has work."""
         return self._trace(self.program, self.shape, Scale.LARGE)
+
+    def trace_with(self, shape: Shape, scale: Scale) -> Trace:
+        """Another run. Raises UnfollowableError once the kernel has had its share of work."""
+        return self._trace(self.program, shape, scale)
 
     @cached_property
     def program_with_values(self) -> Program:

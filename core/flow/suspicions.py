@@ -30,6 +30,9 @@ class KernelFinding(NamedTuple):
     instruction: Instruction
     message: str
     related: Sequence[tuple[Instruction, str]] = ()  # Each with its part in the problem.
+    # One more, which makes the instruction's pointer. A source map may know a better place for it.
+    pointer_origin: tuple[Instruction, str] | None = None
+    cost: float = 0  # For a performance hint, in its rule's own unit.
 
 
 class Suspicion(NamedTuple):

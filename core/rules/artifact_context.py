@@ -22,11 +22,12 @@ class ArtifactContext(NamedTuple):
 
 
 class ArtifactFinding(NamedTuple):
-    """A problem in the code. Of a rule's findings on lines of one place, the first is reported."""
+    """A problem in the code. Of a rule's findings on lines of one place, one is reported."""
 
     spot: Spot  # The artifact's source map takes it to the user's line.
     message: str
     related: Sequence[tuple[Spot, str]] = ()  # Other spots, each with its part in the problem.
+    cost: float = 0  # For a performance hint, in its rule's own unit. The highest is reported.
 
 
 class Objection(NamedTuple):

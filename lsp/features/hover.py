@@ -2,6 +2,8 @@
 
 from lsprotocol import types
 
+from ptxbuild.core.editing.markdown import sections
+from ptxbuild.core.targets.target import Vendor
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
@@ -11,16 +13,42 @@ from ptxbuild.lsp.server import Server
 
 @document_feature(types.TEXT_DOCUMENT_HOVER)
 async def hover(
-    _server: Server, document: Document, params: types.HoverParams
+    server: Server, document: Document, params: types.HoverParams
 ) -> types.Hover | None:
     _, text, reading = document.snapshot
-    products = await document.briefly(_compile)
+    offset, accesses = text.offset(params.position), ""
+    access = reading.access_at(offset)
+
+    async def compile_and_describe(analysis: Analysis) -> None:
+        nonlocal accesses
+        await analysis.code(analysis.text.whole)
+        await analysis.preview(None)  # It has the declarations of globals.
+        if access:
+            ptx, lines = await _code_of(analysis, params.position.line)
+            accesses = await server.engine.in_thread(lambda: _describe(ptx, lines))
+
+    products = await document.briefly(compile_and_describe)
     if document.analysis and not document.analysis.is_served:
         return None  # Its `asm` is for another processor.
-    found = reading.hover(text.offset(params.position), products)
-    return found and types.Hover(convert.markdown(found.markdown), text.range(found.span))
+    found = reading.hover(offset, products)
+    markdown, span = (
+        sections(found.markdown if found else "", accesses),
+        found.span if found else access,
+    )
+    return types.Hover(convert.markdown(markdown), text.range(span)) if markdown and span else None
 
 
-async def _compile(analysis: Analysis) -> None:
-    await analysis.code(analysis.text.whole)
-    await analysis.preview(None)  # It has the declarations of globals.
+async def _code_of(analysis: Analysis, line: int) -> tuple[str, set[int]]:
+    """The PTX, and those of its lines that a line of the source became."""
+    if not analysis.language.is_built:
+        return analysis.text.source, {line}
+    preview = await analysis.preview(None)
+    if preview is None or preview.artifact.target.vendor is not Vendor.NVIDIA:
+        return "", set()
+    return preview.artifact.text, {n for n, own in enumerate(preview.lines) if own == line}
+
+
+def _describe(ptx: str, lines: set[int]) -> str:
+    from ptxbuild.core.editing.accesses import describe_accesses  # It loads NumPy.
+
+    return describe_accesses(ptx, lines)

@@ -21,6 +21,8 @@ def test_a_value_has_its_type_definition_and_code(scale):
             "kind": "markdown",
             "value": "`%scaled`: `float`\n\n"
             "```llvm\n%scaled = fmul float %value, 3.0\n```\n\n"
+            "The value **can differ between threads**: it depends on the thread's index (`tid.x`),"
+            " through `%value` ← `%slot` ← `%tid`.\n\n"
             "**On sm_80:**\n```ptx\nmul.rn.f32 %r4, %r3, 0f40400000;\n```",
         },
     }

@@ -8,6 +8,7 @@ from ptxbuild.core.artifacts.formats import format_of, without_tabs
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Products, Role
 from ptxbuild.core.editing.buffer import line_end, line_start
+from ptxbuild.core.editing.ir.behaviour import Behaviour, space_name
 from ptxbuild.core.editing.ir.scope import Local
 from ptxbuild.core.editing.ir.value_types import result_type
 from ptxbuild.core.editing.markdown import code_block, code_span, paragraphs, sections
@@ -26,7 +27,6 @@ from ptxbuild.core.languages.ir.naming import ptx_name
 from ptxbuild.core.reference.availability import unavailability
 from ptxbuild.core.reference.intrinsics import Intrinsic, find_intrinsic
 from ptxbuild.core.reference.lookup import lookup
-from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.nvvm_annotations import BOUND_ATTRIBUTES, BOUNDS
 from ptxbuild.core.targets.target import Target, Vendor
 
@@ -40,13 +40,14 @@ def describe_local(outline: Outline, function: Entity, local: Local, products: P
         return paragraphs(
             f"{name}: {_type_phrase(computed, products.target)}" if computed else "",
             code_block(origin.text, "llvm"),
-            describe_code(function, origin.span.shifted(outline.start(function)), products),
+            describe_instruction(outline, function, origin, products),
         )
     if isinstance(origin, Parameter):
         return paragraphs(
             f"{name}: {_type_phrase(origin.type, products.target)}",
             code_block(function.text[slice(*span_of(origin.tokens))], "llvm"),
             f"A parameter of {code_span(function.name)}.",
+            Behaviour(outline, function, products).of_parameter(local.name, origin),
         )
     assert local.role is Role.LABEL
     successors = ControlFlow(function).successors
@@ -73,7 +74,16 @@ def describe_global(outline: Outline, name: str, products: Products) -> str:
     return paragraphs(code_block(entity.head.rstrip(), "llvm"), *facts)
 
 
-def describe_code(function: Entity, span: Span, products: Products) -> str:
+def describe_instruction(
+    outline: Outline, function: Entity, instruction: Instruction, products: Products
+) -> str:
+    return paragraphs(
+        Behaviour(outline, function, products).of_instruction(instruction),
+        _describe_code(function, instruction.span.shifted(outline.start(function)), products),
+    )
+
+
+def _describe_code(function: Entity, span: Span, products: Products) -> str:
     """What the instruction at `span` became."""
     code, target = products.code.get(function.name), products.target
     if code is None or target is None:
@@ -111,20 +121,14 @@ def _explain(name: str, products: Products) -> str:
 def _type_phrase(described: Type, target: Target | None) -> str:
     phrase = code_span(str(described))
     if target and described.space:
-        return f"{phrase}, which points into {_space_name(described.space, target)} memory"
+        return f"{phrase}, which points into {space_name(described.space, target)} memory"
     return phrase
-
-
-def _space_name(space: int, target: Target) -> str:
-    spaces = nvptx.Space if target.vendor is Vendor.NVIDIA else amdgpu.Space
-    names = {each.value: each.name.lower().replace("_", " ") for each in spaces}
-    return names.get(space, "unknown").replace("lds", "LDS")
 
 
 def _variable_facts(outline: Outline, entity: Entity, products: Products) -> Iterator[str]:
     declared, target = variable(entity), products.target
     if declared and target:
-        yield f"**Space:** {_space_name(declared.space, target)} (`addrspace({declared.space})`)"
+        yield f"**Space:** {space_name(declared.space, target)} (`addrspace({declared.space})`)"
         yield from _size_facts(outline, declared.type, target, declared.alignment)
         if target.vendor is Vendor.NVIDIA:
             yield _ptx_declaration(ptx_name(entity), products.artifact)

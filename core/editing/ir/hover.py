@@ -6,7 +6,11 @@ from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Hover, Products
 from ptxbuild.core.editing.buffer import line_end, line_start
 from ptxbuild.core.editing.ignoring import IGNORED_RULES
-from ptxbuild.core.editing.ir.descriptions import describe_code, describe_global, describe_local
+from ptxbuild.core.editing.ir.descriptions import (
+    describe_global,
+    describe_instruction,
+    describe_local,
+)
 from ptxbuild.core.editing.ir.names import referent_at
 from ptxbuild.core.editing.markdown import sections
 from ptxbuild.core.editing.ptx.hover import explain_word
@@ -27,7 +31,7 @@ def hover(outline: Outline, offset: int, products: Products) -> Hover | None:
     if entity and entity.kind is Kind.DEFINITION:
         start = outline.start(entity)
         if instruction := instruction_at(entity, offset - start):
-            code = describe_code(entity, instruction.span.shifted(start), products)
+            code = describe_instruction(outline, entity, instruction, products)
 
     if found := referent_at(outline, offset):
         referent, span = found

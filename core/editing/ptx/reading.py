@@ -14,6 +14,7 @@ from ptxbuild.core.editing.answers import (
     Reading,
     Symbol,
 )
+from ptxbuild.core.editing.buffer import line_end
 from ptxbuild.core.editing.comments import comment_folds
 from ptxbuild.core.editing.markdown import code_block
 from ptxbuild.core.editing.ptx.completion import completions, role_of
@@ -76,6 +77,12 @@ class PtxReading(Reading):
         shown = text.partition("{")[0].rstrip() if is_function else " ".join(text[:500].split())
         word = word_at(self.text, offset)  # It may go on after the name, as `%v.x` does.
         return word and Hover(code_block(shown, "ptx"), Span(word.start, word.end))
+
+    def access_at(self, offset: int) -> Span | None:
+        word = word_at(self.text, offset)
+        has_address = "[" in self.outline.code[offset : line_end(self.text, offset)]
+        is_opcode = word and has_address and opcode_at(self.text, word)
+        return Span(word.start, word.end) if word and is_opcode else None
 
     def completions(self, offset: int, products: Products) -> Completions | None:
         return completions(self.text, self.outline, offset)

@@ -9,6 +9,7 @@ from ptxbuild.core.base.diagnostics import WHOLE_FILE, Place, Spot
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.cpp.lexing import assembly_strings
+from ptxbuild.core.languages.cuda.divisions import REACH, is_wide_division, line_of_division
 from ptxbuild.core.languages.cuda.files import span_of_line
 from ptxbuild.core.languages.cuda.instantiations import CudaFunction
 from ptxbuild.core.languages.cuda.shown_files import ShownFiles
@@ -42,14 +43,14 @@ class CudaSourceMap:
         return self._own_lines
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
-        for line, names in spots:
+        for line, names, _ in spots:
             if line is None:
                 name = next((each for each in names if each in self._function_origins), "")
                 yield self._files.place(
                     *self._users_line(self._function_origins.get(name, ())), name
                 )
                 continue
-            portable, number = self._users_line(self._origin_near(line))
+            portable, number = self._division(line) or self._users_line(self._origin_near(line))
             path, lines = self._files.open(portable)
             span = _in_assembly(lines, number, self._ptx[min(line, len(self._ptx) - 1)], names)
             yield Place(span or span_of_line(lines, number), path)
@@ -88,6 +89,15 @@ class CudaSourceMap:
         """The innermost line that is not a library's."""
         own = (e for e in origin if is_in_project(e.path) or self._files.is_shown(e.path))
         return next(own, SourceLine("", 0))
+
+    def _division(self, line: int) -> SourceLine | None:
+        if self._origins.get(line) or not is_wide_division(
+            self._ptx[min(line, len(self._ptx) - 1)]
+        ):
+            return None
+        sides = (range(line, line - REACH, -1), range(line, line + REACH))
+        nearest = (next(filter(None, map(self._origins.get, each)), ()) for each in sides)
+        return line_of_division(map(self._users_line, nearest), self._files)
 
     def _origin_near(self, line: int) -> Origin:
         """The origin of a line or one just above: ptxas may notice a missing semicolon late."""

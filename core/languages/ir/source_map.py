@@ -15,6 +15,7 @@ from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instruction_at, instructions
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import all_symbols
+from ptxbuild.core.ir.trails import where_pointer_is_made
 from ptxbuild.core.languages.ir.codegen import Generated
 from ptxbuild.core.languages.ir.listings import Lister, Listing
 from ptxbuild.core.languages.ir.marks import HEADER
@@ -56,10 +57,13 @@ class IrSourceMap:
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
         module = self._steps.module
-        lines = {spot.line for spot in spots if spot.line is not None}
+        lines = {e for spot in spots for e in (spot.line, spot.pointer_of) if e is not None}
         offsets = dict(enumerate(self.offsets(lines) if lines else []))
         for spot in spots:
-            if spot.line is not None and (offset := offsets.get(spot.line)) is not None:
+            access = None if spot.pointer_of is None else offsets.get(spot.pointer_of)
+            if access is not None and (made := where_pointer_is_made(module.written, access)):
+                yield Place(made)
+            elif spot.line is not None and (offset := offsets.get(spot.line)) is not None:
                 yield Place(_span_at(module.written, offset))
             else:
                 blamed = next(self._suspects(spot), None)

@@ -74,7 +74,7 @@ class _PtxSourceMap:
         return list(range(len(source.starts)))
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
-        for line, names in spots:
+        for line, names, _ in spots:
             if line is None:
                 declared = filter(None, map(self._outline.globals.get, names))
                 yield next((Place(each.name_span) for each in declared), Place())

@@ -59,9 +59,8 @@ def _find(study: Study) -> Iterator[KernelFinding]:
             f" misses it; keep the address in its space, or convert it with `cvta.{space}`"
         )
         setters = study.program.setters(place(instruction.operands[access.form.address])[0])
-        yield KernelFinding(
-            instruction, message, [(e, "the offset is made here") for e in setters[:1]]
-        )
+        origin = (setters[0] if setters else instruction), "the offset becomes a pointer here"
+        yield KernelFinding(instruction, message, pointer_origin=origin)
 
 
 RULE = Rule(Severity.WARNING, in_kernel=_find, vendor=Vendor.NVIDIA)

@@ -7,11 +7,10 @@ from ptxbuild.buildtool.formats import FORMATS
 from ptxbuild.buildtool.report import locate
 from ptxbuild.core.artifacts.placing import placed_findings
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, Spot, in_order
-from ptxbuild.core.rules.artifact_context import ArtifactFinding
-from ptxbuild.core.rules.catalog import ActiveRule, load_rule
+from ptxbuild.core.rules.artifact_context import ArtifactFinding, Objection
 from support.examining import read_file
 
-RULE = ActiveRule("divergent-barrier", Severity.WARNING, load_rule("divergent-barrier"))
+RULE = "divergent-barrier", Severity.WARNING
 KERNEL = """\
 define ptx_kernel void @k(ptr %p) {
   %v = load volatile i32, ptr %p
@@ -28,7 +27,7 @@ def placed(workspace, tmp_path, messages, known=()):
         Spot(artifact.text.count("\n", 0, artifact.text.index(f"{word}.volatile")))
         for word in ("ld", "st")
     )
-    found = [(RULE, ArtifactFinding(store, each, [(load, "read {here}")])) for each in messages]
+    found = [Objection(*RULE, ArtifactFinding(store, e, [(load, "read {here}")])) for e in messages]
     return compilation.source, placed_findings(found, artifact, known)
 
 
