@@ -2,7 +2,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, checking, cuda, serving, shapes, viewing
+from benchmarks import building, checking, cuda, cuda_edits, serving, shapes, viewing
 from benchmarks.measuring import CORES, Project
 
 BENCHMARKS = {
@@ -11,6 +11,7 @@ BENCHMARKS = {
         *building.BENCHMARKS,
         *checking.BENCHMARKS,
         *cuda.BENCHMARKS,
+        *cuda_edits.BENCHMARKS,
         *serving.BENCHMARKS,
         *shapes.BENCHMARKS,
         *viewing.BENCHMARKS,

@@ -1,19 +1,14 @@
 """The language server, timed from the client's side, against `llvm-as` and `llc`."""
 
-import itertools
-import json
 import os
 import random
 import re
 import statistics
-import subprocess
-import sys
 import time
-from pathlib import Path
 
+from benchmarks.client import Client
 from benchmarks.measuring import LLC, Row, ops_text, repeated
 
-SERVER = str(Path(sys.executable).with_name("ptxbuild-lsp"))
 VISIBLE_LINES = 60
 
 
@@ -36,7 +31,7 @@ def _rows(project, name, text, repeat):
     openings, waits = [], {"hover": [], "definition": [], "completion": []}
     for _ in range(repeat):
         project.make_cold()
-        with Client(project, text) as client:
+        with IrClient(project, text) as client:
             openings.append(client.time_opening())
             client.time_requests_while_compiling(waits)
     yield Row(f"{name}, opening to the visible hints, cold", statistics.median(openings), *llc_peer)
@@ -44,7 +39,7 @@ def _rows(project, name, text, repeat):
         slow = statistics.quantiles(seconds, n=20)[-1]
         yield Row(f"{name}, {feature} while compiling, 95th percentile", slow, *as_peer)
 
-    with Client(project, text) as client:
+    with IrClient(project, text) as client:
         client.time_opening()
         client.request("ptxbuild/preview")
         diagnostics = [client.time_diagnostics() for _ in range(15)]
@@ -53,33 +48,14 @@ def _rows(project, name, text, repeat):
     yield Row(f"{name}, an edit to its preview", statistics.median(previews), *llc_peer)
 
 
-class Client:
-    """It takes pushed diagnostics, and parses each message as an editor must."""
+class IrClient(Client):
+    """An editor with `ops.ll` open."""
 
     def __init__(self, project, text):
+        super().__init__(project, "ops.ll")
         self._text = text
-        self._uri = (project.root / "ops.ll").as_uri()
-        self._numbers = itertools.count(1)
-        self._answered = set()
         self._version = 0
         self._edited_line = text.count("\n", 0, text.index("  ret void\n", len(text) // 2))
-        self._server = subprocess.Popen(
-            [SERVER], env=project.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-        self._await(self._send("initialize", capabilities={}, rootUri=project.root.as_uri()))
-        self._notify("initialized")
-        time.sleep(1)  # The server is running, and its workers have loaded LLVM.
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self._await(self._send("shutdown"))
-        self._notify("exit")
-        self._server.communicate()
-
-    def request(self, method, **params):
-        return self._await(self._send(method, textDocument={"uri": self._uri}, **params))
 
     def time_opening(self):
         item = {"uri": self._uri, "languageId": "llvm", "version": 0, "text": self._text}
@@ -133,33 +109,6 @@ class Client:
             contentChanges=[{"range": replaced, "text": line}],
         )
         return start
-
-    def _notify(self, method, **params):
-        self._write({"method": method, "params": params})
-
-    def _send(self, method, **params):
-        number = next(self._numbers)
-        self._write({"id": number, "method": method, "params": params or None})
-        return number
-
-    def _write(self, message):
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self._server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self._server.stdin.flush()
-
-    def _await(self, number):
-        while (message := self._receive()).get("id") != number:
-            pass
-        return message.get("result")
-
-    def _receive(self):
-        header = self._server.stdout.readline()
-        length = int(header.removeprefix(b"Content-Length: "))
-        while self._server.stdout.readline().strip():
-            pass
-        message = json.loads(self._server.stdout.read(length))
-        self._answered.add(message.get("id"))
-        return message
 
 
 def _lines(start, end):

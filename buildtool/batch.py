@@ -66,13 +66,18 @@ class Batch:
                 tasks = [task for task in tasks if task.language is not language]
         return tasks
 
-    def build_all(self, tasks: Sequence[Task]) -> Iterator[Result[Build]]:
+    def build_all(
+        self, tasks: Sequence[Task], draft: Callable[[Source], Build] | None = None
+    ) -> Iterator[Result[Build]]:
+        """With `draft`, that stands in for the compiler. Binaries are made only of its own PTX."""
         if self._assembler:
             work = partial(
                 self.workspace.build_binaries, ptxas=self._assembler, fatbinary=self._packer
             )
             return self._process(tasks, Build, lambda _: None, work)
-        return self._process(tasks, Build, self.workspace.recall_build, self.workspace.build)
+        return self._process(
+            tasks, Build, self.workspace.recall_build, draft or self.workspace.build
+        )
 
     def check_all(self, tasks: Sequence[Task], ptxas: Ptxas | None) -> Iterator[Result[Check]]:
         recall = partial(self.workspace.recall_check, ptxas=ptxas)

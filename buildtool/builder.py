@@ -17,6 +17,7 @@ from ptxbuild.core.config.finding import has_record
 
 if TYPE_CHECKING:
     from ptxbuild.buildtool.batch import Batch, Result
+    from ptxbuild.buildtool.confirmations import Confirmations
     from ptxbuild.core.artifacts.results import Build, Headers
 
 
@@ -26,6 +27,11 @@ class Scope(Enum):
     WHOLE = auto()  # All that the request covers, so the artifacts of lost sources go.
     EDITED = auto()  # Some sources, whose unwanted artifacts go.
     RESTORE = auto()  # Nothing goes, or two watchers could undo each other's work for ever.
+    CONFIRM = auto()  # A source that has a draft, for which all that had to go has gone.
+
+    @property
+    def removes(self) -> bool:
+        return self in (Scope.WHOLE, Scope.EDITED)
 
 
 class Builder:
@@ -38,8 +44,11 @@ class Builder:
         self.failing: set[str] = set()  # The sources whose last build left them out of date.
         self.headers: dict[str, Headers] = {}  # Of each source that has any, when it last compiled.
         self._outputs_by_folder: dict[str, list[str]] = {}  # As our last turn left them.
+        self.confirmations: Confirmations | None = None  # With these, it may write drafts.
 
     def close(self) -> None:
+        if self.confirmations:
+            self.confirmations.close()
         if self._batch:
             self._batch.close()
 
@@ -62,6 +71,19 @@ class Builder:
         finally:
             if self._batch:
                 self._batch.end_round()
+
+    def confirm(self, results: "list[Result[Build]]", status: Status) -> None:
+        """Writes the whole builds that have followed drafts."""
+        try:
+            for result in (each for each in results if os.path.exists(each.task.path)):
+                project = result.task.project
+                folder = self._request.out_folder(project)
+                with OutputFolder(folder, [project.root], status.waiting) as outputs:
+                    outputs.claim()
+                    self._store(result, outputs, status, Scope.CONFIRM)
+                    update_manifests(outputs, status.folder_error)
+        finally:
+            self.batch.end_round()
 
     def has_lost_outputs(self) -> bool:
         """Whether a file that the last build left is gone, and no other build is replacing it."""
@@ -109,7 +131,8 @@ class Builder:
         self.failing.update(task.path for task in stale)
         if stale and (stale := self.batch.compilable(stale, status)):
             status.expect(len(stale))
-            for result in self.batch.build_all(stale):
+            draft = self.confirmations.draft if self.confirmations else None
+            for result in self.batch.build_all(stale, draft):
                 try:
                     self._store(result, outputs, status, scope)
                 except OSError as error:
@@ -119,6 +142,8 @@ class Builder:
         self, result: "Result[Build]", outputs: OutputFolder, status: Status, scope: Scope
     ) -> None:
         task, outcome = result.task, result.outcome
+        if self.confirmations:
+            self.confirmations.note(result)
         contents = {
             task.artifact_path(arch): source.encode(text)
             for arch, text in outcome.artifacts.items()
@@ -137,7 +162,7 @@ class Builder:
         has_failed = outcome.failed and outcome.is_for_gpu
         made_from = task.flags_digest or (None if has_failed else task.made_from)
         has_changed = outputs.store(task.path, contents, made_from, by_request)
-        if task.flags_digest and not has_failed and scope is not Scope.RESTORE:
+        if task.flags_digest and not has_failed and scope.removes:
             status.removed(outputs.remove_outdated_binaries(task.path, task.flags_digest))
         if has_failed:
             self._failures[task.path] = task.made_from or ""
@@ -147,11 +172,13 @@ class Builder:
         self.failing.discard(task.path)
         # That an error has gone is news, even if the artifact is the one from before it.
         is_news = self._failures.pop(task.path, None) is not None or has_changed
-        if outcome.is_for_gpu:
+        if scope is Scope.CONFIRM and not is_news:
+            status.source_confirmed(result)
+        elif outcome.is_for_gpu:
             status.source_built(result, is_news)
         else:
             status.source_skipped(task.path)
-        if not by_request and scope is not Scope.RESTORE:
+        if not by_request and scope.removes:
             status.removed(outputs.remove_unwanted(task.path, contents))
 
 

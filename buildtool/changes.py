@@ -59,13 +59,14 @@ class Changes(events.FileSystemEventHandler):
         self._next_look = 0.0
         self._removals_end = 0.0
         self._new_folders: set[str] = set()
-        self._events: queue.SimpleQueue[events.FileSystemEvent] = queue.SimpleQueue()
+        self._events: queue.SimpleQueue[events.FileSystemEvent | None] = queue.SimpleQueue()
         self._observer: BaseObserver = Observer()
         self._reports_closing = sys.platform == "linux"
         self._watches: dict[tuple[str, bool, int], ObservedWatch] = {}
         self._folders: Mapping[str, bool] = {}
         self._due: dict[str, float] = {}
         self._seen_empty: set[str] = set()
+        self._is_woken = False
 
     def __enter__(self) -> Self:
         self._observer.start()
@@ -76,6 +77,10 @@ class Changes(events.FileSystemEventHandler):
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         self._events.put(event)
+
+    def wake(self) -> None:
+        """Makes `wait` return, with no changes if there are none. Any thread may call it."""
+        self._events.put(None)
 
     def watch(self, folders: Mapping[str, bool]) -> None:
         """Watches just these folders. Each comes with whether to watch those below it too."""
@@ -139,7 +144,8 @@ class Changes(events.FileSystemEventHandler):
                 self._note(self._events.get(timeout=timeout))
             for _ in range(self._events.qsize()):
                 self._note(self._events.get())
-            if ready := self._take_ready(time.monotonic()):
+            if (ready := self._take_ready(time.monotonic())) or self._is_woken:
+                self._is_woken = False
                 return ready
             if time.monotonic() >= self._next_look:
                 self._look_around()
@@ -166,7 +172,10 @@ class Changes(events.FileSystemEventHandler):
                 ready.add(path)
         return ready
 
-    def _note(self, event: events.FileSystemEvent) -> None:
+    def _note(self, event: events.FileSystemEvent | None) -> None:
+        if event is None:
+            self._is_woken = True
+            return
         source, destination = os.fsdecode(event.src_path), os.fsdecode(event.dest_path)
         now = time.monotonic()
         if isinstance(event, events.FileDeletedEvent | events.DirDeletedEvent):

@@ -63,6 +63,11 @@ class Status:
         details = f"[{', '.join(outcome.artifacts)}] {work} in {_time_since(result.started)}"
         self._line("built", "green", path, details)
 
+    def source_confirmed(self, result: "Result[Build]") -> None:
+        """Reports that the whole compile gave just what its draft has."""
+        details = f"[{', '.join(result.outcome.artifacts)}] in {_time_since(result.started)}"
+        self._line("confirmed", "green", result.task.path, details)
+
     def source_failed(self, result: "Result[Build]", kept: list[str]) -> None:
         from ptxbuild.buildtool.report import print_diagnostics
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 from ptxbuild.core.artifacts.results import Build, Check
 from ptxbuild.core.base.diagnostics import (
@@ -19,7 +19,7 @@ from ptxbuild.core.base.source import is_bitcode
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
-from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.languages.compilation import Compilation, Frontend, Part
 from ptxbuild.core.registry import LANGUAGES, Language, source_language
 from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES, Limits, core_count
@@ -30,9 +30,16 @@ from ptxbuild.core.tools.llvm.workers import WorkerPool
 from ptxbuild.core.tools.ptxas import Ptxas, PtxCode, find_ptxas
 from ptxbuild.core.tools.runner import Runner
 
-__all__ = ["Compilation", "Ptxas", "Workspace", "find_fatbinary", "find_ptxas"]
+__all__ = ["Compilation", "Draft", "Part", "Ptxas", "Workspace", "find_fatbinary", "find_ptxas"]
 
 _REMEMBERED_SOURCES = 8
+
+
+class Draft(NamedTuple):
+    """A build that is right as it stands."""
+
+    build: Build
+    finish: Callable[[], Build] | None = None  # Gives the compiler's own, if `build` is not that.
 
 
 class Workspace:
@@ -45,7 +52,7 @@ class Workspace:
     def __init__(self, cache: Cache, pool: WorkerPool) -> None:
         self._runner = Runner(pool, cache)
         self._frontends: dict[Language, Frontend] = {}
-        self._recent: dict[str, Compilation] = {}  # Of large files, for the next edit to reuse.
+        self._recent: dict[str, Compilation] = {}  # Of slow files, for the next edit to reuse.
         self._lock = threading.Lock()
         self._pending_warnings = list(filter(None, [toolkit.cuda_home_warning()]))
 
@@ -107,11 +114,11 @@ class Workspace:
         return self._frontend_of(source).recall(source)
 
     def build(self, source: Source) -> Build:
-        try:
-            build = self._frontend_of(source).download(source) or self._read_file(source).build()
-        except SourceError as error:
-            build = Build(error.diagnostics, not isinstance(error, NotForGpuError))
-        return build._replace(diagnostics=_for_display(build.diagnostics, source))
+        return self._build(source, may_draft=False).build
+
+    def draft(self, source: Source) -> Draft:
+        """Like `build`, but it may compile only the kernels that an edit reaches."""
+        return self._build(source, may_draft=True)
 
     def build_binaries(
         self, source: Source, ptxas: Ptxas, fatbinary: Fatbinary | None = None
@@ -161,6 +168,17 @@ class Workspace:
             self._runner.cache.put(_check_key(source, ptxas), check)
         return check
 
+    def _build(self, source: Source, may_draft: bool) -> Draft:
+        try:
+            if (build := self._frontend_of(source).download(source)) is None:
+                compilation = self._read_file(source, is_watched=may_draft)
+                if may_draft and (draft := compilation.draft()):
+                    return Draft(draft, compilation.build)
+                build = compilation.build()
+        except SourceError as error:
+            build = Build(error.diagnostics, not isinstance(error, NotForGpuError))
+        return Draft(build._replace(diagnostics=_for_display(build.diagnostics, source)))
+
     def _image(self, source: Source, ptx: str, arch: str, ptxas: Ptxas) -> Image:
         from ptxbuild.core.artifacts.cubins import CubinError, make_image
 
@@ -188,11 +206,12 @@ class Workspace:
     def _frontend_of(self, source: Source) -> Frontend:
         return self._frontend(source_language(source.path))
 
-    def _read_file(self, source: Source) -> Compilation:
+    def _read_file(self, source: Source, is_watched: bool = False) -> Compilation:
         with self._lock:
             previous = self._recent.pop(source.path, None)
         compilation = self._frontend_of(source).read(source, previous)
-        if len(source.content) > LARGE_SOURCE_BYTES:
+        is_large = len(source.content) > LARGE_SOURCE_BYTES
+        if is_large or (is_watched and source_language(source.path).has_headers):
             with self._lock:
                 self._recent[source.path] = compilation
                 if len(self._recent) > _REMEMBERED_SOURCES:

@@ -27,7 +27,7 @@ from ptxbuild.core.registry import Language, includers_of
 from ptxbuild.core.runtime.tickets import OutdatedError, Ticket
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.targets.usage import Usage
-from ptxbuild.core.workspace import Compilation, Ptxas, find_ptxas
+from ptxbuild.core.workspace import Compilation, Part, Ptxas, find_ptxas
 from ptxbuild.lsp.engine import Engine
 from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.surroundings import Inclusion, Surroundings
@@ -35,12 +35,15 @@ from ptxbuild.lsp.text import Text
 
 T = TypeVar("T")
 
+_IDLE_SECONDS = 0.3  # After a part, the whole waits this long for the next keystroke.
+
 
 class Lane(Enum):
     """A kind of work. Jobs of one kind run in turn, so each can reuse what the last one did."""
 
     READ = auto()
     QUICK = auto()
+    PART = auto()  # Compiling the kernels at some lines, ahead of the whole.
     CODE = auto()
     PREVIEW = auto()
     BACKGROUND = auto()
@@ -84,6 +87,8 @@ class Analysis:
         self.environment = environment
         self.surroundings = surroundings
         self.checked: list[Diagnostic] | None = None  # For the first target, and later for all.
+        self.drafted: list[Diagnostic] | None = None  # Before that, with the edited part's.
+        self.has_shown_part = False  # Whether a listing had code that an earlier version left.
         self.usage: dict[str, Usage] = {}  # On the first target, by symbol, once that is checked.
         self.include_lines: dict[str, Span | None] = {}  # For the files that diagnostics are in.
         self.language = language
@@ -93,6 +98,7 @@ class Analysis:
         self._names_read: frozenset[str] | None = None
         self._compilation: Compilation | None = None  # None also for a text that is not for a GPU.
         self._code: dict[str, FunctionCode] = {}
+        self._is_listed = False  # Whether the code of the whole text is there.
         self._engine = history.engine
         self._history = history
         self._faulty = history.faulty
@@ -149,10 +155,18 @@ class Analysis:
             return self._refusal
         return await self._once(Lane.QUICK, (), compilation.quick_check)
 
+    async def draft_diagnostics(self) -> list[Diagnostic] | None:
+        """Those of the edited kernels, and the others' as they were. None if there is no part."""
+        if part := await self._edited_part():
+            await self._once(Lane.QUICK, Part, partial(self._check_part, part))
+        return self.drafted
+
     async def first_diagnostics(self) -> list[Diagnostic]:
         """All for the shown target and those that had faults. The quick ones for the others."""
         found = quick = await self.quick_diagnostics()
         if compilation := self._compilation:
+            if self.checked is None and await self.draft_diagnostics() is not None:
+                await self.pause(_IDLE_SECONDS)
             prompt = [n for n in range(len(compilation.targets)) if self._is_prompt(compilation, n)]
             examined = [await self._examined(compilation, number) for number in prompt]
             found = self._reported(compilation, examined)
@@ -187,12 +201,38 @@ class Analysis:
                 return Listing(list(functions.values()), shown)
             return Listing()
 
+        if not self._is_listed and (part := await self._edited_part()):
+            self.has_shown_part = True
+            listed = self._start(
+                Lane.PART, lambda: Listing(part.functions(), part.shown_functions(chosen))
+            )
+            return await self._wait(listed)
         return await self._wait(self._start(lane, make)) if await self.targets() else Listing()
 
     async def preview(self, arch: str | None) -> Preview | None:
         """The artifact for `arch`, or else for the first target. None if the text has errors."""
         await self.targets()
         return await self._once(Lane.PREVIEW, arch, lambda: self._preview(arch))
+
+    async def part_preview(self, arch: str | None, line: int) -> Preview | None:
+        """Only kernels that a line is part of. None if the whole comes as soon, or has errors."""
+        await self.targets()
+        return await self._wait(self._start(Lane.PART, lambda: self._part_preview(arch, line)))
+
+    async def _edited_part(self) -> Part | None:
+        if not await self.targets() or not self.language.has_headers:
+            return None
+        return await self._once(Lane.PART, (), self._compile_edited_part)
+
+    def _compile_edited_part(self) -> Part | None:
+        whole = self._compilation
+        return whole.part(whole.targets[0], whole.edited_lines) if whole else None
+
+    def _check_part(self, part: Part) -> None:
+        check = part.check(self._ptxas())
+        self.usage = {each.kernel: each for each in check.kernels}
+        self._find_include_lines(check)
+        self.drafted = self._with_omissions(check)
 
     def _read(self) -> Sequence[Target]:
         try:
@@ -212,7 +252,10 @@ class Analysis:
         around, workspace = self.surroundings, self._engine.workspace
         source = Source(self.environment.path, self.text.source, inputs, around.open_files)
         if around.inclusion is not Inclusion.NEVER:
-            search = IncluderSearch(source, self.language, around.folders, workspace, self._follow)
+            previous = self._history.compilation
+            search = IncluderSearch(
+                source, self.language, around.folders, workspace, self._follow, previous
+            )
             route, compilation = search.run(around.route)
             self.surroundings = around._replace(route=route)
             if compilation or around.inclusion is Inclusion.REQUIRED:
@@ -241,12 +284,18 @@ class Analysis:
         check = compilation.examine(compilation.targets[number], self._ptxas(), ())
         if number == 0:
             self.usage = {each.kernel: each for each in check.kernels}
-        elsewhere = [each.path for each in check.diagnostics if each.path]
-        self.include_lines |= {path: compilation.include_line(path) for path in elsewhere}
+        elsewhere = self._find_include_lines(check)
         self._follow([*compilation.headers.own, *elsewhere])
         paths = (*places, *compilation.headers.own, *compilation.headers.read)
         self._names_read = frozenset(name for path in paths for name in _names_of(path))
         return check
+
+    def _find_include_lines(self, check: Check) -> list[str]:
+        """Returns the other files that its diagnostics are in."""
+        elsewhere = [each.path for each in check.diagnostics if each.path]
+        if compilation := self._compilation:
+            self.include_lines |= {path: compilation.include_line(path) for path in elsewhere}
+        return elsewhere
 
     def _ptxas(self) -> Ptxas | None:
         if self._found_ptxas is None and self.environment.wants_ptxas:
@@ -254,7 +303,9 @@ class Analysis:
         return self._found_ptxas
 
     def _reported(self, compilation: Compilation, examined: Sequence[Check]) -> list[Diagnostic]:
-        check = compilation.summary(examined)
+        return self._with_omissions(compilation.summary(examined))
+
+    def _with_omissions(self, check: Check) -> list[Diagnostic]:
         has_ptxas = self._found_ptxas is not None
         return [*self._omissions(check, has_ptxas), *check.diagnostics]
 
@@ -270,20 +321,35 @@ class Analysis:
         except SourceError:
             return {}
         self._code.update(found)
+        self._is_listed = True
         return found
 
     def _preview(self, arch: str | None) -> Preview | None:
+        with suppress(SourceError):
+            if (compilation := self._compilation_for(arch)) and (
+                target := _target_for(compilation, arch)
+            ):
+                return compilation.preview(target, self.text.lines)
+        return None
+
+    def _part_preview(self, arch: str | None, line: int) -> Preview | None:
+        with suppress(SourceError):
+            if (compilation := self._compilation_for(arch)) and (
+                target := _target_for(compilation, arch)
+            ):
+                part = compilation.part(target, [line])
+                return part.preview() if part else None
+        return None
+
+    def _compilation_for(self, arch: str | None) -> Compilation | None:
+        """Our own, or one for an architecture that it lacks. Raises SourceError."""
         compilation, source = self._compilation, self._source
         if source is None or not self.language.is_built:
             return None
-        with suppress(SourceError):
-            if arch and not (compilation and _target_for(compilation, arch)):
-                source = source._replace(inputs=source.inputs.for_arch(arch))
-                previous = self._history.compilation
-                compilation = self._engine.workspace.read(source, self.language, previous)
-            if compilation and (target := _target_for(compilation, arch)):
-                return compilation.preview(target, self.text.lines)
-        return None
+        if arch and not (compilation and _target_for(compilation, arch)):
+            source = source._replace(inputs=source.inputs.for_arch(arch))
+            return self._engine.workspace.read(source, self.language, self._history.compilation)
+        return compilation
 
     async def _once(self, lane: Lane, detail: Hashable, work: Callable[[], T]) -> T:
         self._ticket(True).require_current()

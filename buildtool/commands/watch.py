@@ -1,17 +1,19 @@
 """`ptxbuild watch`: builds, and rebuilds on every change."""
 
+import gc
 import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 
 from watchdog.events import FileSystemEvent
 
 from ptxbuild.buildtool.builder import Builder, Scope
 from ptxbuild.buildtool.changes import EVERYTHING, SOME_FOLDER, Changes
+from ptxbuild.buildtool.confirmations import Confirmations
 from ptxbuild.buildtool.exits import Exit
 from ptxbuild.buildtool.follow_up import FollowUp
 from ptxbuild.buildtool.header_watch import HeaderWatch
@@ -50,6 +52,7 @@ class _Watch:
         self._headers = HeaderWatch(builder)
         self._changes = Changes(self._matters, self._look)
         self._stamps = InputStamps(request, builder.batch.workspace)
+        self._confirmations = Confirmations(builder.batch.workspace, self._changes.wake)
         self._start_folder = os.getcwd()
         self._found: list[str] = []  # The sources of the last whole build.
         self._scan_error: str | None = None  # Why the last scan failed, if it did.
@@ -74,8 +77,12 @@ class _Watch:
             status.summarize()
             write(_WATCHING, sys.stdout)
             self._follow_up_on(status)
+            self._builder.confirmations = self._confirmations
             while True:
-                self._rebuild(self._changes.wait())
+                if changed := self._changes.wait():
+                    self._rebuild(changed)
+                if finished := self._confirmations.take_finished():
+                    self._report("Rebuilding\n", partial(self._builder.confirm, finished))
 
     def _rebuild(self, changed: set[str]) -> None:
         try:
@@ -88,10 +95,22 @@ class _Watch:
         sources, scope = work
         paths = all_paths(sources)
         is_one = scope is Scope.EDITED and len(paths) == 1
-        _tell_vscode(f"Rebuilding {printable(paths[0])}\n" if is_one else "Rebuilding\n")
+        if scope is Scope.EDITED:
+            self._confirmations.cancel(paths)
+        else:
+            self._confirmations.cancel_all()
+        heading = f"Rebuilding {printable(paths[0])}\n" if is_one else "Rebuilding\n"
+        self._report(heading, partial(self._build, sources, scope=scope))
+        self._confirmations.start()
+        if self._builder.headers:  # The tracebacks of cancelled runs hold whole preprocessed texts.
+            gc.collect()
+
+    def _report(self, heading: str, build: Callable[[Status], None]) -> None:
+        """Runs one rebuild, and what is to follow it."""
+        _tell_vscode(heading)
         status = Status()
         try:
-            self._build(sources, status, scope)
+            build(status)
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from ptxbuild.core.base import source
 from ptxbuild.core.base.edits import Span
 
-_INCLUDE = (
-    r"(?:\#(?>(?:[ \t]|/\*[^*\n]*+\*/)*)include(?:_next)?|__has_include(?:_next)?[ \t]*+\()[ \t]*+"
-)
+_DIRECTIVE = r"\#(?>(?:[ \t]|/\*[^*\n]*+\*/)*)include(?:_next)?[ \t]*+"
+_INCLUDE = rf"(?:{_DIRECTIVE}|__has_include(?:_next)?[ \t]*+\([ \t]*+)"
 _HEADER_NAME = r'(?:"(?P<quoted>[^"\n\0]++)"|<(?P<angled>[^<>\n\0]++)>)'
 # Libraries wrap `__has_include` in macros of a like name, such as `_CCCL_HAS_INCLUDE`.
 _ASKING = r"(?:has_include|HAS_INCLUDE|__has_embed)\w*+[ \t]*+\([ \t]*+"
@@ -28,8 +27,7 @@ _OBSCURE = (r"\?\?[/=']", "%:", r"\\(?:(?<=[\w/*].)[ \t]*+\n|[ \t]*+/[/*])")
 _MACRO_LINE = re.compile(r"\#[ \t]*+(?P<directive>(?:el)?if|define)\b(?>(?:\\\n|.)*)")
 _LIKE_A_HEADER = re.compile(r'"([\w./+-]++)"|(?<!\w)<([\w./+-]++)>')
 # Numbers and words are matched so that `1'000` and `ERROR"("` start no literal.
-_LEXEME = re.compile(
-    rf"""(?P<gap>(?>(?:[ \t]|/\*(?>[^\n\\]*?\*/))+)(?P<at_line_end>(?=\n|//))?)
+_ANY_LEXEME = rf"""(?P<gap>(?>(?:[ \t]|/\*(?>[^\n\\]*?\*/))+)(?P<at_line_end>(?=\n|//))?)
        | (?P<comment>//(?>(?:[^\n\\]|\\[ \t]*+\n?)*)|/\*(?s:.*?)(?:\*/|\Z))
        | (?P<include>{_INCLUDE}){_HEADER_NAME}
        | (?P<computed>{_INCLUDE})
@@ -38,9 +36,10 @@ _LEXEME = re.compile(
        | '(?>(?:[^'\\\n]|\\(?s:.))*)'?
        | \d(?>(?:'\w|[\w.])*)
        | (?P<word>\w++)
-       | (?P<mark>[:;])""",
-    re.VERBOSE,
-)
+       | (?P<mark>[:;])"""
+# Where words do not matter, it is far quicker to match a run of plain code at once.
+_PLAIN = r"""(?>(?:(?!__has_include|\d\w*\.)\w++(?!["'])|\ ++(?=[^\s/])|[^\w\ \t/"'\#])+)"""
+_LEXEME = re.compile(f"{_PLAIN}|{_ANY_LEXEME}", re.VERBOSE)
 _ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
 
 
@@ -67,7 +66,9 @@ def without_comments(text: str) -> str:
 
 def mentioned_headers(text: str) -> Iterator[tuple[str, bool]]:
     """Each header's name, and whether it is in quotes. For speed, comments count too."""
-    for include in re.finditer(_MENTION, _LINE_SPLICE.sub("", text)):
+    text = _LINE_SPLICE.sub("", text)
+    asks = any(word in text for word in ("has_include", "HAS_INCLUDE", "has_embed"))
+    for include in re.finditer(_MENTION if asks else _DIRECTIVE + _HEADER_NAME, text):  # Quicker.
         yield include["quoted"] or include["angled"], bool(include["quoted"])
 
 
@@ -127,7 +128,7 @@ def has_computed_include(text: str) -> bool:
 def assembly_strings(text: str) -> Iterator[list[Span]]:
     """For each `asm` statement, the insides of the strings that make up its PTX."""
     strings: list[Span] | None = None
-    for lexeme in _LEXEME.finditer(text):
+    for lexeme in re.finditer(_ANY_LEXEME, text, re.VERBOSE):
         if lexeme["word"] in _ASM_WORDS:
             strings = []
         elif strings is not None and lexeme.lastgroup in ("string", "raw"):

@@ -67,12 +67,14 @@ class IncluderSearch:
         folders: Folders,
         workspace: Workspace,
         follow: Callable[[list[str]], None],
+        previous: Compilation | None = None,
     ) -> None:
         self._file = file
         self._language = language
         self._folders = folders.opened
         self._workspace = workspace
         self._follow = follow
+        self._previous = previous  # Of the file's last version, to take work over from.
         self._projects = Projects(*folders.start)
         self._finder = SourceFinder(self._projects, self._settings_or_defaults, file.open_texts)
         self._graph = self._finder.includers.graph
@@ -188,7 +190,7 @@ class IncluderSearch:
             inputs = gather_inputs(self._settings(path))
             inputs = inputs.for_arch(arch) if arch else inputs
             header = self._file._replace(inputs=inputs, as_header=AsHeader(includer))
-            compilation = self._workspace.read(header, self._language, None)
+            compilation = self._workspace.read(header, self._language, self._previous)
         except (OSError, SettingsError, SourceError):
             return None
         self._follow([*compilation.header_places, *self._projects.of_file(path).command_files])

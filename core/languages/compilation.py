@@ -9,13 +9,16 @@
 
 A build is `read` and `generate`. A check adds `examine`, and a preview the artifact's source map.
 Only an editor asks for `quick_check`, since the later stages find all that it does.
+
+Where `generate` is slow, two answers can come ahead of it: a `draft` of the build for `watch`, and
+a `part` of the source for an editor. Neither enters a cache.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum, auto
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
@@ -42,6 +45,22 @@ class HeaderUse(IntEnum):
     READ = auto()
     INLINED = auto()  # Its lines give code, but only in the functions of other files.
     COMPILED = auto()  # It gives functions of its own, or errors.
+
+
+class Part(Protocol):
+    """Some kernels of a source, compiled alone for one target. Methods may raise SourceError."""
+
+    def preview(self) -> Preview:
+        """Only these kernels."""
+
+    def check(self, ptxas: Ptxas | None) -> Check:
+        """Their diagnostics and figures, and the last ones of the others on their new lines."""
+
+    def functions(self) -> Sequence[FunctionCode]:
+        """Their code, and the last code of the others on their new lines."""
+
+    def shown_functions(self, chosen: Sequence[str]) -> Sequence[FunctionCode]:
+        """As `Compilation.shown_functions`."""
 
 
 class Frontend(ABC):
@@ -136,6 +155,19 @@ class Compilation(ABC):
                 errors += error.diagnostics
         artifacts = {t.arch: self.artifacts[t].text for t in self.targets if t in self.artifacts}
         return Build(in_order(errors), True, artifacts, self.work, self.headers)
+
+    def draft(self) -> Build | None:
+        """A build that is right as it stands, if one can be had much sooner than `build`'s."""
+        return None
+
+    def part(self, target: Target, lines: Collection[int]) -> Part | None:
+        """Kernels that these lines are part of, if they can be had much sooner than the whole."""
+        return None
+
+    @property
+    def edited_lines(self) -> Collection[int]:
+        """The lines, from 0, that differ from the last version whose code an editor was shown."""
+        return ()
 
     def check(self, ptxas: Ptxas | None, others: Sequence[PtxCode] = ()) -> Check:
         """All diagnostics and figures. `others` is relocatable code that the source may call."""

@@ -26,7 +26,9 @@ async def report(server: Server, document: Document, analysis: Analysis) -> None
     first = await _or_failure(server, _early(document, analysis))
     if not _is_pulled(server):
         _publish(server, document, _converted(server, document, analysis, first))
-    if analysis.checked is None:
+    if analysis.drafted is not None:
+        lenses.refresh_if_lacking(server, document, analysis)
+    elif analysis.checked is None:
         await analysis.pause(_PAUSE_SECONDS)
     await _report_checks(server, document, analysis, first)
 
@@ -61,6 +63,8 @@ async def _report_checks(
             show(final)
     # For hover, which does not wait for the code of a large text.
     await analysis.code(analysis.text.whole, Lane.BACKGROUND)
+    if analysis.has_shown_part:
+        server.refresh_code()
 
 
 def withdraw(server: Server, document: Document) -> None:
@@ -94,14 +98,15 @@ async def _pulled(
 async def _early(document: Document, analysis: Analysis) -> list[Diagnostic]:
     """The first diagnostics to show. A short text waits for ptxas's, lest they flicker."""
     await analysis.quick_diagnostics()
-    await document.briefly(Analysis.full_diagnostics)
+    if await analysis.draft_diagnostics() is None:
+        await document.briefly(Analysis.full_diagnostics)
     return await known(analysis)
 
 
 async def known(analysis: Analysis) -> list[Diagnostic]:
     """The fullest diagnostics that can be had without waiting for the back end."""
     quick = await analysis.quick_diagnostics()
-    return quick if analysis.checked is None else analysis.checked
+    return next(each for each in (analysis.checked, analysis.drafted, quick) if each is not None)
 
 
 async def _or_failure(server: Server, checks: Awaitable[list[Diagnostic]]) -> list[Diagnostic]:

@@ -15,12 +15,15 @@ from ptxbuild.lsp.transport import Json
 
 # The last version without errors, by the architecture asked for. The newest comes last.
 _last_good: WeakKeyDictionary[Document, dict[str | None, Analysis]] = WeakKeyDictionary()
+# The last answer to a request with a line, if it held only a part and none was whole since.
+_last_part: WeakKeyDictionary[Document, dict[str | None, Preview]] = WeakKeyDictionary()
 
 
 @feature("ptxbuild/preview")
 async def preview(server: Server, params: Any) -> Json:
     uri = getattr(getattr(params, "textDocument", None), "uri", None)
     asked = str(getattr(params, "arch", None) or "")
+    line = given if type(given := getattr(params, "line", None)) is int else None
     document = server.documents.get(uri) if isinstance(uri, str) else None
     try:
         arch = parse_arch(asked) if asked else None
@@ -29,16 +32,19 @@ async def preview(server: Server, params: Any) -> Json:
 
     if document is None or document.analysis is None:
         return _answer(None, asked, is_stale=True)
-    if found := await document.latest(lambda analysis: _current(document, analysis, arch)):
-        return _answer(found, asked, is_stale=False)
+    if answer := await document.latest(lambda analysis: _current(document, analysis, arch, line)):
+        return answer
+    if line is not None and (part := _last_part.get(document, {}).get(arch)):
+        return _answer(part, asked, is_stale=True, is_partial=True)
     own = document.analysis.products.target if document.analysis else None
     return _answer(await _stale(document, arch), asked or (own.arch if own else ""), is_stale=True)
 
 
-def _answer(found: Preview | None, arch: str, is_stale: bool) -> Json:
+def _answer(found: Preview | None, arch: str, is_stale: bool, is_partial: bool = False) -> Json:
     text, arch = (found.artifact.text, found.artifact.target.arch) if found else ("", arch)
     lines = found.lines[: -1 if text.endswith("\n") else None] if found else []
-    return Json({"text": text, "arch": arch, "lines": lines, "stale": is_stale})
+    fields = {"text": text, "arch": arch, "lines": lines, "stale": is_stale}
+    return Json(fields | {"partial": True} if is_partial else fields)
 
 
 async def architectures(server: Server, document: Document, _arguments: list[object]) -> object:
@@ -54,10 +60,17 @@ def remember_good(document: Document, analysis: Analysis, arch: str | None) -> N
     )
 
 
-async def _current(document: Document, analysis: Analysis, arch: str | None) -> Preview | None:
-    if found := await analysis.preview(arch):
-        remember_good(document, analysis, arch)
-    return found
+async def _current(
+    document: Document, analysis: Analysis, arch: str | None, line: int | None
+) -> Json | None:
+    if line is not None and (part := await analysis.part_preview(arch, line)):
+        _last_part.setdefault(document, {})[arch] = part
+        return _answer(part, "", is_stale=False, is_partial=True)
+    if (whole := await analysis.preview(arch)) is None:
+        return None
+    remember_good(document, analysis, arch)
+    _last_part.get(document, {}).pop(arch, None)
+    return _answer(whole, "", is_stale=False)
 
 
 async def _stale(document: Document, arch: str | None) -> Preview | None:

@@ -1,33 +1,28 @@
 """One version of a CUDA source, on its way to PTX."""
 
 import os
-import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode
 from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
-from ptxbuild.core.base.diagnostics import (
-    Diagnostic,
-    Severity,
-    SourceError,
-    interrupted,
-    refuse_nul_bytes,
-)
+from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError, refuse_nul_bytes
 from ptxbuild.core.base.edits import Span
-from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.directives import Directives, chosen_archs, read_directives
 from ptxbuild.core.config.inputs import Source, TextFile
 from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
-from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.languages.compilation import Compilation, Frontend, Part
 from ptxbuild.core.languages.cuda.headers import Search
+from ptxbuild.core.languages.cuda.kept import Examined, Kept, Listed
 from ptxbuild.core.languages.cuda.reach import include_folders, source_reach
+from ptxbuild.core.languages.cuda.runs import Runs, stops_as_errors, with_line_info
 from ptxbuild.core.languages.cuda.shown_files import ShownFiles
-from ptxbuild.core.languages.cuda.translations import Translation, Translator
+from ptxbuild.core.languages.cuda.source_maps import SourceMaps
 from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.rules.catalog import severity_of
-from ptxbuild.core.runtime.programs import ProgramStoppedError
+from ptxbuild.core.runtime.once import Once
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.nvcc.nvcc import Job
@@ -37,9 +32,8 @@ from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
 
 if TYPE_CHECKING:
     from ptxbuild.core.artifacts.written import Written
+    from ptxbuild.core.languages.cuda.focus import Focus
     from ptxbuild.core.languages.cuda.source_map import CudaSourceMap
-
-_WITH_LINE_INFO = CudaSettings.parse({"line-info": True})
 
 
 class CudaCompilation(Compilation):
@@ -47,7 +41,7 @@ class CudaCompilation(Compilation):
 
     _WHY_NO_IR = "nvcc goes from C++ to PTX in one program, with no option to print its IR"
 
-    def __init__(self, source: Source, frontend: Frontend, translator: Translator) -> None:
+    def __init__(self, source: Source, frontend: Frontend, runs: Runs) -> None:
         self.source = source
         directives = self._read_directives()
         archs = chosen_archs(Vendor.NVIDIA, source.settings, directives) or [nvptx.DEFAULT_ARCH]
@@ -55,27 +49,67 @@ class CudaCompilation(Compilation):
         super().__init__(source, frontend, directives, targets)
         self._unit = self._translation_unit()
         self._texts = source.open_texts if source.open_files or source.as_header else {}
-        self._files = ShownFiles(source.path, source.text, translator.roots, self._texts)
-        self._translator = translator
-        self._runs: dict[Job, Translation | Diagnostic] = {}
-        self._locks: dict[Job, threading.Lock] = {}
-        self._source_maps: dict[Target, CudaSourceMap] = {}
+        self._files = ShownFiles(source.path, source.text, runs.translator.roots, self._texts)
+        self._runs = runs
+        self._kept = Kept(self._files.lines)
+        self._source_maps = SourceMaps(runs, self._files, self._kept)
+        self._parts = Once()
+
+    def follow(self, previous: "CudaCompilation") -> None:
+        """Takes over what was worked out for an earlier version."""
+        if (previous.source.path, previous._unit.path) == (self.source.path, self._unit.path):
+            self._kept.follow(previous._kept)
+            self._runs.follow(previous._runs, previous._job(previous.targets[0]))
 
     def recall(self) -> Build | None:
         """The build, if this machine's cache has all of it."""
-        for job in map(self._job, self.targets):
-            if (translation := self._translator.recall(job)) is None:
+        return self.build() if all(map(self._runs.recall, map(self._job, self.targets))) else None
+
+    def preprocessed(self, target: Target) -> bytes:
+        """The text that the compiler reads. Empty if that fails. Raises SourceError if stopped."""
+        with stops_as_errors():
+            return self._runs.expansion(self._job(target)).text
+
+    def draft(self) -> Build | None:
+        from ptxbuild.core.languages.cuda.drafts import draft_of
+
+        jobs = list(map(self._job, self.targets))
+        with self._runs.anticipating(jobs[0]):
+            if (found := draft_of(self._runs, jobs)) is None:
+                self.build()  # While it can use the head start.
                 return None
-            self._runs[job] = translation
-        return self.build()
+        work = Work(found.kernels) if found.kernels else Work(compiler="nvcc")
+        return self._with(found.runs, self.targets).build()._replace(work=work)
+
+    def part(self, target: Target, lines: Collection[int]) -> Part | None:
+        from ptxbuild.core.languages.cuda.focus import focus_on
+
+        if not lines:
+            return None
+        job = with_line_info(self._job(target))
+        with suppress(SourceError), self._runs.anticipating(job, may_go_bare=True):
+            if not self._source_maps.is_at_hand(self._job(target)):
+                focus = focus_on(lines, self._runs.expansion(job).unit, self._files)
+                return self._parts.get((target, focus), partial(self._part, target, focus))
+        return None
+
+    @property
+    def edited_lines(self) -> Collection[int]:
+        from ptxbuild.core.base.line_changes import LineChanges
+
+        return LineChanges(self._kept.listed.lines, self._files.lines).edited
 
     def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
         check = super().examine(target, ptxas, others)
-        kept = [each for each in check.diagnostics if not self._files.is_ignored_in_place(each)]
-        return check._replace(diagnostics=kept)
+        shown = [each for each in check.diagnostics if not self._files.is_ignored_in_place(each)]
+        check = check._replace(diagnostics=self._relevant(shown, target))
+        if target == self.targets[0] and target in self.artifacts:
+            self._kept.examined = Examined(self._files.lines, check)
+        return check
 
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
         functions = self._first_source_map().functions
+        self._kept.listed = Listed(self._files.lines, functions)
         return {each.symbol: each for each in functions if each.line is not None}
 
     def shown_functions(
@@ -99,19 +133,19 @@ class CudaCompilation(Compilation):
 
     @property
     def work(self) -> Work:
-        is_fresh = any(each.is_fresh for each in self._finished())
+        is_fresh = any(each.is_fresh for each in self._runs.finished)
         return Work(compiler="nvcc") if is_fresh else Work()
 
     @property
     def headers(self) -> Headers:
-        finished, roots = self._finished(), self._files.roots
+        finished, roots = self._runs.finished, self._files.roots
         include = self.source.settings.cuda.folders
         read, own, names = _headers(tuple(each.search for each in finished), include, roots)
         # A preprocessor that fails lists no headers, but its errors name some.
         folders = [os.path.dirname(self._unit_path), *include]
         messages = (m for each in finished if not each.search.read for m in each.messages)
         named = (roots.absolute(path) for each in messages for path in each.files_at_fault(folders))
-        options_files = self._translator.nvcc.options_files
+        options_files = self._runs.translator.nvcc.options_files
         return Headers(read + options_files, (*own, *options_files, *named), names)
 
     def _translation_unit(self) -> TextFile:
@@ -121,6 +155,10 @@ class CudaCompilation(Compilation):
     def _read_directives(self) -> Directives:
         refuse_nul_bytes(text := self.source.text)
         return read_directives(text, "//")
+
+    def _relevant(self, diagnostics: Sequence[Diagnostic], target: Target) -> Sequence[Diagnostic]:
+        """Those of a target's diagnostics that are for this file to report."""
+        return diagnostics
 
     @cached_property
     def _unit_path(self) -> str:
@@ -145,73 +183,62 @@ class CudaCompilation(Compilation):
         return Overlay(texts, (self._unit.path, *self._reach.found)) if texts else Overlay()
 
     def _generate(self, target: Target) -> Artifact:
-        translation = self._run(self._job(target))
-        if translation.ptx is None:
+        job, run = self._job(target), self._runs.result
+        if (translation := run(job)).ptx is None:
             from ptxbuild.core.languages.cuda.higher_arch import errors_with_advice
 
-            raise SourceError(*errors_with_advice(self._job(target), self._run, self._files))
+            raise SourceError(*errors_with_advice(job, run, self._files))
         ptx = with_files_renamed(translation.ptx, self._files.roots.absolute)
-        artifact = Artifact(ptx, target, partial(self._source_map, target))
+        artifact = Artifact(ptx, target, partial(self._source_maps.of, job))
         if translation.complaints:
             from ptxbuild.core.artifacts.examination import ptxas_errors
             from ptxbuild.core.languages.cuda.higher_arch import errors_with_advice
 
             found = list(ptxas_errors(translation.complaints, artifact, Severity.ERROR))
-            raise SourceError(*errors_with_advice(self._job(target), self._run, self._files, found))
+            raise SourceError(*errors_with_advice(job, run, self._files, found))
         return artifact
 
     def _diagnostics(self, target: Target, errors: Sequence[Diagnostic]) -> Sequence[Diagnostic]:
         if (severity := severity_of("nvcc-warning", self.source.settings.rules)) is None:
             return errors
         try:
-            messages = self._run(self._job(target)).messages
+            messages = self._runs.result(self._job(target)).messages
         except SourceError:
             return errors
         warnings = (self._files.warning(each, severity) for each in messages if not each.is_error)
         return [*self.directives.unignored(warnings), *errors]
 
     def _prepare_source_map(self, target: Target) -> str:
-        """Nearly the same PTX, with `.loc` and portable `.file` directives. Empty after errors."""
-        job = self._job(target)
-        try:
-            with_lines = job._replace(settings=_WITH_LINE_INFO.over(job.settings))
-            return self._run(with_lines).ptx or ""
-        except SourceError:
-            return ""
+        return self._source_maps.prepare(self._job(target))
 
     def _first_source_map(self) -> "CudaSourceMap":
         first = self.targets[0]
-        if first not in self.artifacts or first not in self._source_maps:
+        if first not in self.artifacts or self._job(first) not in self._source_maps.made:
             self.preview(first, self._files.lines)  # It runs nvcc twice, side by side.
         return self._source_map(first)
 
     def _source_map(self, target: Target) -> "CudaSourceMap":
-        from ptxbuild.core.languages.cuda.source_map import CudaSourceMap  # Not for a plain build.
+        return self._source_maps.of(self._job(target))
 
-        if target not in self._source_maps:
-            ptx = self._run(self._job(target)).ptx or ""
-            with_lines = self._prepare_source_map(target)
-            self._source_maps[target] = CudaSourceMap(ptx, with_lines, self._files)
-        return self._source_maps[target]
+    def _part(self, target: Target, focus: "Focus") -> Part | None:
+        from ptxbuild.core.languages.cuda.focus import part_runs
+        from ptxbuild.core.languages.cuda.part import CudaPart
+
+        if (runs := part_runs(self._runs, self._job(target), focus.kernels)) is None:
+            return None
+        part, lines = self._with(runs, [target]), self._files.lines
+        kept = self._kept if target == self.targets[0] else Kept(lines)
+        return CudaPart(part, part._source_map(target).functions, focus.extent, lines, kept)
+
+    def _with(self, runs: Runs, targets: Sequence[Target]) -> "CudaCompilation":
+        """The same source with other results."""
+        other = type(self)(self.source, self._frontend, runs)
+        other.targets = targets
+        return other
 
     def _job(self, target: Target) -> Job:
         settings = self.source.settings.cuda
         return Job(self._unit_path, self._unit.text, target.arch, settings, self._overlay)
-
-    def _run(self, job: Job) -> Translation:
-        """nvcc's result, from one run that threads share. Raises SourceError if it was stopped."""
-        with self._locks.setdefault(job, threading.Lock()):
-            try:
-                result = self._runs.get(job) or self._translator.translate(job)
-            except (ProgramStoppedError, OSError) as error:
-                result = interrupted(error)
-            self._runs[job] = result
-        if isinstance(result, Diagnostic):
-            raise SourceError(result)
-        return result
-
-    def _finished(self) -> list[Translation]:
-        return [each for each in list(self._runs.values()) if isinstance(each, Translation)]
 
 
 @lru_cache(maxsize=64)

@@ -8,6 +8,7 @@ from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.cuda.compilation import CudaCompilation
 from ptxbuild.core.languages.cuda.reach import source_reach
+from ptxbuild.core.languages.cuda.runs import Runs
 from ptxbuild.core.languages.cuda.translations import Translator
 from ptxbuild.core.tools.nvcc.nvcc import NvccUnavailableError, inspect_nvcc
 from ptxbuild.core.tools.ptxas import PtxasOptions
@@ -22,12 +23,15 @@ class CudaFrontend(Frontend):
         self._translators: dict[str, Translator] = {}  # By the project's root.
 
     def read(self, source: Source, previous: Compilation | None = None) -> CudaCompilation:
-        translator = self._translator(source.settings.root)
-        if source.as_header is None:
-            return CudaCompilation(source, self, translator)
-        from ptxbuild.core.languages.cuda.header_compilation import HeaderCompilation  # Editors'.
+        kind = CudaCompilation
+        if source.as_header:  # Only editors have these.
+            from ptxbuild.core.languages.cuda.header_compilation import HeaderCompilation
 
-        return HeaderCompilation(source, self, translator)
+            kind = HeaderCompilation
+        compilation = kind(source, self, Runs(self._translator(source.settings.root)))
+        if isinstance(previous, CudaCompilation):
+            compilation.follow(previous)
+        return compilation
 
     def obstacle(self) -> str | None:
         try:

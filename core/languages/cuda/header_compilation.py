@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from ptxbuild.core.artifacts.omissions import NOT_CHECKED
-from ptxbuild.core.artifacts.results import Check
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError, refuse_nul_bytes
 from ptxbuild.core.config.directives import Directives, read_directives
 from ptxbuild.core.config.inputs import TextFile
@@ -13,7 +12,6 @@ from ptxbuild.core.config.options import Options
 from ptxbuild.core.languages.compilation import HeaderUse
 from ptxbuild.core.languages.cuda.compilation import CudaCompilation
 from ptxbuild.core.targets.target import Target
-from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
 
 _UNUSED_FUNCTION = re.compile(r"function .* was declared but never referenced")
 
@@ -21,14 +19,27 @@ _UNUSED_FUNCTION = re.compile(r"function .* was declared but never referenced")
 class HeaderCompilation(CudaCompilation):
     """The includer's code, with all results placed in the header."""
 
+    _use = HeaderUse.UNREAD  # The last that is known, of this version or an earlier one.
+
+    def follow(self, previous: CudaCompilation) -> None:
+        super().follow(previous)
+        if isinstance(previous, HeaderCompilation) and previous._unit.path == self._unit.path:
+            self._use = previous._use
+
     def header_use(self) -> HeaderUse:
+        """As it was, if the edited lines are part of a kernel. The whole would take long."""
+        if self._use < HeaderUse.INLINED or not self.part(self.targets[0], self.edited_lines):
+            self._use = self._use_by_whole()
+        return self._use
+
+    def _use_by_whole(self) -> HeaderUse:
         first = self.targets[0]
         try:
             self._first_source_map()
         except SourceError as error:
             if any(not each.path and each.span.end for each in error.diagnostics):
                 return HeaderUse.COMPILED
-        read = [path for each in self._finished() for path in each.search.read]
+        read = [path for each in self._runs.finished for path in each.search.read]
         if read and not any(map(self._files.is_shown, read)):
             return HeaderUse.UNREAD
         if first not in self.artifacts:
@@ -38,18 +49,17 @@ class HeaderCompilation(CudaCompilation):
             return HeaderUse.COMPILED
         return HeaderUse.INLINED if functions else HeaderUse.READ
 
-    def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
+    def _relevant(self, diagnostics: Sequence[Diagnostic], target: Target) -> Sequence[Diagnostic]:
         """What concerns the header and those that it includes. The rest is the includer's."""
-        check = super().examine(target, ptxas, others)
-        own = list(filter(self._concerns_header, check.diagnostics))
-        errors = [each for each in check.diagnostics if each.severity is Severity.ERROR]
+        own = list(filter(self._concerns_header, diagnostics))
+        errors = [each for each in diagnostics if each.severity is Severity.ERROR]
         if errors and target not in self.artifacts and not set(errors) & set(own):
             name = os.path.basename(self._unit.path)
             message = f"{errors[0].message}; so this header is not fully checked through {name}"
             own.append(
                 errors[0]._replace(rule=NOT_CHECKED, message=message, severity=Severity.HINT)
             )
-        return check._replace(diagnostics=own)
+        return own
 
     def _concerns_header(self, diagnostic: Diagnostic) -> bool:
         if self.source.includer is None:  # The functions are there for includers to use.

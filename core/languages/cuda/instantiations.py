@@ -24,7 +24,7 @@ def shown_functions(functions: Sequence[CudaFunction], chosen: Sequence[str]) ->
 
     The symbols in `chosen` go first, then the file's own functions, in the order of the PTX.
     """
-    ranks = {symbol: rank for rank, symbol in enumerate(chosen)}
+    ranks = {symbol: rank for rank, symbol in enumerate(dict.fromkeys(chosen))}
     ranked = sorted(functions, key=lambda f: (ranks.get(f.symbol, len(ranks)), f.line is None))
     shown, defining, taken = [], set[int | None](), set[int]()
     for function in ranked:

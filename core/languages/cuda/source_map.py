@@ -1,7 +1,8 @@
 """Traces nvcc's PTX to the source, by way of a second run with line information."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 
 from ptxbuild.core.artifacts.formats import PTX, is_instruction
@@ -9,11 +10,13 @@ from ptxbuild.core.base.diagnostics import WHOLE_FILE, Place, Spot
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.cpp.lexing import assembly_strings
+from ptxbuild.core.cpp.summaries import Line
 from ptxbuild.core.languages.cuda.divisions import REACH, is_wide_division, line_of_division
 from ptxbuild.core.languages.cuda.files import span_of_line
 from ptxbuild.core.languages.cuda.instantiations import CudaFunction
 from ptxbuild.core.languages.cuda.shown_files import ShownFiles
 from ptxbuild.core.ptx.locations import Origin, SourceLine, located, named_files
+from ptxbuild.core.ptx.numbering import ASSEMBLY_BEGIN, ASSEMBLY_END
 from ptxbuild.core.tools.nvcc.paths import is_in_project
 
 _OPCODE = re.compile(r"[\s{]*(?:@\S+\s+)?([\w.:]+)")
@@ -25,34 +28,53 @@ class CudaSourceMap:
     def __init__(self, ptx: str, ptx_with_lines: str, files: ShownFiles) -> None:
         self._files = files
         self._ptx = ptx.split("\n")
-        self._origins: dict[int, Origin] = {}  # By the line of the PTX, from 0.
-        self._function_origins: dict[str, Origin] = {}
+        # A few origins serve many lines, so each line has the number of one. 0 is for none.
+        self._numbers = [0] * len(self._ptx)
+        self._function_numbers: dict[str, int] = {}
         self._bodies: dict[str, range] = {}
+        numbered: dict[Origin | None, int] = {None: 0}
         paths = named_files(ptx_with_lines)
         copies = {name: list(located(lines, paths)) for name, _, lines in _bodies(ptx_with_lines)}
         for name, first, lines in _bodies(ptx):
-            copy = copies.get(name, [])
+            traced = copies.get(name, [])
             self._bodies[name] = range(first, first + len(lines))
-            self._function_origins[name] = next((origin for _, origin in copy if origin), ())
-            code = [each for each in copy if PTX.is_code(each[0])]
-            for number, match in PTX.align(lines, [text for text, _ in code]).items():
+            origin = next((origin for _, origin in traced if origin), ())
+            self._function_numbers[name] = numbered.setdefault(origin, len(numbered))
+            code = [each for each in traced if PTX.is_code(each[0])]
+            for line, match in PTX.align(lines, [text for text, _ in code]).items():
                 if match is not None:
-                    self._origins[first + number] = code[match][1]
+                    self._numbers[first + line] = numbered.setdefault(code[match][1], len(numbered))
+        self._origins = [origin or () for origin in numbered]
+
+    def moved(self, files: ShownFiles, moves: Mapping[Line, Line | None]) -> "CudaSourceMap":
+        """The map for a text with the same code on other lines."""
+        moved = copy(self)
+        vars(moved).pop("functions", None)
+        moved._files = files
+        moved._origins = [
+            tuple(SourceLine(*place) for line in origin if (place := moves.get(line, line)))
+            for origin in self._origins
+        ]
+        return moved
 
     def lines(self, source: Lines, only: Collection[int] | None = None) -> list[int | None]:
-        return self._own_lines
+        own = list(map(self._own_line, self._origins))
+        return [own[number] for number in self._numbers]
 
     def places(self, spots: Sequence[Spot]) -> Iterator[Place]:
         for line, names, _ in spots:
             if line is None:
-                name = next((each for each in names if each in self._function_origins), "")
-                yield self._files.place(
-                    *self._users_line(self._function_origins.get(name, ())), name
-                )
+                name = next((each for each in names if each in self._function_numbers), "")
+                origin = self._origins[self._function_numbers.get(name, 0)]
+                yield self._files.place(*self._users_line(origin), name)
                 continue
             portable, number = self._division(line) or self._users_line(self._origin_near(line))
             path, lines = self._files.open(portable)
-            span = _in_assembly(lines, number, self._ptx[min(line, len(self._ptx) - 1)], names)
+            span = None
+            line = min(line, len(self._ptx) - 1)
+            # ptxas, which quotes words, may notice a mistake only after the assembly has ended.
+            if names or self._is_assembly(line):
+                span = _in_assembly(lines, number, self._ptx[line], names)
             yield Place(span or span_of_line(lines, number), path)
 
     @cached_property
@@ -63,19 +85,15 @@ class CudaSourceMap:
 
     def _function(self, name: str) -> CudaFunction:
         source, ptx = self._files.lines, self._ptx
-        traced = (number for number in self._bodies[name] if number in self._origins)
+        traced = (number for number in self._bodies[name] if self._numbers[number])
         code = [number for number in traced if is_instruction(ptx[number].lstrip(" \t{"))]
         by_line_start: dict[int, list[str]] = {}
         for number in (each for each in code if ptx[each].strip(" \t{")):
-            for own in dict.fromkeys(self._shown_lines(self._origins[number])):
+            for own in dict.fromkeys(self._shown_lines(self._origins[self._numbers[number]])):
                 by_line_start.setdefault(source.starts[own], []).append(ptx[number].lstrip("\t{"))
-        line = self._own_line(self._function_origins[name])
+        line = self._own_line(self._origins[self._function_numbers[name]])
         span = WHOLE_FILE if line is None else span_of_line(source, line + 1, name)
         return CudaFunction(name, span, sum(";" in ptx[n] for n in code), by_line_start, line)
-
-    @cached_property
-    def _own_lines(self) -> list[int | None]:
-        return [self._own_line(self._origins.get(number, ())) for number in range(len(self._ptx))]
 
     def _own_line(self, origin: Origin) -> int | None:
         return next(self._shown_lines(origin), None)
@@ -91,18 +109,24 @@ class CudaSourceMap:
         return next(own, SourceLine("", 0))
 
     def _division(self, line: int) -> SourceLine | None:
-        if self._origins.get(line) or not is_wide_division(
-            self._ptx[min(line, len(self._ptx) - 1)]
-        ):
+        if line >= len(self._ptx) or self._origins[self._numbers[line]]:
             return None
-        sides = (range(line, line - REACH, -1), range(line, line + REACH))
-        nearest = (next(filter(None, map(self._origins.get, each)), ()) for each in sides)
+        if not is_wide_division(self._ptx[line]):
+            return None
+        sides = (self._numbers[max(line - REACH, 0) : line][::-1], self._numbers[line:][:REACH])
+        nearest = (next(filter(None, (self._origins[n] for n in each)), ()) for each in sides)
         return line_of_division(map(self._users_line, nearest), self._files)
+
+    def _is_assembly(self, line: int) -> bool:
+        """Whether a line is the user's inline assembly."""
+        above = (self._ptx[each].strip() for each in range(line, -1, -1))
+        marks = (ASSEMBLY_BEGIN, ASSEMBLY_END)
+        return next((each for each in above if each in marks), None) == ASSEMBLY_BEGIN
 
     def _origin_near(self, line: int) -> Origin:
         """The origin of a line or one just above: ptxas may notice a missing semicolon late."""
-        origins = (self._origins.get(each) for each in range(line, max(line - 4, -1), -1))
-        return next(filter(None, origins), ())
+        above = reversed(self._numbers[max(line - 3, 0) : line + 1])
+        return next(filter(None, (self._origins[number] for number in above)), ())
 
 
 def _bodies(ptx: str) -> Iterator[tuple[str, int, list[str]]]:

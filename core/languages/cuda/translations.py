@@ -1,27 +1,34 @@
-"""nvcc's results, kept in the cache.
+"""The ways to nvcc's result for a job, from the quickest to the slowest.
 
-A result is keyed by the preprocessed text, which is all that the compiler reads. A shortcut spares
-running the preprocessor: an entry keyed by the source lists the searches that recent runs made,
-and one keyed by what such a search finds today names the result. It describes files on disk, so a
-job with unsaved headers neither takes a shortcut nor leaves one.
+1. A shortcut spares running the preprocessor. An entry keyed by the source lists the searches that
+   recent runs made, and one keyed by what such a search finds today names the result. It describes
+   files on disk, so a job with unsaved headers neither takes a shortcut nor leaves one.
+2. A result is keyed by the preprocessed text, which is all that the compiler reads.
+3. The source's last result holds if no device code has changed since.
+4. nvcc compiles the text.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
-from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.cpp.lexing import without_comments
-from ptxbuild.core.languages.cuda.headers import HeaderFiles, Search, trace_search, unpack_search
+from ptxbuild.core.languages.cuda.expansion import Expansion
+from ptxbuild.core.languages.cuda.head_start import HeadStart
+from ptxbuild.core.languages.cuda.headers import HeaderFiles, Search, unpack_search
+from ptxbuild.core.languages.cuda.result_store import Get, Result, ResultStore, packed, unpacked
 from ptxbuild.core.tools.nvcc.messages import Message
-from ptxbuild.core.tools.nvcc.nvcc import Job, Nvcc, Preprocessed
+from ptxbuild.core.tools.nvcc.nvcc import Compiled, Job, Nvcc
 from ptxbuild.core.tools.nvcc.paths import Roots
 from ptxbuild.core.tools.ptxas import Complaint
 from ptxbuild.core.tools.runner import Runner
 
-_REMEMBERED_SEARCHES = 8
+if TYPE_CHECKING:
+    from ptxbuild.core.languages.cuda.revisions import Revision
 
-_Get = Callable[[str], Sequence[str] | None]
+_REMEMBERED_SEARCHES = 8
 
 
 class Translation(NamedTuple):
@@ -32,52 +39,90 @@ class Translation(NamedTuple):
     search: Search = Search()
     is_fresh: bool = False
     complaints: Sequence[Complaint] = ()
-
-
-class _Result(NamedTuple):
-    """What the compiler made of one preprocessed text."""
-
-    ptx: str
-    warnings: Sequence[Message]
-
-
-class _Shortcut(NamedTuple):
-    """What the preprocessor made of a source and its headers."""
-
-    result_name: str
-    warnings: Sequence[Message]
-
-
-_Stored = TypeVar("_Stored", _Result, _Shortcut)
+    name: str = ""  # That of its result, if the cache has that.
 
 
 class Translator:
-    """Turns one project's jobs into PTX. It looks at each header once, so it serves one build."""
+    """Turns one project's jobs into PTX. It looks at each header once, so it serves one build.
+
+    What may run nvcc raises OSError, or ProgramStoppedError.
+    """
 
     def __init__(self, nvcc: Nvcc, root: str, runner: Runner) -> None:
         self.roots = Roots(root, nvcc.toolkit, nvcc.wheel_folders)
         self.nvcc = nvcc
-        self._pool = runner.pool
+        self.results = ResultStore(runner.cache, nvcc.identity, root)
+        self._runner = runner
         self._cache = runner.cache
         self._files = HeaderFiles(self.roots)
+        self._head_starts: dict[Job, HeadStart] = {}
+
+    def expansion(self, job: Job) -> Expansion:
+        return Expansion(job, self.nvcc, self.roots, self._runner.pool)
 
     def recall(self, job: Job) -> Translation | None:
-        """The result, if this machine's cache has it."""
+        """The result, if this machine's cache has a shortcut to it."""
         return self._by_shortcut(job, self._cache.get, self._cache.get)
 
-    def translate(self, job: Job) -> Translation:
-        """The result, from a cache or from nvcc. Raises OSError, or ProgramStoppedError."""
-        return self.recall(job) or self._download(job) or self._by_preprocessing(job)
+    def find(self, job: Job, expansion: Expansion) -> Translation | None:
+        """The result, if that takes compiling no kernel."""
+        return self.recall(job) or self._download(job) or self._by_text(job, expansion)
 
-    def _by_shortcut(self, job: Job, get: _Get, get_searches: _Get) -> Translation | None:
+    def translate(self, job: Job, expansion: Expansion | None = None) -> Translation:
+        expansion = expansion or self.expansion(job)
+        return self.find(job, expansion) or self.compile_whole(job, expansion)
+
+    def compile_whole(self, job: Job, expansion: Expansion) -> Translation:
+        search, _ = expansion.trace()  # First, so that a later change casts no doubt on it.
+        ptx, messages, complaints = self.compile(job, expansion.text, lambda: expansion.summaries)
+        if ptx is None or complaints:
+            return Translation(ptx, [*expansion.read.messages, *messages], search, True, complaints)
+        name, result = self.results.name_of(job, expansion.text), Result(ptx, messages)
+        self.results.store(name, result)
+        return self._settle(job, expansion, name, result)._replace(is_fresh=True)
+
+    def compile(self, job: Job, text: bytes, meanwhile: Callable[[], object] = tuple) -> Compiled:
+        """nvcc's result for any preprocessed text, past the cache. `meanwhile` fills the wait."""
+        compiled: list[Compiled] = []
+        head_start = self._head_starts.pop(job, None)
+
+        def run() -> None:
+            early = head_start and head_start.result_for(text)
+            compiled.append(early or self.nvcc.compile(job, text, self._runner.pool))
+
+        self._runner.in_parallel(lambda step: step(), [run, meanwhile])
+        return compiled[0]
+
+    @contextmanager
+    def anticipating(self, job: Job, guess: bytes | None) -> Iterator[None]:
+        """Starts compiling a guess at the job's text, for a `compile` within the block."""
+        if guess and (pool := self._runner.pool).size > 1:
+            self._head_starts[job] = HeadStart(guess, partial(self.nvcc.compile, job, pool=pool))
+        try:
+            yield
+        finally:
+            if unused := self._head_starts.pop(job, None):
+                unused.cancel()
+
+    def revision(self, job: Job, expansion: Expansion) -> "Revision | None":
+        """The text as an edit of the source's baseline, if it has one."""
+        if (baseline := self.results.baseline(job)) is None:
+            return None
+        from ptxbuild.core.languages.cuda.revisions import Revision  # Not for a cold or warm build.
+
+        return Revision(baseline, expansion, self.results, partial(self.compile, job))
+
+    def _by_shortcut(self, job: Job, get: Get, get_searches: Get) -> Translation | None:
         if job.overlay.texts:
             return None
         key = self._source_key(job)
         searches = (get_searches(key) or ())[:_REMEMBERED_SEARCHES]
         for search in filter(None, map(unpack_search, searches)):
-            shortcut = _unpacked(_Shortcut, get(Keys.NVCC.of(key, self._files.fingerprint(search))))
-            if shortcut and (result := _unpacked(_Result, get(Keys.NVCC.of(shortcut.result_name)))):
-                return Translation(result.ptx, [*shortcut.warnings, *result.warnings], search)
+            if shortcut := unpacked(get(Keys.NVCC.of(key, self._files.fingerprint(search)))):
+                name, warnings = shortcut
+                if result := self.results.get(name, get):
+                    self.results.make_baseline(job, name)
+                    return Translation(result.ptx, [*warnings, *result.warnings], search, name=name)
         return None
 
     def _download(self, job: Job) -> Translation | None:
@@ -85,63 +130,39 @@ class Translator:
             self._remember_search(self._source_key(job), translation.search)
         return translation
 
-    def _by_preprocessing(self, job: Job) -> Translation:
-        read = self.nvcc.preprocess(job, self.roots, self._pool)
-        if read.text is None:
-            return Translation(None, read.messages, is_fresh=True)
-        search, fingerprint = self._trace(job, read)
-        name = digest("preprocessed", self.nvcc.identity, job.flags, job.path, read.text)
-        result = _unpacked(_Result, self._cache.fetch(Keys.NVCC.of(name)))
-        is_fresh = result is None
-        if result is None:
-            ptx, messages, complaints = self.nvcc.compile(job, read.text, self._pool)
-            if ptx is None or complaints:
-                return Translation(ptx, [*read.messages, *messages], search, True, complaints)
-            result = _Result(ptx, messages)
-            self._cache.store(Keys.NVCC.of(name), _packed(result))
-        elif self._cache.shared.is_writable and not self._cache.shared.get(Keys.NVCC.of(name)):
-            self._cache.shared.put(Keys.NVCC.of(name), _packed(result))  # For the shortcut.
+    def _by_text(self, job: Job, expansion: Expansion) -> Translation | None:
+        if expansion.read.text is None:
+            return Translation(None, expansion.read.messages, is_fresh=True)
+        name = self.results.name_of(job, expansion.text)
+        if result := self.results.get(name, self._cache.fetch):
+            self.results.share(name, result)  # For the shortcut.
+        elif (revision := self.revision(job, expansion)) and (result := revision.same_code()):
+            self.results.store(name, result)
+        return result and self._settle(job, expansion, name, result)
+
+    def _settle(self, job: Job, expansion: Expansion, name: str, result: Result) -> Translation:
+        """Makes a stored result the one that the next build finds, and measures edits against."""
+        self.results.describe(name, expansion.summaries)
+        self.results.make_baseline(job, name)
+        (search, fingerprint), warnings = expansion.trace(), expansion.read.messages
         if fingerprint:
-            self._store_shortcut(job, search, fingerprint, _Shortcut(name, read.messages))
-        return Translation(result.ptx, [*read.messages, *result.warnings], search, is_fresh)
-
-    def _trace(self, job: Job, read: Preprocessed) -> tuple[Search, str | None]:
-        if job.overlay.texts:
-            return Search(tuple(read.headers)), None
-        text = f"{self.nvcc.options}\n{job.settings.defines_header}{job.text}"
-        return trace_search(job.path, text, read, self.roots)
-
-    def _store_shortcut(self, job: Job, search: Search, fingerprint: str, entry: _Shortcut) -> None:
-        key, shared = self._source_key(job), self._cache.shared
-        self._cache.store(Keys.NVCC.of(key, fingerprint), _packed(entry))
-        self._remember_search(key, search)
-        if shared.is_writable:
-            shared.put(key, _with_newest(search, shared.get(key)))
+            key, shared = self._source_key(job), self._cache.shared
+            self._cache.store(Keys.NVCC.of(key, fingerprint), packed(name, warnings))
+            self._remember_search(key, search)
+            if shared.is_writable:
+                shared.put(key, _with_newest(search, shared.get(key)))
+        return Translation(result.ptx, [*warnings, *result.warnings], search, name=name)
 
     def _remember_search(self, key: str, search: Search) -> None:
         self._cache.put(key, _with_newest(search, self._cache.get(key) or ()))
 
     def _source_key(self, job: Job) -> str:
-        text = without_comments(job.text)
+        text = _without_comments(job.text)
         return Keys.NVCC.of("cuda", self.nvcc.identity, job.path, job.arch, job.settings, text)
+
+
+_without_comments = lru_cache(maxsize=4)(without_comments)  # Each step asks.
 
 
 def _with_newest(search: Search, earlier: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([search.packed(), *earlier]))[:_REMEMBERED_SEARCHES]
-
-
-def _packed(entry: _Result | _Shortcut) -> list[str]:
-    return [entry[0], *("\0".join(map(str, each[1:])) for each in entry.warnings)]
-
-
-def _unpacked(kind: type[_Stored], texts: Sequence[str] | None) -> _Stored | None:
-    try:
-        first, *packed = texts or ()
-        fields = (each.split("\0") for each in packed)
-        warnings = [
-            Message(False, text, path, int(line), word, is_harmless == str(True))
-            for text, path, line, word, is_harmless in fields
-        ]
-    except ValueError:
-        return None
-    return kind(first, warnings)

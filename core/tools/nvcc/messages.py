@@ -26,7 +26,7 @@ _FALSE_ALARM = re.compile(
     r"dynamic initialization .* __shared__ .*\n.*shared\W+cuda::(?:barrier|pipeline_shared_state)\b"
     r"|unrecognized #pragma .*\n\s*#\s*pragma\s+diag_"
 )
-_MAX_MESSAGES = 100
+MAX_MESSAGES = 100
 
 _LineTest = Callable[[str, int], bool]
 
@@ -58,7 +58,7 @@ def read_messages(
     messages = [_message(each, portable, is_host_line) for each in _MESSAGE.finditer(log)]
     # Those that fail nothing must not crowd out those that do.
     messages.sort(key=lambda each: (not each.is_error, each.is_harmless))
-    del messages[_MAX_MESSAGES:]
+    del messages[MAX_MESSAGES:]
     if status == 0:
         return [each for each in messages if not each.is_error]
     if not any(each.is_error for each in messages):

@@ -62,4 +62,6 @@ def with_markers_renamed(preprocessed: bytes, rename: Callable[[str], str]) -> b
         return re.sub(rb'["\\]', rb"\\\g<0>", plain).replace(b"\n", rb"\n")
 
     # The line end in front lets the pattern start with a literal, which is much quicker.
-    return _LINE_MARKER.sub(lambda each: each[1] + renamed(each[2]), b"\n" + preprocessed)[1:]
+    parts = _LINE_MARKER.split(b"\n" + preprocessed)
+    parts[2::3] = map(renamed, parts[2::3])
+    return b"".join(parts)[1:]

@@ -44,7 +44,7 @@ def test_mistakes_from_public_reports(workspace, nvcc, shared, tmp_path):
         ], name
         assert objections(workspace, tmp_path / twin, (folder / twin).read_text()) == [], twin
     assorted = objections(workspace, tmp_path / "a.cu", (folder / "assorted.cu").read_text())
-    assert [max(lines) for _, _, lines in assorted] == [3, 9, 13, 18]
+    assert [max(lines) for _, _, lines in assorted] == [3, 9, 13, 14, 18]
 
 
 UNOPTIMISED = """\

@@ -1,0 +1,50 @@
+"""Reads what stands before a declaration's braces or semicolon. It knows only plain functions."""
+
+import re
+from typing import NamedTuple
+
+from ptxbuild.core.cpp.tokens import WORD, without_literals
+
+_MARK = re.compile(r"__attribute__\s*\(\(\s*(global|device|host)\s*\)\)")
+# From the inside out, `@` comes to stand for what is in parentheses, and `%` in angle brackets.
+_PARENTHESES, _ANGLES = re.compile(r"\([^()]*\)"), re.compile(r"<[^<>]*>")
+_DECORATION = re.compile(r"\b(?:__attribute__|alignas|noexcept|throw|__asm__)\s*@|\[\[[^][]*\]\]")
+_FUNCTION = re.compile(
+    rf"(?:{WORD}|::|[\s*&%])+(?<=[\s*&%])(?P<name>{WORD})\s*%?\s*@\s*(?:noexcept\s*)?"
+    rf"(?:`(?:{WORD}|::|[\s*&%@])+)?"
+)
+_NOT_PLAIN = re.compile(
+    rf"\b(?:operator|typedef|using|requires)\b|::\s*{WORD}\s*%?\s*@|\A{WORD}\s*@"
+)
+_TYPE = re.compile(r"\b(?:typedef|struct|class|union|enum)\b")
+_SCOPE = re.compile(r"(?:inline\s+)?namespace\b[\w\s:]*|extern")
+
+
+class Head(NamedTuple):
+    """The start of a declaration."""
+
+    name: str | None  # That of a plain function: no member, operator or constructor.
+    marks: frozenset[str]  # `global`, `device` and `host`.
+    opens_scope: bool  # It is that of a namespace, or of `extern "C"`.
+    ends_at_brace: bool  # It is that of any function, whose body no semicolon follows.
+
+
+def read_head(text: str) -> Head:
+    flat = _DECORATION.sub(" ", _folded(_PARENTHESES, "@", without_literals(text)))
+    flat = re.sub(r"\bdecltype\s*@", "auto ", flat).replace("->", "`")
+    flat = _folded(_ANGLES, "%", flat).strip()
+    function = None if _NOT_PLAIN.search(flat) else _FUNCTION.fullmatch(flat)
+    is_data = "@" not in flat or "=" in flat or (_TYPE.search(flat) and not function)
+    return Head(
+        function and function["name"],
+        frozenset(_MARK.findall(text)),
+        opens_scope=bool(_SCOPE.fullmatch(flat)),
+        ends_at_brace=not is_data or bool(re.search(r"\boperator\b", flat)),
+    )
+
+
+def _folded(innermost: re.Pattern[str], sign: str, text: str) -> str:
+    count = 1
+    while count:
+        text, count = innermost.subn(sign, text)
+    return text

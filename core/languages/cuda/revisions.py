@@ -1,0 +1,94 @@
+"""What an edit leaves of a source's last result."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ptxbuild.core.cpp.declarations import Declaration
+from ptxbuild.core.cpp.impact import kernels_reached
+from ptxbuild.core.cpp.slicing import slice_of
+from ptxbuild.core.cpp.summaries import Line, Summary, has_same_device_code, moved_lines
+from ptxbuild.core.languages.cuda.expansion import Expansion
+from ptxbuild.core.languages.cuda.ptx_module import PtxModule, has_line_info
+from ptxbuild.core.languages.cuda.result_store import Baseline, Result, ResultStore
+from ptxbuild.core.languages.cuda.splicing import DoubtError, require_spliceable, spliced
+from ptxbuild.core.tools.nvcc.messages import MAX_MESSAGES, Message
+from ptxbuild.core.tools.nvcc.nvcc import Compiled
+
+_NAMES_A_LINE = re.compile(r"\bline \d")
+_MOST_REACHED = 0.6  # Of the kernels. With more, the whole compile comes almost as soon.
+
+
+class Splice(NamedTuple):
+    """PTX that is right as it stands, but need not be what nvcc writes for the whole source."""
+
+    ptx: str
+    kernels: list[str]  # Those that the edit reached, as the source names them.
+
+
+class Revision(NamedTuple):
+    """A preprocessed text, as an edit of its source's baseline."""
+
+    baseline: Baseline
+    expansion: Expansion
+    results: ResultStore
+    compile: Callable[[bytes, Callable[[], object]], Compiled]  # Also takes work to do meanwhile.
+
+    def same_code(self) -> Result | None:
+        """The very result that nvcc would give, if the edit has changed no device code."""
+        old, new = self.baseline.summaries, self.expansion.summaries
+        earlier = has_same_device_code(old, new) and self.results.get(self.baseline.name)
+        if not earlier or has_line_info(earlier.ptx) or len(earlier.warnings) >= MAX_MESSAGES:
+            return None
+        edited = {index for index, each in enumerate(old) if each.key != new[index].key}
+        with suppress(DoubtError):
+            gone, come = _lines_of(edited, old), _lines_of(edited, new)
+            kept = [each for each in earlier.warnings if (each.path, each.line) not in gone]
+            warnings = list(self._moved(kept))
+            if edited:  # Only the compiler can tell whether those host functions are still valid.
+                if (checked := self._with_kernels((), earlier)).ptx != earlier.ptx:
+                    return None
+                warnings += (each for each in checked.warnings if (each.path, each.line) in come)
+            return earlier._replace(warnings=warnings)
+        return None
+
+    def splice(self) -> Splice:
+        """The last result, with new code for the kernels that are reached. Raises DoubtError."""
+        unit = self.expansion.unit
+        reached = kernels_reached(self.baseline.summaries, self.expansion.summaries, unit)
+        if reached is None or len(reached) > _MOST_REACHED * len(unit.kernels):
+            raise DoubtError("the edit reaches most kernels, or all")
+        if (earlier := self.results.get(self.baseline.name)) is None:
+            raise DoubtError("the last result has left the cache")
+        ptx = self._with_kernels(reached, earlier).ptx
+        return Splice(ptx, [each.name for each in unit.kernels if each in reached])
+
+    def _with_kernels(self, kernels: Collection[Declaration], earlier: Result) -> Result:
+        """The earlier PTX with these kernels from a slice, and the slice's warnings."""
+        if (text := slice_of(self.expansion.unit, kernels)) == self.expansion.text:
+            raise DoubtError("a slice would leave nothing out")
+        require_spliceable(module := PtxModule(earlier.ptx))
+        ptx, messages, complaints = self.compile(text, self.expansion.trace)
+        if ptx is None or complaints:
+            raise DoubtError("the slice has errors")
+        return Result(spliced(module, PtxModule(ptx)), messages)
+
+    def _moved(self, warnings: list[Message]) -> Iterator[Message]:
+        moves = moved_lines(self.baseline.summaries, self.expansion.summaries) if warnings else {}
+        for warning in warnings:
+            line = warning.path, warning.line
+            stays = not warning.line or warning.path in self.expansion.unit.library_paths
+            place = line if stays else moves.get(line)
+            if place is None or _NAMES_A_LINE.search(warning.text):
+                raise DoubtError("a warning cannot be moved")
+            yield warning._replace(path=place[0], line=place[1])
+
+
+def _lines_of(chosen: Collection[int], summaries: Sequence[Summary]) -> set[Line]:
+    """The lines of some declarations. Raises DoubtError if others have code on them too."""
+    lines = {line for index in chosen for line in summaries[index].lines}
+    others = (each for index, each in enumerate(summaries) if index not in chosen)
+    if lines and not all(lines.isdisjoint(each.lines) for each in others):
+        raise DoubtError("a warning on a line of host code might be a kernel's")
+    return lines
