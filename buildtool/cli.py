@@ -94,6 +94,10 @@ def _parser() -> Parser:
     formats = ("full", "concise", "json", "github", "sarif")
     check.add_argument("--output-format", choices=formats, default="full")
 
+    layout = command("format", "lay IR out as LLVM prints it, and keep its comments", _paths)
+    layout.add_argument("--check", action="store_true", help="only list the files that differ")
+    layout.add_argument("--diff", action="store_true", help="show the changes instead")
+
     stats = command("stats", "show each kernel's registers, memory and occupancy", _paths, _target)
     stats.add_argument("--output-format", choices=("table", "json"), default="table")
     stats.add_argument(

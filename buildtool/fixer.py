@@ -1,4 +1,4 @@
-"""Carries repairs out to the user's files, or shows them as a diff."""
+"""Carries repairs and formatting out to the user's files, or shows them as a diff."""
 
 import difflib
 import errno
@@ -14,15 +14,16 @@ from ptxbuild.core.base import source
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def rewrite_source(path: str, old: bytes, new: bytes) -> None:
+def rewrite_source(path: str, old: bytes, new: bytes, done: str = "fixed") -> None:
+    """Puts `new` in place of `old`. Raises OSError, which says that the file was not `done`."""
     real_path = os.path.realpath(path)  # A link stays a link.
     if not os.access(real_path, os.W_OK):
-        raise OSError(errno.EACCES, "cannot be fixed, because it is read-only", path)
+        raise OSError(errno.EACCES, f"cannot be {done}, because it is read-only", path)
     current = source.read_bytes(real_path)
-    if current == new:  # It was fixed under another of its names.
+    if current == new:  # It was rewritten under another of its names.
         return
     if current != old:
-        raise OSError(errno.EAGAIN, "was not fixed, because it changed meanwhile", path)
+        raise OSError(errno.EAGAIN, f"was not {done}, because it changed meanwhile", path)
     if _is_replaceable(real_path):
         replace_file(real_path, new, mode=stat.S_IMODE(os.stat(real_path).st_mode))
     else:

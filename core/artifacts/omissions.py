@@ -11,7 +11,7 @@ NOT_CHECKED = "not-checked"  # The rule that reports them.
 class Gap(StrEnum):
     """A part of a check that was left out, as a sentence about the files in question."""
 
-    EVERYTHING = "ptxas did not check {}, and nothing else reads PTX"
+    EVERYTHING = "ptxas did not check {}, so nothing but names was looked at"
     ASSEMBLY = "ptxas did not check {}"
     NEWER_VERSION = "ptxas did not check {} as written"
     INLINE_ASSEMBLY = "the inline assembly of {} was not checked"

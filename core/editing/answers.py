@@ -72,7 +72,7 @@ class Completion(NamedTuple):
 class Completions(NamedTuple):
     replaced: Span
     items: Sequence[Completion]  # The likeliest first.
-    is_incomplete: bool  # More typing may bring items that are not among these.
+    is_ranked: bool = False  # The editor must neither filter nor sort them by their spelling.
 
 
 class CallHelp(NamedTuple):
@@ -82,6 +82,16 @@ class CallHelp(NamedTuple):
     parameters: Sequence[tuple[Span, str]]  # Its place in the label, and its meaning.
     active: int
     summary: str = ""
+
+    @classmethod
+    def of(cls, opening: str, parameters: Sequence[tuple[str, str]], active: int) -> "CallHelp":
+        """The help for a list in parentheses, from each parameter's text and meaning."""
+        label, places = opening, []
+        for number, (text, meaning) in enumerate(parameters):
+            label += ", " * bool(number)
+            places.append((Span(len(label), len(label) + len(text)), meaning))
+            label += text
+        return cls(label + ")", places, active)
 
 
 class Coloured(NamedTuple):
@@ -153,3 +163,11 @@ class Reading:
 
     def call_help(self, offset: int) -> CallHelp | None:
         return None
+
+    def formatting(self) -> list[Edit]:
+        """The edits that lay the text out. Raises SourceError if it cannot be read."""
+        return []
+
+    def renumbering(self, offset: int) -> list[Edit]:
+        """The edits that put the numbered values of the function at `offset` in order."""
+        return []

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum, auto
+from functools import partial
 from itertools import islice
 
 from ptxbuild.core.base.edits import Span
@@ -9,6 +11,7 @@ from ptxbuild.core.editing.answers import Completion, Completions
 
 # An editor asks again as the word grows, so a longer list would only take longer.
 _MOST_COMPLETIONS = 100
+_REST_OF_LINE = re.compile(r"[ \t]*+(?:\n|\Z)")
 
 
 def matcher(typed: str) -> Callable[[str], object]:
@@ -17,13 +20,35 @@ def matcher(typed: str) -> Callable[[str], object]:
     return re.compile("".join(steps), re.IGNORECASE).match
 
 
+class Closeness(IntEnum):
+    """How well a name fits the typed text, from the best to the worst."""
+
+    SAME = auto()
+    START = auto()
+    WHOLE_PART = auto()  # As `tid` is of `sreg.tid.x`.
+    START_OF_PART = auto()
+    WITHIN = auto()
+    SCATTERED = auto()
+
+
+def closeness(typed: str, name: str) -> Closeness:
+    if name.startswith(typed):
+        return Closeness.SAME if name == typed else Closeness.START
+    word, parts = typed.lstrip("%@"), f".{name.lstrip('%@').removeprefix('__nv_')}."
+    if f".{word}" in parts:
+        return Closeness.WHOLE_PART if f".{word}." in parts else Closeness.START_OF_PART
+    return Closeness.WITHIN if word in name else Closeness.SCATTERED
+
+
 def matching(typed: str, names: Iterable[str]) -> Iterator[str]:
-    """Names that start with the typed text, then those that hold it, then looser matches."""
-    word = typed.lstrip("%@")
-    found = list(filter(matcher(typed), names))
-    yield from sorted(found, key=lambda name: (not name.startswith(typed), word not in name))
+    """The names that fit the typed text, the closest first."""
+    yield from sorted(filter(matcher(typed), names), key=partial(closeness, typed))
 
 
 def first_completions(replaced: Span, items: Iterable[Completion]) -> Completions:
-    first = list(islice(items, _MOST_COMPLETIONS))
-    return Completions(replaced, first, is_incomplete=len(first) == _MOST_COMPLETIONS)
+    return Completions(replaced, list(islice(items, _MOST_COMPLETIONS)))
+
+
+def ends_line(text: str, offset: int) -> bool:
+    """Whether Enter may well be the next key. An editor would take it for accepting an offer."""
+    return bool(_REST_OF_LINE.match(text, offset))

@@ -52,6 +52,7 @@ _TAIL = r"(?:(?:must|no)?tail\s++)?"
 _FOR_EFFECT = ("store", "fence", "atomicrmw", "cmpxchg", "call", "tail", "musttail", "notail")
 _WITHOUT_RESULT = "|".join([*TERMINATORS, *_FOR_EFFECT])
 _NEXT = rf"(?:%{NAME}\s*+=|{NAME}:|(?:{_WITHOUT_RESULT}|\#dbg_\w++)(?![-\w$.])|}}?\s*+\Z)"
+STATEMENT_START = re.compile(_NEXT)
 _STATEMENT = re.compile(
     rf"""{BLANK}?
     (?: (?P<label>{NAME}):

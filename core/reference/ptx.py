@@ -8,6 +8,7 @@ from ptxbuild.core.reference.entry import Entry, manual_link
 from ptxbuild.core.reference.glossary import meaning_of
 from ptxbuild.core.reference.ptx_forms import (
     INSTRUCTIONS,
+    Operand,
     Variant,
     declared_type_needs,
     find_variant,
@@ -38,6 +39,15 @@ def names() -> list[str]:
 def modifier_meaning(modifier: str, table: Mapping[str, Any]) -> str | None:
     """What `modifier` means on the instruction that `table` describes."""
     return meaning_of(modifier, table.get("means", {}), GLOSSARY.get("modifiers"))
+
+
+def operand_meanings(operand: Operand) -> Iterator[tuple[str, str]]:
+    """Each name in an operand, such as both of `d|p`, and what it means."""
+    glossary = GLOSSARY.get("operands")
+    for name in filter(glossary.__contains__, re.findall(r"\w+", operand.text)):
+        kind, meaning = glossary[name]
+        kind = _OPERAND_KINDS.get(kind, f"`{kind}`")
+        yield name, f"{meaning} ({kind})" if kind else meaning
 
 
 def _word_entry(name: str) -> Entry | None:
@@ -143,9 +153,4 @@ def _modifier_parts(variant: Variant) -> Iterator[tuple[str, str]]:
 
 
 def _operand_parts(variant: Variant) -> Iterator[tuple[str, str]]:
-    glossary = GLOSSARY.get("operands")
-    for operand in variant.operands():
-        for name in filter(glossary.__contains__, re.findall(r"\w+", operand.text)):
-            kind, meaning = glossary[name]
-            kind = _OPERAND_KINDS.get(kind, f"`{kind}`")
-            yield name, f"{meaning} ({kind})" if kind else meaning
+    return (part for operand in variant.operands() for part in operand_meanings(operand))

@@ -22,6 +22,7 @@ from ptxbuild.core.reference.ptx_slots import COMMON, Form, Slot, divide, parse_
 from ptxbuild.core.reference.tables import Tables
 
 INSTRUCTIONS = Tables("ptx", "instructions")
+_UNDOCUMENTED = ("cctl", "cctlu")  # ptxas knows them, and the manual does not.
 
 
 class Operand(NamedTuple):
@@ -92,6 +93,16 @@ class Variant(NamedTuple):
 def find_variant(opcode: str) -> Variant | None:
     """Of the forms that take every modifier of `opcode`, the one that lacks the fewest."""
     return min(variants(opcode), key=lambda each: len(each.missing), default=None)
+
+
+def instruction_heads() -> Set[str]:
+    """The first word of each documented instruction."""
+    return _names_by_head().keys()
+
+
+def is_opcode(word: str) -> bool:
+    """Whether ptxas may know an instruction by this first word. Its private ones start with `_`."""
+    return word in _names_by_head() or word in _UNDOCUMENTED or word.startswith("_")
 
 
 def declared_type_needs(modifier: str) -> Needs | None:

@@ -24,6 +24,11 @@ def find_word(name: str) -> dict[str, Any] | None:
     return found
 
 
+def is_predefined(name: str) -> bool:
+    """Whether an operand may be this name without a declaration."""
+    return name == "_" or find_word(name) is not None
+
+
 def word_names() -> Iterator[str]:
     yield from (name for name in _WORDS.names() if "#" not in name)
     yield from _numbered()

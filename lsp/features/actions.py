@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from ptxbuild.core.base.diagnostics import Diagnostic
 from ptxbuild.core.base.edits import Edit, Span
+from ptxbuild.core.editing.fixes import fixes_for
 from ptxbuild.core.editing.ignoring import ignoring
 from ptxbuild.core.registry import Language
 from ptxbuild.core.rules.fixing import safe_edits
@@ -52,7 +53,8 @@ def _actions(
     first, last = (text.lines.position(edge)[0] for edge in span)
     start, end = text.lines.starts[first], text.lines.offset(last, len(text.source))
     for each in (each for each in found if each.span.start <= end and start <= each.span.end):
-        offers = [(fix.title, fix.edits, number == 0) for number, fix in enumerate(each.fixes)]
+        fixes = fixes_for(snapshot.reading, each, language.comment)
+        offers = [(fix.title, fix.edits, number == 0) for number, fix in enumerate(fixes)]
         if comment := ignoring(text.source, each, language.comment):
             offers.append((f"Ignore `{each.rule}` on this line", (comment,), False))
         for title, edits, is_preferred in offers:

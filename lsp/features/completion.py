@@ -23,19 +23,22 @@ async def completions(
     if (found := reading.completions(text.offset(params.position), products)) is None:
         return types.CompletionList(is_incomplete=False, items=[])
     replaced, language = text.range(found.replaced), document.language and document.language.name
+    typed = text.source[slice(*found.replaced)]
     items = [
         types.CompletionItem(
             label=item.text,
             kind=convert.KINDS[item.role].completion,
             detail=item.detail or None,
             sort_text=f"{rank:03}",
+            filter_text=typed if found.is_ranked else None,
             text_edit=types.TextEdit(replaced, item.text),
             additional_text_edits=item.declaration and [text.edit(item.declaration)],
             data=language if item.role in _EXPLAINED else None,
         )
         for rank, item in enumerate(found.items)
     ]
-    return types.CompletionList(is_incomplete=found.is_incomplete, items=items)
+    # The editor must ask again after each key, since a word that is complete gets no offers.
+    return types.CompletionList(is_incomplete=True, items=items)
 
 
 @feature(types.COMPLETION_ITEM_RESOLVE)

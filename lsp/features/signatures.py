@@ -7,8 +7,10 @@ from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature
 from ptxbuild.lsp.server import Server
 
+_OPTIONS = types.SignatureHelpOptions(["(", ",", " "])  # In PTX, operands follow a blank.
 
-@document_feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.SignatureHelpOptions(["(", ","]))
+
+@document_feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, _OPTIONS)
 async def signature_help(
     _server: Server, document: Document, params: types.SignatureHelpParams
 ) -> types.SignatureHelp | None:

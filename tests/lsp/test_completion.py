@@ -1,5 +1,11 @@
 """Completion and signature help through the protocol. tests/core/editing has the many contexts."""
 
+import re
+
+import pytest
+
+from support.compiling import artifact
+from support.cuda import EXAMPLES
 from support.kernels import SCALE
 
 
@@ -62,3 +68,36 @@ def test_signature_help_explains_an_intrinsics_operands(editor):
     first = signature["parameters"][0]
     assert "mask" in signature["label"][slice(*first["label"])]
     assert "lane" in first["documentation"]["value"]
+
+
+def offers_before_enter(editor, text, *kind):
+    """What is on offer at the end of each line, as the text is typed from its start."""
+    buffer = editor.open("", *kind)
+    for line in text.splitlines():
+        buffer.edit(len(buffer.text), len(buffer.text), line)
+        # Only a letter or one of our triggers makes an editor ask.
+        if re.search(r'[\w%@#!."]$', line):
+            found = buffer.ask("completion", position=buffer.position(len(buffer.text)))
+            yield from ((line, each["label"]) for each in found["items"])
+        buffer.edit(len(buffer.text), len(buffer.text), "\n")
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.ll")), ids=lambda path: path.name)
+def test_enter_accepts_nothing_in_an_example(running_editor, path):
+    editor = running_editor("visual-studio-code")
+    assert list(offers_before_enter(editor, path.read_text())) == []
+    editor.close_buffers()
+
+
+def test_enter_accepts_nothing_in_ptx(editor, workspace):
+    ptx = artifact(workspace, SCALE)
+    assert list(offers_before_enter(editor, ptx, "k.ptx", "ptx")) == []
+
+
+def test_the_editor_is_made_to_ask_again_and_to_keep_our_order(editor):
+    buffer = typing(editor, "call void @syncthreads‸")
+    buffer.diagnostics()
+    found = buffer.at("completion")
+    assert found["isIncomplete"]
+    assert found["items"][0]["label"] == "@llvm.nvvm.barrier.cta.sync.aligned.all"
+    assert {each["filterText"] for each in found["items"]} == {"@syncthreads"}

@@ -163,7 +163,7 @@ def test_ignoring_writes_the_languages_own_comment(editor, nvcc, name, language,
 def test_what_llvm_refuses_cannot_be_ignored(editor):
     buffer = editor.open(SCALE.replace("fmul", "fmull"))
     buffer.settle_on("syntax-error")
-    assert actions(buffer, "fmull") == {}
+    assert list(actions(buffer, "fmull")) == ["Change to `fmul`"]
 
 
 def test_related_places(editor, nvcc):

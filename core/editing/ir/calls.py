@@ -2,7 +2,6 @@
 
 import re
 
-from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import CallHelp
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import instruction_at
@@ -34,17 +33,14 @@ def call_help(outline: Outline, offset: int) -> CallHelp | None:
         for part, meaning in (entry.parts if entry else ())
         for operand in re.findall(r"%\w+", part)
     }
-    label = f"{header.result} {name}("
-    parameters = []
-    for number, parameter in enumerate(header.parameters):
-        text = " ".join(callee.text[slice(*span_of(parameter.tokens))].split())
-        label += ", " * bool(number)
-        place = Span(len(label), len(label) + len(text))
-        parameters.append((place, meanings.get(parameter.name, "")))
-        label += text
-    is_variadic = label.endswith("...")
+    parameters = [
+        (" ".join(callee.text[slice(*span_of(each.tokens))].split()), meanings.get(each.name, ""))
+        for each in header.parameters
+    ]
+    is_variadic = bool(parameters) and parameters[-1][0] == "..."
     active = min(active, len(parameters) - 1) if is_variadic else active
-    return CallHelp(label + ")", parameters, active, entry.summary if entry else "")
+    shown = CallHelp.of(f"{header.result} {name}(", parameters, active)
+    return shown._replace(summary=entry.summary if entry else "")
 
 
 def _open_call(function: Entity, offset: int) -> tuple[str, int] | None:

@@ -1,22 +1,31 @@
 """What could come next in half-typed IR, judged from the line so far."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 
 from ptxbuild.core.base.edits import Edit, Span
 from ptxbuild.core.editing.answers import Completion, Completions, Role
 from ptxbuild.core.editing.buffer import line_end, line_start
-from ptxbuild.core.editing.ir.intrinsic_offers import offers
+from ptxbuild.core.editing.ir.intrinsic_offers import aliases, offers
 from ptxbuild.core.editing.ir.names import role_of
 from ptxbuild.core.editing.ir.scope import Local, scope, usable_at
 from ptxbuild.core.editing.ir.structure import type_text
 from ptxbuild.core.editing.markdown import shortened
-from ptxbuild.core.editing.matching import first_completions, matching
+from ptxbuild.core.editing.matching import (
+    Closeness,
+    closeness,
+    ends_line,
+    first_completions,
+    matching,
+)
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import OPCODES, Instruction
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import Parameter
-from ptxbuild.core.ir.tokens import COMMENT, NAME, STRING
+from ptxbuild.core.ir.tokens import COMMENT, NAME, STRING, tokenize
+from ptxbuild.core.ir.types import Type, find_type
 from ptxbuild.core.reference.ir import KEYWORDS, lookup
 from ptxbuild.core.targets import amdgpu, nvptx, nvvm_annotations
 from ptxbuild.core.targets.target import Target, Vendor
@@ -24,10 +33,14 @@ from ptxbuild.core.targets.target import Target, Vendor
 _NOT_IN_WORD = re.compile(r"[^-\w$.]")
 _STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}")
 _BEFORE_OPCODE = re.compile(rf"\s*(?:{NAME}:\s*)?(?:%{NAME}\s*=\s*)?(?:(?:must|no)?tail\s+)?")
+_NUMBER = re.compile(r"[#!]?-?[0-9].*")
+_CALL = re.compile(r"\b(?:call|invoke)\s([^@%]*(?:%[^@%\s]+\s*)?)$")
 _LONGEST_LINE = 20_000
+_MOST_RANKED = 150  # Of the intrinsics that fit a name.
 
 _TYPES = "i32 i64 ptr float double half bfloat i1 i8 i16 i128 void"
 _TOP_LEVEL = ("define", "declare", "attributes", "target triple", "target datalayout")
+_TRIPLES = (nvptx.DEFAULT_TRIPLE, amdgpu.KERNEL_TRIPLE, "nvptx-nvidia-cuda")
 _OPERAND_WORDS = """
     addrspace align label to true false null poison undef zeroinitializer asm sideeffect
     nuw nsw exact disjoint nneg inbounds volatile atomic syncscope
@@ -61,6 +74,8 @@ def completions(outline: Outline, offset: int, target: Target | None) -> Complet
     items: Iterable[Completion]
     if (opened := _open_string_or_comment(line)) is not None:
         items = _plain(typed, _keys(opened, before, entity, target), Role.ANNOTATION)
+    elif not typed and line.endswith('"'):
+        return None  # The quote that brings the keys of a string has closed one.
     elif typed.startswith("@"):
         items = _symbols(outline, typed, before, offset, target)
     elif typed.startswith("#"):
@@ -73,7 +88,29 @@ def completions(outline: Outline, offset: int, target: Target | None) -> Complet
         items = _in_body(outline, entity, typed, before, offset)
     else:
         items = _outside_bodies(outline, typed, before, target)
-    return first_completions(Span(word_start, offset), items)
+    found = first_completions(Span(word_start, offset), items)
+    if typed and opened is None and ends_line(text, offset) and not _must_go_on(before):
+        found = found._replace(items=_safe_before_enter(typed, found.items, entity))
+    return found._replace(is_ranked=typed.startswith("@"))
+
+
+def _must_go_on(before: str) -> bool:
+    """Whether the line cannot end with the word that follows."""
+    return _names_function(before) or before.rstrip().endswith("(")
+
+
+def _safe_before_enter(
+    typed: str, items: Sequence[Completion], entity: Entity | None
+) -> list[Completion]:
+    """The offers, unless the word may be meant as it stands. Enter would accept one of them."""
+    is_local = entity and entity.body_start and typed in scope(entity).locals
+    is_offered = any(each.text == typed for each in items)
+    if is_local or is_offered or _NUMBER.fullmatch(typed) or typed in KEYWORDS.names():
+        return []
+    # A label or symbol may be defined further down, as `%loop` is after `%loop.body`.
+    begun = re.compile(rf"{re.escape(typed)}(?:(?<=[%@._])|[A-Za-z])")
+    may_be_new = (Role.LABEL, Role.GLOBAL, Role.CONSTANT, Role.FUNCTION, Role.INTRINSIC)
+    return [each for each in items if each.role not in may_be_new or begun.match(each.text)]
 
 
 def _open_string_or_comment(line: str) -> str | None:
@@ -99,7 +136,9 @@ def _entities(typed: str, entities: Iterable[Entity]) -> Iterator[Completion]:
 
 
 def _keys(opened: str, before: str, entity: Entity | None, target: Target | None) -> list[str]:
-    """What a string can hold, where it is the key of an annotation or attribute, or a scope."""
+    """What a string can hold, if it is a triple, a scope, or an annotation's or attribute's key."""
+    if re.fullmatch(r'\s*target\s+triple\s*=\s*"', before):
+        return list(_TRIPLES)
     if not re.fullmatch(r'"[-\w.]*', opened) or entity is None or target is None:
         return []
     is_nvidia = target.vendor is Vendor.NVIDIA
@@ -116,22 +155,38 @@ def _keys(opened: str, before: str, entity: Entity | None, target: Target | None
     return []
 
 
+def _names_function(before: str) -> bool:
+    """Whether the `@` that follows is a callee's, or that of a declaration."""
+    is_callee = _CALL.search(before) and before.count("(") == before.count(")")
+    return bool(is_callee) or (before.lstrip().startswith("declare") and "@" not in before)
+
+
 def _symbols(
     outline: Outline, typed: str, before: str, offset: int, target: Target | None
-) -> Iterator[Completion]:
+) -> list[Completion]:
     is_declaration = before.lstrip().startswith("declare")
     if not before.strip() or before.lstrip().startswith("define"):
-        return  # A new name is being made up.
+        return []  # A new name is being made up.
     functions = outline.all(Kind.DEFINITION, Kind.DECLARATION, Kind.ALIAS)
-    is_callee = re.search(r"\b(?:call|invoke)\s[^@%]*(?:%[^@%\s]+\s*)?$", before)
-    is_callee = is_callee if before.count("(") == before.count(")") else None
-    if not is_declaration:
-        variables = [] if is_callee else outline.all(Kind.VARIABLE)
-        yield from _entities(typed, [*variables, *functions])
-    for name, line in offers(typed, target) if is_callee or is_declaration else ():
-        if name not in outline.by_name or (is_declaration and name == typed):
-            edit = None if is_declaration else _declaring(outline, line, offset)
-            yield Completion(name, Role.INTRINSIC, line.removeprefix("declare "), edit)
+    if not _names_function(before):
+        return list(_entities(typed, [*outline.all(Kind.VARIABLE), *functions]))
+    found = [] if is_declaration else list(_entities(typed, functions))
+    own = {each.text for each in found}
+    for name, line in islice(offers(typed, target), _MOST_RANKED):
+        is_new = name not in outline.by_name
+        if name not in own and (is_new or name == typed or not is_declaration):
+            edit = _declaring(outline, line, offset) if is_new and not is_declaration else None
+            found.append(Completion(name, Role.INTRINSIC, line.removeprefix("declare "), edit))
+    stated = find_type(tokenize(call[1] if (call := _CALL.search(before)) else before))
+    return sorted(found, key=partial(_rank, typed, stated and stated.type))
+
+
+def _rank(typed: str, result: Type | None, item: Completion) -> tuple[int, bool, Closeness]:
+    """Among the functions that fit the name well, those with the stated result come first."""
+    fit = min(closeness(name, item.text) for name in (typed, *aliases(typed)))
+    own = find_type(tokenize(item.detail.partition("@")[0].partition(" (")[0]))
+    tier = (fit > Closeness.SAME) + (fit > Closeness.START_OF_PART)
+    return tier, bool(result and own and str(result) != str(own.type)), fit
 
 
 def _declaring(outline: Outline, line: str, offset: int) -> Edit:

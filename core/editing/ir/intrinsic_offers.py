@@ -24,6 +24,17 @@ _USUAL_SUFFIXES = {
     "anyptr": ("p0", "p1", "p3"),
     "any": ("i32", "f32"),
 }
+# What CUDA calls things, in lower case, and the ends of their intrinsics' names for each vendor.
+_CUDA_NAMES = {
+    "threadidx": ("sreg.tid", "workitem.id"),
+    "blockidx": ("sreg.ctaid", "workgroup.id"),
+    "blockdim": ("sreg.ntid",),
+    "griddim": ("sreg.nctaid",),
+    "syncthreads": ("barrier.cta.sync.aligned.all", "amdgcn.s.barrier"),
+    "syncwarp": ("bar.warp.sync", "wave.barrier"),
+    "threadfence": ("membar.gl",),
+}
+_SHORTEST_ALIAS = 5
 _OPEN_TYPE = re.compile(r"\b(?:any[a-z]*\b(?![.(])|(?:element|like|part|pointers)\()")
 
 
@@ -40,11 +51,20 @@ def offers(typed: str, target: Target | None) -> Iterator[tuple[str, str]]:
             yield name, line
 
 
+def aliases(typed: str) -> list[str]:
+    """What to look for instead, if a name from CUDA is being typed, such as `@threadIdx.x`."""
+    word, dot, axis = typed.lstrip("@_").lower().partition(".")
+    meant = (ends for name, ends in _CUDA_NAMES.items() if name.startswith(word))
+    return [f"@{end}{dot}{axis}" for ends in meant for end in ends] * (len(word) >= _SHORTEST_ALIAS)
+
+
 def _candidates(typed: str, vendor: Vendor | None) -> Iterator[str]:
     if (begun := find_intrinsic(typed[1:])) and begun.overloaded:  # A suffix is being typed.
         yield from matching(typed, ("@" + name for name in _overloads(begun)))
         yield from [typed] * (not typed.endswith("."))
-    for name in matching(typed, _base_names(vendor)):
+    names = _base_names(vendor)
+    aliased = [name for alias in aliases(typed) for name in names if alias[1:] in name]
+    for name in [*aliased, *matching(typed, names)]:
         intrinsic = find_intrinsic(name[1:])
         yield from ("@" + each for each in _overloads(intrinsic)) if intrinsic else [name]
 
@@ -57,7 +77,9 @@ def _base_names(vendor: Vendor | None) -> list[str]:
         names += [*nvvm.names(), *libdevice.names()]
     elif vendor is Vendor.AMD:
         names += amdgcn.names()
-    return ["@" + name for name in sorted(names, key=lambda name: (len(name), name))]
+    # The fourth axis of a register is always 0.
+    ordered = sorted(names, key=lambda name: (len(name), name.endswith(".w"), name))
+    return ["@" + name for name in ordered]
 
 
 def _overloads(intrinsic: Intrinsic) -> list[str]:

@@ -16,6 +16,8 @@ from ptxbuild.core.editing.answers import (
     Symbol,
 )
 from ptxbuild.core.editing.ir import calls, completion, hover, names, renaming, structure
+from ptxbuild.core.editing.ir.renumbering import renumbering
+from ptxbuild.core.ir.formatting import formatting_edits
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import has_local_linkage, is_defined, is_intrinsic
 
@@ -78,3 +80,13 @@ class IrReading(Reading):
 
     def call_help(self, offset: int) -> CallHelp | None:
         return calls.call_help(self.outline, offset)
+
+    def formatting(self) -> list[Edit]:
+        return formatting_edits(self.text)
+
+    def renumbering(self, offset: int) -> list[Edit]:
+        function = self.outline.entity_at(offset)
+        if function is None or not function.body_start:
+            return []
+        start = self.outline.start(function)
+        return [edit.shifted(start) for edit in renumbering(self.outline, function)]

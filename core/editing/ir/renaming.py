@@ -13,7 +13,7 @@ from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import is_intrinsic
 from ptxbuild.core.ir.tokens import NAME, bare, canonical, tokenize
 
-_PREDECESSORS = re.compile(r"; preds = .*")
+PREDECESSORS = re.compile(r"; preds = .*")
 
 
 def is_renameable(name: str) -> bool:
@@ -81,7 +81,7 @@ def _write_out(function: Entity, local: Local, name: str) -> Edit:
 
 
 def _comment_edits(function: Entity, old: str, new: str) -> Iterator[Edit]:
-    for comment in _PREDECESSORS.finditer(function.text):
+    for comment in PREDECESSORS.finditer(function.text):
         for name in re.finditer(f"%{NAME}", comment[0]):
             if canonical(name[0]) == old:
                 yield Edit(*name.span(), new).shifted(comment.start())

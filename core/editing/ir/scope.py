@@ -43,6 +43,7 @@ class BasicBlock(NamedTuple):
 class Scope:
     def __init__(self, function: Entity) -> None:
         self.locals: dict[str, Local] = {}
+        self.declared: list[Local] = []  # In order, with those whose name was taken.
         self.blocks: list[BasicBlock] = []
         self._next_number = 0
         header = signature(function)
@@ -84,6 +85,7 @@ class Scope:
             self._next_number = int(name[1:]) + 1
         local = Local(name, role, span, origin)
         self.locals.setdefault(name, local)
+        self.declared.append(local)
         return local
 
 

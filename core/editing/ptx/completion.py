@@ -9,7 +9,7 @@ from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Completion, Completions, Role
 from ptxbuild.core.editing.buffer import line_start
 from ptxbuild.core.editing.markdown import shortened
-from ptxbuild.core.editing.matching import first_completions, matching
+from ptxbuild.core.editing.matching import ends_line, first_completions, matching
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.ptx.outline import Declaration, PtxOutline
 from ptxbuild.core.reference.ptx_forms import INSTRUCTIONS, declared_type_needs
@@ -50,14 +50,17 @@ def completions(text: str, outline: PtxOutline, offset: int) -> Completions | No
     platform = _platform(outline)
 
     items: Iterable[Completion]
+    if typed[:1].isdigit() or (typed[:1] not in "." and not is_in_body):
+        return None  # A number, or a name that is being made up.
     if typed.startswith(".") or not is_in_body:
         items = (Completion(word, Role.KEYWORD) for word in matching(typed, _directives(platform)))
     elif _BEFORE_OPCODE.fullmatch(before.rpartition(";")[2]):
         items = _opcodes(typed, platform)
     else:
         items = _operands(outline, offset, typed, before)
-    # Each dot that is typed brings further modifiers.
-    return first_completions(Span(offset - len(typed), offset), items)._replace(is_incomplete=True)
+    found = first_completions(Span(offset - len(typed), offset), items)
+    is_complete = any(each.text == typed for each in found.items)
+    return None if is_complete and ends_line(text, offset) else found
 
 
 def _platform(outline: PtxOutline) -> Platform:

@@ -4,8 +4,9 @@ import os
 import re
 from functools import cached_property
 
-from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.edits import Edit, Span
 from ptxbuild.core.editing.answers import (
+    CallHelp,
     Completions,
     Fold,
     Hover,
@@ -17,6 +18,7 @@ from ptxbuild.core.editing.answers import (
 from ptxbuild.core.editing.buffer import line_end
 from ptxbuild.core.editing.comments import comment_folds
 from ptxbuild.core.editing.markdown import code_block
+from ptxbuild.core.editing.ptx import calls, renaming
 from ptxbuild.core.editing.ptx.completion import completions, role_of
 from ptxbuild.core.editing.ptx.hover import explain_word, opcode_at, word_at
 from ptxbuild.core.ptx.locations import located, named_files
@@ -54,6 +56,22 @@ class PtxReading(Reading):
                 found[Span(*match.span())] = match[0]
         return [Mention(found[s], s, s == declaration.name_span) for s in sorted(found)]
 
+    def renameable_at(self, offset: int) -> Span | None:
+        mention, declaration = self._mention_at(offset), self._declaration_at(offset)
+        if mention is None or declaration is None:
+            return None
+        # Of `%r7`, only the `%r` of `%r<9>` is a name. The span must still hold the cursor.
+        stem = Span(mention.span.start, mention.span.start + len(declaration.name))
+        return stem if offset <= stem.end else mention.span
+
+    def rename(self, offset: int, new_name: str) -> list[Edit]:
+        mention, declaration = self._mention_at(offset), self._declaration_at(offset)
+        if mention is None or declaration is None:
+            return super().rename(offset, new_name)
+        new = new_name.strip().removesuffix(mention.name[len(declaration.name) :])
+        mentions = self.mentions(declaration.name_span.start)
+        return renaming.rename(self.outline, declaration, mentions, new)
+
     def symbols(self, with_children: bool) -> list[Symbol]:
         found = list(map(self._symbol, self.outline.variables))
         for function in self.outline.functions:
@@ -86,6 +104,9 @@ class PtxReading(Reading):
 
     def completions(self, offset: int, products: Products) -> Completions | None:
         return completions(self.text, self.outline, offset)
+
+    def call_help(self, offset: int) -> CallHelp | None:
+        return calls.call_help(self.outline, offset)
 
     def stated_origin(self, offset: int, folder: str) -> tuple[str, int] | None:
         """The file and the line, from 0, that the function's last `.loc` before `offset` names."""

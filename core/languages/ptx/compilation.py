@@ -6,14 +6,24 @@ from functools import cached_property
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.omissions import Gap
 from ptxbuild.core.artifacts.results import Check
-from ptxbuild.core.base.diagnostics import Diagnostic, Place, SourceError, Spot, refuse_nul_bytes
+from ptxbuild.core.base.diagnostics import (
+    Diagnostic,
+    Place,
+    SourceError,
+    Spot,
+    in_order,
+    refuse_nul_bytes,
+)
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.options import InvalidOptionError, parse_arch
 from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.languages.ptx.mistakes import RULE, Mistake, find_mistakes
+from ptxbuild.core.languages.ptx.reconciling import PTXAS_ERROR, reconcile
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.ptx.outline import PtxOutline
+from ptxbuild.core.rules.catalog import severity_of
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target
 
@@ -35,11 +45,29 @@ class PtxCompilation(Compilation):
         super().__init__(source, frontend, directives, targets or [own])
 
     def _joined(self, by_target: Sequence[Check]) -> Check:
-        """Nothing but ptxas reads PTX, so what that did not assemble was not checked at all."""
+        """Adds our own findings, unless ptxas has taken the text."""
         joined = Check.joined(by_target)
-        if not all(any(e.gap is Gap.ASSEMBLY for e in check.omissions) for check in by_target):
+        is_unread = all(any(e.gap is Gap.ASSEMBLY for e in each.omissions) for each in by_target)
+        is_refused = any(each.rule == PTXAS_ERROR for each in joined.diagnostics)
+        mistakes = self._mistakes() if is_unread or is_refused else []
+        if mistakes:
+            found = reconcile(self.source.text, mistakes, joined.diagnostics)
+            return joined._replace(diagnostics=in_order(found))
+        if not is_unread:
             return joined
+        # Known names are too little to call the file checked, even in part.
         return joined._replace(omissions=[e._replace(gap=Gap.EVERYTHING) for e in joined.omissions])
+
+    def _mistakes(self) -> list[Mistake]:
+        """Those that no setting or comment silences, be it meant for us or for ptxas."""
+        if (severity := severity_of(RULE, self.source.settings.rules)) is None:
+            return []
+        ignores = self.directives.ignores
+        return [
+            Mistake(each._replace(severity=severity), is_unfinished_line)
+            for each, is_unfinished_line in find_mistakes(self.source.text)
+            if not (ignores(each) or ignores(each._replace(rule=PTXAS_ERROR)))
+        ]
 
     def _generate(self, target: Target) -> Artifact:
         text = self.source.text

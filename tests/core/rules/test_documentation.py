@@ -12,7 +12,7 @@ from tools.rule_pages import FOLDER, pages
 
 SUFFIXES = {"llvm": "ll", "cuda": "cu", "ptx": "ptx"}
 WITHOUT_EXAMPLES = ("link-error", "limit-exceeded", "not-checked", "unreadable-file")
-WITHOUT_EXAMPLES += ("invalid-settings", "internal-error")
+WITHOUT_EXAMPLES += ("invalid-settings", "internal-error", "invalid-ptx")
 WITH_CUDA_EXAMPLES = ("nvcc-error", "nvcc-warning", "over-budget")  # Tested with the commands.
 WITH_EXAMPLES = [name for name in rule_names() if name not in WITHOUT_EXAMPLES + WITH_CUDA_EXAMPLES]
 

@@ -1,0 +1,79 @@
+"""The fixes that an editor offers for a diagnostic, worked out only when it asks.
+
+Some follow from what a message advises, so they serve every rule and tool that words it so.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ptxbuild.core.base.diagnostics import Diagnostic, Fix
+from ptxbuild.core.base.edits import Edit
+from ptxbuild.core.base.suggestions import closest, suggested_in
+from ptxbuild.core.editing.answers import Reading, RenameError
+from ptxbuild.core.editing.buffer import line_end
+
+_MOST_ARCHS = 3
+_WORD = re.compile(r"[%@]?[-\w$.]+")
+_ARCH = r"(?:sm_|gfx)\w+"
+_NEEDED_ARCHS = re.compile(rf"(?:needs|such as) ({_ARCH}[^;]*)")
+_PRESENT_ARCH = re.compile(rf"(?:built|compile) for ({_ARCH})")
+_NEEDED_VERSION = re.compile(r"needs PTX (\d+\.\d) or newer; .* `ptx-version`")
+
+
+def fixes_for(reading: Reading, diagnostic: Diagnostic, comment: str) -> list[Fix]:
+    """The likeliest first. `comment` is what starts one in the language."""
+    found = list(diagnostic.fixes or _respellings(reading, diagnostic))
+    is_misnumbered = "expected to be numbered" in diagnostic.message
+    if is_misnumbered and (edits := reading.renumbering(diagnostic.span.start)):
+        found.append(Fix("Renumber the values of this function", tuple(edits)))
+    return [*found, *_retargetings(reading.text, diagnostic.message, comment)]
+
+
+def _respellings(reading: Reading, diagnostic: Diagnostic) -> Iterator[Fix]:
+    if (meant := suggested_in(diagnostic.message)) is None:
+        return
+    words = dict(_words(reading.text, diagnostic, meant))
+    words.pop(meant, None)
+    blamed = diagnostic.message.rpartition(meant)[0].lower()
+    named = [word for word in words if word.lower() in blamed]
+    if not (wrong := closest(meant, named or words) or max(named, key=len, default=None)):
+        return
+    start = words[wrong]
+    edits = [Edit(start, start + len(wrong), meant)]
+    if reading.linker_name(start):  # Its declaration has the same mistake.
+        with suppress(RenameError):
+            edits = reading.rename(start, meant)
+    yield Fix(f"Change to `{meant}`", tuple(edits))
+
+
+def _words(text: str, diagnostic: Diagnostic, meant: str) -> Iterator[tuple[str, int]]:
+    """The words under a diagnostic, with their starts, each cut to the shape of the one meant."""
+    start, end = diagnostic.span
+    for match in reversed(list(_WORD.finditer(text, start, min(end, line_end(text, start))))):
+        word = match[0] if meant[0] == "@" else match[0].removeprefix("@")
+        yield word, match.end() - len(word)
+        yield word.partition(".")[0], match.end() - len(word)  # Without PTX's modifiers.
+
+
+def _retargetings(text: str, message: str, comment: str) -> Iterator[Fix]:
+    if version := _NEEDED_VERSION.search(message):
+        edit = _setting(text, comment, "ptx-version", version[1], None)
+        yield Fix(f"Build this file with PTX {version[1]}", (edit,))
+    needed, present = _NEEDED_ARCHS.search(message), _PRESENT_ARCH.search(message)
+    if needed and present:
+        for arch in re.findall(_ARCH, needed[1])[:_MOST_ARCHS]:
+            edit = _setting(text, comment, "arch", arch, present[1])
+            yield Fix(f"Build this file for {arch}", (edit,))
+
+
+def _setting(text: str, comment: str, key: str, value: str, replaced: str | None) -> Edit:
+    """Sets a key in the `ptxbuild:` comment. In a list, only `replaced` makes way."""
+    item = r"[^\s,=]++(?![ \t]*=)"
+    directive = rf"{re.escape(comment)}[ \t]*ptxbuild:[^\n;]*?(?<![-\w]){key}[ \t]*=[ \t]*"
+    stated = re.search(rf"{directive}({item}(?:,[ \t]*{item})*)", text)
+    if stated is None:
+        return Edit(0, 0, f"{comment} ptxbuild: {key}={value}\n")
+    listed = re.findall(item, stated[1])
+    values = [value if each == replaced else each for each in listed]
+    return Edit(*stated.span(1), ",".join(dict.fromkeys(values)) if replaced in listed else value)

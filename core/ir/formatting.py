@@ -1,0 +1,174 @@
+"""Lays IR out as LLVM prints it, by changing only the blanks between tokens.
+
+No line is joined or split, since a `ptxbuild:` comment speaks of its own line.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, refuse_nul_bytes
+from ptxbuild.core.base.edits import Edit, Span
+from ptxbuild.core.ir.instructions import OPCODES, STATEMENT_START
+from ptxbuild.core.ir.outline import Outline
+from ptxbuild.core.ir.tokens import CLOSERS, NAME, OPENERS, Token, tokenize_with_comments
+
+_STEP = 2
+_CLOSER_OF = dict(zip("([{<", ")]}>", strict=True))
+_LABEL = re.compile(rf"{NAME}:")
+_ARRAY_TYPE = re.compile(r"\[\s*\d+\s*x\b")
+_BUNDLES = re.compile(r'\[\s*"')
+_ASSIGNED_WORDS = ("triple", "datalayout", "source_filename")
+_PACKED_ATTRIBUTES = ("allocsize", "vscale_range")  # LLVM puts no blank after their comma.
+
+
+class _Bracket(NamedTuple):
+    token: Token
+    after: str  # The token before it.
+    padding: str  # What stands just inside it.
+
+
+def formatting_edits(text: str) -> list[Edit]:
+    """The edits that format a text. Raises SourceError if a bracket or quote has no partner."""
+    refuse_nul_bytes(text)
+    return list(_Layout(text).edits())
+
+
+class _Layout:
+    """One pass over the tokens, which decides the blank before each."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        outline = Outline(text)
+        self._entity_starts = set(map(outline.start, outline.entities))
+        self._bodies = {outline.start(e) + e.body_start for e in outline.definitions}
+        self._open: list[_Bracket] = []
+        self._body_depth = 0  # 1 within a function's braces.
+        self._opcode = ""
+        self._shift = 0  # How far the statement's first line moved. Its other lines follow.
+        self._follows_remark = False  # The last token was a comment that stands beside code.
+
+    def edits(self) -> Iterator[Edit]:
+        last = ""
+        end = 0
+        for token in tokenize_with_comments(self._text):
+            gap, word = self._text[end : token.start], token.text
+            _refuse_unreadable(gap, token)
+            if not last or "\n" in gap:
+                indent = " " * self._indent(token, len(gap.rpartition("\n")[2].expandtabs(_STEP)))
+                yield from _line_break(gap, end, indent) if last else _changed(gap, end, indent)
+            else:
+                self._follows_remark = _is_comment(word)
+                yield from _changed(gap, end, self._space(last, gap, token))
+            self._pass(last, token)
+            last = word.rstrip(" \t") if word[0] == ";" else word
+            end = token.start + len(last)
+        if self._open:
+            unclosed = self._open[-1].token
+            raise _unreadable(f"this `{unclosed.text}` is never closed", unclosed.span)
+        rest = self._text[end:]
+        _refuse_unreadable(rest, Token(";", len(self._text)))
+        if last and "\n" in rest:
+            yield from _line_break(rest, end, "", most=1)
+        else:
+            yield from _changed(rest, end, "\n" if last else "")
+
+    def _indent(self, token: Token, written: int) -> int:
+        """The column for the first token of a line."""
+        word, base = token.text, self._body_depth * _STEP
+        is_nested = len(self._open) > self._body_depth
+        self._follows_remark &= _is_comment(word) and written > base
+        if _is_comment(word):
+            is_placed = self._follows_remark or is_nested or not written
+            return written if is_placed else base
+        if is_nested and self._body_depth and self._opcode == "switch":
+            return base if word == "]" else base + _STEP
+        if not is_nested:
+            is_edge = word == "}" or token.start in self._bodies
+            if is_edge or (self._body_depth and _LABEL.match(self._text, token.start)):
+                return 0
+            if self._starts_statement(token):
+                column = base + _STEP * word.startswith("#dbg_")
+                self._shift, self._opcode = column - written, ""
+                return column
+        return max(written + self._shift, base)
+
+    def _starts_statement(self, token: Token) -> bool:
+        if self._body_depth:
+            return bool(STATEMENT_START.match(self._text, token.start))
+        return token.start in self._entity_starts
+
+    def _space(self, last: str, gap: str, token: Token) -> str:
+        """What belongs between two tokens on one line."""
+        word, inner = token.text, self._open[-1] if self._open else None
+        if _is_comment(word):
+            return gap or " "  # Comments are often lined up by hand.
+        if word == ",":
+            return ""
+        if inner and (word in CLOSERS or last in OPENERS):
+            return "" if word in CLOSERS and last in OPENERS else inner.padding
+        if last == ",":
+            return "" if inner and inner.after in _PACKED_ATTRIBUTES else " "
+        if word == "(" and last[0] == "@":
+            return ""
+        is_assigned = word == "=" and (last[0] in "%@!#$^" or last in _ASSIGNED_WORDS)
+        is_value = last == "=" and len(self._open) == self._body_depth and not self._is_key(token)
+        follows_bracket = last in CLOSERS and word not in "*(:|"
+        is_apart = is_assigned or is_value or follows_bracket or token.start in self._bodies
+        return " " if gap or is_apart else ""
+
+    def _is_key(self, value: Token) -> bool:
+        """Whether the `=` before a token joins an attribute, as in `"key"="value"`."""
+        return value.text[0] == '"' and self._text.endswith('"=', 0, value.start)
+
+    def _pass(self, last: str, token: Token) -> None:
+        word = token.text
+        if word in OPENERS:
+            self._open.append(_Bracket(token, last, " " * self._is_padded(last, token)))
+            self._body_depth |= token.start in self._bodies
+        elif word in CLOSERS:
+            if not self._open or _CLOSER_OF[self._open.pop().token.text] != word:
+                raise _unreadable(f"this `{word}` closes nothing", token.span)
+            self._body_depth &= bool(self._open)
+        elif word in OPCODES and len(self._open) == self._body_depth:
+            self._opcode = word
+
+    def _is_padded(self, last: str, opener: Token) -> bool:
+        if opener.text != "[":
+            return opener.text == "{" and last != "!"
+        is_incoming = self._opcode == "phi" and len(self._open) == self._body_depth
+        if is_incoming and not _ARRAY_TYPE.match(self._text, opener.start):
+            return True
+        return bool(_BUNDLES.match(self._text, opener.start))
+
+
+def _is_comment(word: str) -> bool:
+    return word.startswith((";", "/*"))
+
+
+def _changed(gap: str, start: int, wanted: str) -> list[Edit]:
+    return [] if gap == wanted else [Edit(start, start + len(gap), wanted)]
+
+
+def _line_break(gap: str, start: int, indent: str, most: int = 2) -> Iterator[Edit]:
+    """Leaves at most that many line ends. They are not rewritten, so each keeps its kind."""
+    *lines, rest = gap.split("\n", most)
+    for line in lines:
+        yield from _changed(line, start, "")
+        start += len(line) + 1
+    yield from _changed(rest, start, indent)
+
+
+def _refuse_unreadable(gap: str, token: Token) -> None:
+    word = token.text
+    if stray := gap.strip(" \t\n"):
+        start = token.start - len(gap) + gap.index(stray)
+        raise _unreadable(f"U+{ord(stray[0]):04X} is no blank to LLVM", Span(start, start + 1))
+    is_open_comment = word.startswith("/*") and not word[2:].endswith("*/")
+    if is_open_comment or (word.count('"') == 1 and not _is_comment(word)):
+        kind = "comment" if is_open_comment else "string"
+        raise _unreadable(f"this {kind} is never closed", Span(token.start, token.start + 1))
+
+
+def _unreadable(message: str, span: Span) -> SourceError:
+    return SourceError(Diagnostic("syntax-error", message, span))
