@@ -3,7 +3,7 @@
   description: Reports mistakes in GPU kernels. Add --fix to args to mend what is safe to.
   entry: ptxbuild check --force-exclude
   language: python
-  files: \.(ll|cu|cuh|h|hpp|hh|hxx|inl|inc|tpp|ipp|cpp|cc|cxx|c|ptx)$
+  files: \.(ll|cu|cuh|hip|cl|clh|h|hpp|hh|hxx|inl|inc|tpp|ipp|cpp|cc|cxx|c|ptx)$
   require_serial: true
 
 - id: ptxbuild-build
@@ -11,5 +11,5 @@
   description: Builds the GPU kernels of the commit.
   entry: ptxbuild build --force-exclude
   language: python
-  files: \.(ll|cu|cuh|h|hpp|hh|hxx|inl|inc|tpp|ipp|cpp|cc|cxx|c)$
+  files: \.(ll|cu|cuh|hip|cl|clh|h|hpp|hh|hxx|inl|inc|tpp|ipp|cpp|cc|cxx|c)$
   require_serial: true

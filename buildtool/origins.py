@@ -13,7 +13,7 @@ from ptxbuild.core.config.database import Listing
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import Project
-from ptxbuild.core.file_settings import listing_of, usable_archs
+from ptxbuild.core.file_settings import listing_of, triton_notes, usable_archs
 from ptxbuild.core.registry import Language, includers_of, source_language
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import vendor_of_arch
@@ -52,7 +52,7 @@ def describe_file(path: str, project: Project, request: Request) -> Iterator[Row
         libraries = request.settings_for(path, project).link
         origin = shown_path(project.settings_path or "")
         yield from (Row("link", shown_path(each), origin) for each in libraries)
-    if language.takes_compile_commands:
+    if language.has_headers:
         for value in request.settings_for(path, project).cuda.values():
             yield Row(*value, next(each.name for each in places if value in each.cuda.values()))
     if listing:
@@ -66,7 +66,7 @@ def _places(
     path: str, project: Project, request: Request, language: Language, listing: Listing | None
 ) -> list[_Place]:
     """The places that may set the file's options, the strongest first."""
-    settings = project.settings_for(path, request.options)
+    settings = project.settings_for(path, request.options, language.table)
     in_file = Options()
     with suppress(SourceError):  # `check` tells what is wrong with a comment.
         in_file = read_directives(source.decode(source.read_bytes(path)), language.comment).options
@@ -75,6 +75,8 @@ def _places(
         _Place("the file's comment", in_file),
         _Place(shown_path(project.settings_path or ""), settings.options, settings.cuda),
     ]
+    if (kernel := triton_notes(path)) and kernel.arch:
+        places.insert(-1, _Place(shown_path(kernel.path), Options(arch=(kernel.arch,))))
     if listing and project.database:
         name = f"{shown_path(project.database.path)}:{listing.entry.line}"
         options = Options(arch=usable_archs(listing.command.archs).usable)

@@ -13,6 +13,7 @@ from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.inputs import Inputs, gather_inputs
 from ptxbuild.core.config.project import Project
+from ptxbuild.core.file_settings import has_own_settings
 from ptxbuild.core.registry import Language, source_language
 from ptxbuild.core.targets.target import artifact_suffix
 
@@ -45,16 +46,17 @@ def plan(sources: Sources, request: Request) -> Iterator[Task]:
     tools = Keys.IR_FILES.of(request.cubins and _assembler(), request.fatbins and _packer())
     gather = cache(gather_inputs)
     for project, paths in sources.items():
-        common: Inputs | None = None
+        by_table: dict[str, Inputs] = {}
         for path in paths:
             stamp = settled_stamp(path)
             if stamp is None and not os.path.exists(path):
                 continue
             language = source_language(path)
-            if project.has_overrides or (project.database and language.takes_compile_commands):
+            inputs: Inputs | None
+            if has_own_settings(path, project):
                 inputs = gather(request.settings_for(path, project))
-            else:
-                inputs = common = common or gather(request.settings_for(path, project))
+            elif (inputs := by_table.get(language.table)) is None:
+                inputs = by_table[language.table] = gather(request.settings_for(path, project))
             # The last part changes when the root does, and with it the artifacts' paths.
             made_from = stamp and f"{stamp} {inputs.digest} {tools} {len(path) - len(project.root)}"
             yield Task(path, language, project, inputs, None if language.has_headers else made_from)

@@ -19,7 +19,7 @@ from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.targets.target import vendor_of_arch
 
 _BUILT_LANGUAGES = tuple(each for each in LANGUAGES if each.is_built)
-SOURCE_SUFFIXES = tuple(s for e in _BUILT_LANGUAGES for s in (e.suffix, *e.named_suffixes))
+SOURCE_SUFFIXES = tuple(s for e in _BUILT_LANGUAGES for s in e.suffixes)
 
 _COMMANDS_THAT_ONLY_READ = ("check", "stats", "doctor", "show", "diff")
 
@@ -121,7 +121,7 @@ def require_source(path: str, languages: tuple[Language, ...], command: str) -> 
     if takes_any_name and includers_of(path):
         raise UsageError(f"`{path}` is a header; compile a source that includes it")
     if not (takes_any_name or includers_of(path) or source_language(path).takes_compile_commands):
-        suffixes = (s for each in languages for s in (each.suffix, *each.named_suffixes))
+        suffixes = (s for each in languages for s in each.suffixes)
         raise UsageError(f"`{path}` is not a folder, a header or a {' or '.join(suffixes)} file")
 
 

@@ -71,7 +71,8 @@ class _NamedFiles:
         if not language.has_headers:
             return [] if is_left_out else [path]
         sources = self._possible_includers(project, (language,))
-        own = [path] if not is_left_out and (language_of(path) or path in sources) else []
+        is_source = path in sources or (language_of(path) and not language.optional_suffixes)
+        own = [path] if is_source and not is_left_out else []
         is_included = self._finder.includers.included([path], sources)
         return own + (self._finder.includers.of_header(path, sources) if is_included else [])
 

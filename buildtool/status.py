@@ -62,6 +62,10 @@ class Status:
             work = f"compiled with {outcome.work.compiler}"
         details = f"[{', '.join(outcome.artifacts)}] {work} in {_time_since(result.started)}"
         self._line("built", "green", path, details)
+        if outcome.diagnostics:
+            from ptxbuild.buildtool.report import print_diagnostics
+
+            print_diagnostics(result.source, outcome.diagnostics)
 
     def source_confirmed(self, result: "Result[Build]") -> None:
         """Reports that the whole compile gave just what its draft has."""

@@ -4,6 +4,7 @@ from contextlib import closing
 
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.runtime.limits import Limits
+from ptxbuild.core.tools.clang import installation
 from ptxbuild.core.tools.llvm.jobs import Identify, JobError
 from ptxbuild.core.tools.llvm.workers import WorkerPool
 from ptxbuild.core.tools.versions import banner, release
@@ -28,6 +29,24 @@ def describe_toolkit() -> dict[str, str]:
     if warning := toolkit.cuda_home_warning():
         found["warning"] = warning
     return {name: text or f"not found; {toolkit.INSTALL_ADVICE}" for name, text in found.items()}
+
+
+def describe_clang() -> dict[str, str]:
+    """clang, and what it needs for HIP and OpenCL C."""
+    if (clang := installation.clang_path()) is None:
+        return {"clang": f"not found; {installation.INSTALL_CLANG}"}
+    try:
+        found = f"{''.join(banner(clang).splitlines()[:1])} ({clang})"
+    except OSError as error:
+        found = f"{clang} does not run: {error}"
+    parts = {
+        "HIP": (installation.hip_root(), installation.INSTALL_HIP),
+        "ROCm libs": (installation.device_library_folder(), installation.INSTALL_DEVICE_LIBRARIES),
+        "libclc": (installation.libclc_path(clang), installation.INSTALL_LIBCLC),
+    }
+    return {"clang": found} | {
+        n: path or f"not found; {advice}" for n, (path, advice) in parts.items()
+    }
 
 
 def _describe(program: str | None) -> str | None:

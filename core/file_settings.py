@@ -1,4 +1,4 @@
-"""All that is said about a file: by the settings, and below those by its compile command."""
+"""All that is said about a file: by the settings, its compile command, or Triton's notes."""
 
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ptxbuild.core.config.database import Listing
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import FileSettings, Project
-from ptxbuild.core.registry import includers_of, source_language
+from ptxbuild.core.config.triton import TritonKernel, triton_kernel
+from ptxbuild.core.registry import TRITON_SUFFIXES, includers_of, source_language
 from ptxbuild.core.targets import nvptx
 
 if TYPE_CHECKING:
@@ -22,13 +23,27 @@ class Archs(NamedTuple):
 
 def file_settings(path: str, project: Project, command_line: Options) -> FileSettings:
     """A file's settings, with what they leave open from its command. Raises SettingsError."""
-    settings = project.settings_for(path, command_line)
+    settings = project.settings_for(path, command_line, source_language(path).table)
+    if kernel := triton_notes(path):
+        options = Options(arch=(kernel.arch,) if kernel.arch else None).over(settings.options)
+        return settings._replace(options=options, launch=kernel.launch)
     if (listing := listing_of(path, project)) is None:
         return settings
     options = settings.options
     if nvptx.ARCHITECTURES.keys().isdisjoint(options.arch or ()):
         options = Options(arch=usable_archs(listing.command.archs).usable or None).over(options)
     return settings._replace(options=options, cuda=settings.cuda.over(listing.command.cuda))
+
+
+def has_own_settings(path: str, project: Project) -> bool:
+    """Whether the file's settings may differ from those of the others in its language."""
+    has_command = project.database and source_language(path).takes_compile_commands
+    return bool(project.has_overrides or has_command or triton_notes(path))
+
+
+def triton_notes(path: str) -> TritonKernel | None:
+    """What Triton says of the file, if that is one of those in its cache."""
+    return triton_kernel(path) if path.endswith(TRITON_SUFFIXES) else None
 
 
 def listing_of(path: str, project: Project) -> Listing | None:

@@ -16,7 +16,7 @@ class Language(NamedTuple):
     """A kind of source: how its files are recognised, and the front end that reads them."""
 
     name: str
-    suffix: str  # That of the sources which are found by themselves.
+    suffix: str
     editor_ids: tuple[str, ...]
     comment: str
     vendors: tuple[Vendor, ...]
@@ -28,6 +28,19 @@ class Language(NamedTuple):
     uses_llvm: bool = False  # It needs LLVM's workers, and takes the libraries in `link`.
     takes_compile_commands: bool = False
     has_templates: bool = False  # One line may define several functions.
+    # Files with these often lie about in projects that do not build them. `sources.py` says when
+    # they count. Those with any other `suffix` always do.
+    optional_suffixes: tuple[str, ...] = ()
+    table: str = "cuda"  # The one in the settings that steers its compiler.
+
+    @property
+    def found_suffixes(self) -> tuple[str, ...]:
+        """Those of the sources that can be found without being named."""
+        return tuple(dict.fromkeys((self.suffix, *self.optional_suffixes)))
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (*self.found_suffixes, *self.named_suffixes)
 
     @property
     def has_headers(self) -> bool:
@@ -47,18 +60,44 @@ def _cuda() -> "type[Frontend]":
     return CudaFrontend
 
 
+def _hip() -> "type[Frontend]":
+    from ptxbuild.core.languages.clang.frontend import HipFrontend
+
+    return HipFrontend
+
+
+def _opencl() -> "type[Frontend]":
+    from ptxbuild.core.languages.clang.frontend import OpenClFrontend
+
+    return OpenClFrontend
+
+
+def _amdgcn() -> "type[Frontend]":
+    from ptxbuild.core.languages.amdgcn.compilation import AmdgcnFrontend
+
+    return AmdgcnFrontend
+
+
 def _ptx() -> "type[Frontend]":
     from ptxbuild.core.languages.ptx.compilation import PtxFrontend
 
     return PtxFrontend
 
 
-_NVIDIA = (Vendor.NVIDIA,)
+_NVIDIA, _AMD = (Vendor.NVIDIA,), (Vendor.AMD,)
 _CPP_SOURCES = (".cpp", ".cc", ".cxx", ".c")  # CUDA only if named, or by `-x cu` in a command.
 _CPP_HEADERS = (".cuh", ".h", ".hpp", ".hh", ".hxx", ".inl", ".inc", ".tpp", ".ipp")
 
 IR = Language(
-    "IR", ".ll", ("llvm", "llvm-ir", "ll"), ";", tuple(Vendor), _ir, (".bc",), uses_llvm=True
+    "IR",
+    ".ll",
+    ("llvm", "llvm-ir", "ll"),
+    ";",
+    tuple(Vendor),
+    _ir,
+    (".bc",),
+    uses_llvm=True,
+    optional_suffixes=(".llir",),
 )
 CUDA = Language(
     "CUDA",
@@ -74,9 +113,47 @@ CUDA = Language(
     has_templates=True,
 )
 PTX = Language("PTX", ".ptx", ("ptx",), "//", _NVIDIA, _ptx, is_built=False)
-LANGUAGES = (IR, CUDA, PTX)
+HIP = Language(
+    "HIP",
+    ".hip",
+    ("hip",),
+    "//",
+    _AMD,
+    _hip,
+    header_suffixes=_CPP_HEADERS,
+    uses_llvm=True,
+    has_templates=True,
+    optional_suffixes=(".hip",),
+    table="hip",
+)
+OPENCL = Language(
+    "OpenCL",
+    ".cl",
+    ("opencl",),
+    "//",
+    tuple(Vendor),
+    _opencl,
+    header_suffixes=(".h", ".clh", ".inc"),
+    uses_llvm=True,
+    has_templates=True,
+    optional_suffixes=(".cl",),
+    table="opencl",
+)
+AMDGCN = Language(
+    "AMD assembly",
+    ".amdgcn",
+    ("amdgcn",),
+    ";",
+    _AMD,
+    _amdgcn,
+    is_built=False,
+    optional_suffixes=(".amdgcn",),
+)
+LANGUAGES = (IR, CUDA, HIP, OPENCL, PTX, AMDGCN)
+# What Triton writes of one kernel. The assembly comes first, since that is what it runs.
+TRITON_SUFFIXES = (PTX.suffix, AMDGCN.suffix, *IR.optional_suffixes)
 
-_BY_SUFFIX = {s: each for each in LANGUAGES for s in (each.suffix, *each.named_suffixes)}
+_BY_SUFFIX = {s: each for each in LANGUAGES for s in each.suffixes}
 
 
 def language_of(path: str) -> Language | None:
@@ -96,5 +173,7 @@ def includers_of(path: str) -> tuple[Language, ...]:
 def language_in_editor(path: str, editor_id: str = "") -> Language | None:
     """A document's language, by its id or else by its suffix. Editors often mistake `.ll`."""
     by_id = (each for each in LANGUAGES if editor_id in each.editor_ids)
-    by_suffix = (e for e in LANGUAGES if path.endswith((e.suffix, *e.own_header_suffixes)))
+    by_suffix = (e for e in LANGUAGES if path.endswith((*e.found_suffixes, *e.own_header_suffixes)))
+    if path.endswith(HIP.suffix):  # Editors that know no HIP are often told to take it for CUDA.
+        return HIP
     return next(by_id, next(by_suffix, None))

@@ -14,8 +14,14 @@ from ptxbuild.core.config.finding import (
 )
 from ptxbuild.core.config.project import FileSettings, Project
 from ptxbuild.core.config.settings import Projects
-from ptxbuild.core.file_settings import is_unlisted
-from ptxbuild.core.registry import LANGUAGES, Language, language_of, source_language
+from ptxbuild.core.file_settings import is_unlisted, triton_notes
+from ptxbuild.core.registry import (
+    LANGUAGES,
+    TRITON_SUFFIXES,
+    Language,
+    language_of,
+    source_language,
+)
 
 if TYPE_CHECKING:
     from ptxbuild.core.includers import Includers
@@ -27,6 +33,7 @@ _PASSED_OVER = (
     *(each.suffix for each in LANGUAGES if not each.is_built),
     *(suffix for each in LANGUAGES for suffix in each.header_suffixes),
 )
+_OPTIONAL = tuple(suffix for each in LANGUAGES for suffix in each.optional_suffixes)
 
 
 class SourceFinder:
@@ -68,7 +75,7 @@ class SourceFinder:
 
     def _find(self, folder: str | None, project: Project, languages: Languages) -> list[str]:
         """The files that are sources by their names and places, or by their compile commands."""
-        suffixes = tuple(each.suffix for each in languages)
+        suffixes = tuple(suffix for each in languages for suffix in each.found_suffixes)
         files = self._by_suffix(folder, project, suffixes)
         owners = self._with_commands(files) | ({project} if project.database else set())
         if others := {suffix for each in owners for suffix in _other_suffixes(each, languages)}:
@@ -80,9 +87,38 @@ class SourceFinder:
             unnamed = [file for file in unlisted if not self.projects.of_file(file).sources]
             strays = in_build_folders(unnamed, folder or project.root)
             files = [file for file in files if file not in strays]
-        if all(each.is_built for each in languages):
-            return files
-        return [file for file in files if not self.is_artifact(file)]
+        if not all(each.is_built for each in languages):
+            files = [file for file in files if not self.is_artifact(file)]
+        if optional := [file for file in files if file.endswith(_OPTIONAL)]:
+            unwanted = self._unwanted(optional, files, folder, project)
+            files = [file for file in files if file not in unwanted]
+        return files
+
+    def _unwanted(
+        self, optional: list[str], files: list[str], folder: str | None, project: Project
+    ) -> set[str]:
+        """The optional sources that nothing asks for, unless there are no others at all.
+
+        Of Triton's files for one kernel, only the first counts.
+        """
+        found = set(files)
+        repeated = {each for each in optional if not found.isdisjoint(_preferred_to(each))}
+        unasked = {each for each in optional if not self._is_asked_for(each)}
+        if not unasked:
+            return repeated
+        usual = tuple(e.suffix for e in LANGUAGES if e.is_built and e.suffix not in _OPTIONAL)
+        others = (
+            f
+            for f in (*files, *self._by_suffix(folder, project, usual))
+            if not f.endswith(_OPTIONAL)
+        )
+        return repeated if all(map(triton_notes, others)) else repeated | unasked
+
+    def _is_asked_for(self, path: str) -> bool:
+        """Whether the settings have its language's own table, or name its suffix in `sources`."""
+        project, language = self.projects.of_file(path), source_language(path)
+        has_table = language.has_headers and project.has_table(language.table)
+        return has_table or project.sources.names_suffix(os.path.splitext(path)[1])
 
     def _by_suffix(self, folder: str | None, project: Project, suffixes: Suffixes) -> list[str]:
         files = []
@@ -110,6 +146,13 @@ class SourceFinder:
             f for f in self._found(None, project, (language,)) if source_language(f).has_headers
         ]
         return self.includers.included(list(filter(self._is_unlisted, files)), files)
+
+
+def _preferred_to(path: str) -> list[str]:
+    """For one of Triton's files, those that stand for its kernel before it does."""
+    stem, suffix = os.path.splitext(path)
+    earlier = TRITON_SUFFIXES[: TRITON_SUFFIXES.index(suffix)] if triton_notes(path) else ()
+    return [stem + each for each in earlier]
 
 
 def _other_suffixes(project: Project, languages: Languages) -> tuple[str, ...]:

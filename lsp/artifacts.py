@@ -38,9 +38,9 @@ def _likely_sources(files: Files, artifact: str) -> list[tuple[str, str]]:
     """Each source and architecture that fits the path, which is `<outputs>/<arch>/<source>`."""
     root, parts = files.project_of(artifact).root, PurePath(artifact).with_suffix("").parts
     archs = ((index, part) for index, part in enumerate(parts) if part in nvptx.ARCHITECTURES)
-    built = [each for each in LANGUAGES if each.is_built]
+    suffixes = [suffix for each in LANGUAGES if each.is_built for suffix in each.found_suffixes]
     stems = [(os.path.join(root, *parts[index + 1 :]), arch) for index, arch in archs]
-    return [(stem + language.suffix, arch) for stem, arch in stems for language in built]
+    return [(stem + suffix, arch) for stem, arch in stems for suffix in suffixes]
 
 
 def _source_line(preview: Preview, built: PtxReading, offset: int) -> int | None:

@@ -20,7 +20,7 @@ from ptxbuild.lsp.documents import Snapshot
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.text import Text
 
-_SUFFIXES = tuple(language.suffix for language in LANGUAGES)
+_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.found_suffixes)
 
 
 class _LenientProjects(Projects):

@@ -11,6 +11,7 @@ import pytest
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.runtime.limits import Limits
+from ptxbuild.core.tools.clang import installation
 from ptxbuild.core.tools.llvm.workers import WorkerPool
 from ptxbuild.core.tools.runner import Runner
 from ptxbuild.core.workspace import Workspace
@@ -65,6 +66,23 @@ def nvdisasm(ptxas):
 def nvcc(program):
     program("g++")
     return toolkit.nvcc_path() or pytest.skip("needs nvcc")
+
+
+@pytest.fixture(scope="session")
+def clang(program):
+    return program("clang-22")
+
+
+@pytest.fixture(scope="session")
+def libclc(clang):
+    return installation.libclc_path(clang) or pytest.skip("needs libclc")
+
+
+@pytest.fixture(scope="session")
+def hip(clang):
+    """The folder of the device libraries, where HIP's headers are installed too."""
+    folder = installation.hip_root() and installation.device_library_folder()
+    return folder or pytest.skip("needs HIP's headers and ROCm's device libraries")
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from typing import Any
 
 from ptxbuild.core.config import settings
 from ptxbuild.core.config.budget import BUDGET_KEYS
+from ptxbuild.core.config.clang_settings import CLANG_TABLES, PREPROCESSOR_KEYS
 from ptxbuild.core.config.cuda_settings import CUDA_KEYS, NUMBERS, STANDARDS, SWITCHES
 from ptxbuild.core.rules.catalog import ALL_RULES, rule_names, rule_summary
 from ptxbuild.core.targets import amdgpu, nvptx
@@ -118,6 +119,8 @@ def _described_keys() -> dict[str, Schema]:
         },
     }
     keys["cuda"] = {"description": "How nvcc compiles .cu sources.", **_cuda(text)}
+    keys["hip"] = _clang("hip", "HIP", keys["cuda"]["properties"])
+    keys["opencl"] = _clang("opencl", "OpenCL C", keys["cuda"]["properties"])
     keys["budget"] = {"description": "The most that `check` lets one kernel use.", **_budget()}
     keys["override"] = {
         "description": "Settings for some of the files. A later override wins over an earlier one.",
@@ -155,6 +158,21 @@ def _cuda(text: Schema) -> Schema:
         limits = {"minimum": least, "maximum": most}
         keys[key] = {"description": f"nvcc's {flag}.", "type": "integer", **limits}
     return table(CUDA_KEYS, keys)
+
+
+def _clang(name: str, language: str, of_cuda: dict[str, Schema]) -> Schema:
+    own = CLANG_TABLES[name]
+    years = [int(each[3:]) for each in own.standards if each.startswith("c++")]
+    keys = {key: of_cuda[key] for key in PREPROCESSOR_KEYS}
+    keys["std"] = {
+        "description": "The standard. By default, clang's.",
+        "enum": [*own.standards, *years],
+    }
+    for key, (if_false, if_true) in own.switches.items():
+        meaning = f"clang's {if_true}." if if_true else f"If false, clang's {if_false}."
+        keys[key] = {"description": meaning, "type": "boolean"}
+    description = f"How clang compiles {language}. With this table, such files count as sources."
+    return {"description": description, **table(own.keys, keys)}
 
 
 def _budget() -> Schema:

@@ -18,6 +18,7 @@ from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.base import source
 from ptxbuild.core.config.inputs import gather_inputs
 from ptxbuild.core.config.settings import settings_places
+from ptxbuild.core.file_settings import triton_notes
 from ptxbuild.core.registry import source_language
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
@@ -63,6 +64,8 @@ def _files_used(task: Task, outcome: Build, arch: str) -> list[str]:
     used = [task.project.settings_path, *outcome.headers.read]
     if task.language.takes_compile_commands:
         used += task.project.command_files
+    if kernel := triton_notes(task.path):
+        used.append(kernel.path)
     if task.language.uses_llvm:
         used += task.inputs.settings.link
     if task.inputs.libdevice and vendor_of_arch(arch) is Vendor.NVIDIA:

@@ -251,7 +251,7 @@ class _Watch:
         yield from (*self._request.paths, *self._request.cuda.include)
         for project in sources:
             yield project.root
-            included = (folder for each in project.sections for folder in each.cuda.folders)
+            included = project.include_folders
             for prefix in (*project.sources.fixed_prefixes(), *included):
                 yield os.path.join(project.root, prefix)
 

@@ -25,6 +25,9 @@ class Globs:
         names = path.split("/")
         return any(_match(pattern, names) for pattern in self.patterns)
 
+    def names_suffix(self, suffix: str) -> bool:
+        return any(name.endswith(suffix) for pattern in self.patterns for name in pattern[-1:])
+
     def fixed_prefixes(self) -> list[str]:
         """For each pattern, the path below which all its matches lie."""
         prefixes = []

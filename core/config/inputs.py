@@ -30,6 +30,11 @@ class Inputs(NamedTuple):
         settings = self.settings._replace(command_line=Options(arch=(arch,)))
         return self._replace(settings=settings, digest=digest(self.digest, arch))
 
+    def with_only(self, options: Options) -> "Inputs":
+        """These inputs with no other options, for the IR that a front end has made."""
+        settings = self.settings._replace(options=Options(), command_line=options)
+        return self._replace(settings=settings, digest=digest(self.digest, "only", options))
+
 
 class TextFile(NamedTuple):
     path: str  # Absolute.

@@ -22,7 +22,7 @@ class FileSettings(NamedTuple):
     rules: tuple[tuple[str, str], ...] = ()  # A rule's name, and a severity or "off".
     command_line: Options = Options()
     first_arch_only: bool = False
-    cuda: CudaSettings = CudaSettings()
+    cuda: CudaSettings = CudaSettings()  # From the table of its language, such as `[hip]`.
     budget: Budget = Budget()
     root: str = ""  # Of its project.
     launch: Launch = Launch()
@@ -36,7 +36,7 @@ class Section(NamedTuple):
     options: Options
     link: tuple[str, ...] | None
     rules: tuple[tuple[str, str], ...]
-    cuda: CudaSettings
+    compilers: tuple[tuple[str, CudaSettings], ...]  # By the names of the tables that it has.
     budget: Budget
     launch: Launch
 
@@ -68,6 +68,12 @@ class Project(NamedTuple):
         return [*filter(None, [self.settings_path]), *libraries]
 
     @property
+    def include_folders(self) -> list[str]:
+        """All that its tables name, from the root."""
+        tables = (table for section in self.sections for _, table in section.compilers)
+        return [folder for table in tables for folder in table.folders]
+
+    @property
     def out_folder(self) -> str:
         return os.path.normpath(os.path.join(self.root, self.out_dir))
 
@@ -83,8 +89,11 @@ class Project(NamedTuple):
         """Whether `sources` takes in the file, as it does every file when it is not set."""
         return not self.sources or self.sources.match(self.relative(path))
 
-    def settings_for(self, path: str, command_line: Options) -> FileSettings:
-        """What the sections say about a file. Later ones win over earlier ones."""
+    def has_table(self, name: str) -> bool:
+        return any(name in dict(section.compilers) for section in self.sections)
+
+    def settings_for(self, path: str, command_line: Options, table: str = "cuda") -> FileSettings:
+        """What the sections say about a file, with one compiler's table. Later ones win."""
         options, cuda, budget, launch = Options(), CudaSettings(), Budget(), Launch()
         link: tuple[str, ...] = ()
         rules: dict[str, str] = {}
@@ -93,7 +102,8 @@ class Project(NamedTuple):
                 options = section.options.over(options)
                 link = link if section.link is None else section.link
                 rules.update(section.rules)
-                cuda, budget = section.cuda.over(cuda), section.budget.over(budget)
+                cuda = dict(section.compilers).get(table, CudaSettings()).over(cuda)
+                budget = section.budget.over(budget)
                 launch = section.launch.over(launch)
         levels = tuple(sorted(rules.items()))
         return FileSettings(

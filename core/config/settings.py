@@ -10,6 +10,7 @@ from ptxbuild.core.base import source
 from ptxbuild.core.base.paths import is_really_within, upwards_from
 from ptxbuild.core.base.suggestions import did_you_mean
 from ptxbuild.core.config.budget import Budget
+from ptxbuild.core.config.clang_settings import CLANG_TABLES
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.database import (
     BUILD_FOLDER,
@@ -33,7 +34,8 @@ from ptxbuild.core.config.project import DEFAULT_OUT_DIR, Project, Section
 
 SETTINGS_FILES = ("ptxbuild.toml", "pyproject.toml")
 
-_SECTION_KEYS = [*OPTION_PARSERS, *LAUNCH_KEYS, "link", "rules", "cuda", "budget"]
+_COMPILER_TABLES = {"cuda": CudaSettings.parse} | {n: t.parse for n, t in CLANG_TABLES.items()}
+_SECTION_KEYS = [*OPTION_PARSERS, *LAUNCH_KEYS, "link", "rules", *_COMPILER_TABLES, "budget"]
 PROJECT_KEYS = ["sources", "exclude", "out-dir", "compile-commands", *_SECTION_KEYS, "override"]
 OVERRIDE_KEYS = ["files", *_SECTION_KEYS]
 RULE_LEVELS = ("error", "warning", "hint", "off")
@@ -208,7 +210,9 @@ def _section(root: str, table: Mapping[str, Any]) -> Section:
         options,
         link if "link" in table else None,
         _rules(table["rules"]) if "rules" in table else (),
-        CudaSettings.parse(_table("cuda", table.get("cuda", {}))),
+        tuple(
+            (n, parse(_table(n, table[n]))) for n, parse in _COMPILER_TABLES.items() if n in table
+        ),
         Budget.parse(_table("budget", table.get("budget", {}))),
         parse_launch(table),
     )

@@ -100,7 +100,7 @@ def _update_others(
     real = os.path.realpath(changed.path)
     for document in server.documents.values():
         earlier = document.analysis
-        if earlier and document is not changed and document.language is changed.language:
+        if earlier and document is not changed and _has_headers(document):
             route = earlier.surroundings.route
             is_source = route is not None and route.way is Alone.SOURCE
             is_header = earlier.surroundings.inclusion is not Inclusion.NEVER and not is_source
@@ -113,12 +113,15 @@ def _update_others(
 
 def _as_of_now(server: Server, document: Document, around: Surroundings) -> Surroundings:
     others = (each for each in server.documents.values() if each is not document)
-    shared = (each for each in others if _is_shared(each) and each.language is document.language)
+    shared = filter(_is_shared, others) if _has_headers(document) else ()
     files = tuple(TextFile(each.path, each.snapshot.text.source) for each in shared)
     return around._replace(open_files=files, folders=Folders(server.folders, server.start_folders))
 
 
 def _is_shared(document: Document) -> bool:
     """Whether it is a file that others could include."""
-    language = document.language
-    return bool(language and language.has_headers and convert.path_of(document.uri))
+    return _has_headers(document) and bool(convert.path_of(document.uri))
+
+
+def _has_headers(document: Document) -> bool:
+    return bool(document.language and document.language.has_headers)

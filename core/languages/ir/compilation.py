@@ -1,6 +1,8 @@
 """One version of a source in LLVM IR."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, SourceMap
@@ -12,8 +14,10 @@ from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.ir.bitcode import read_ir
 from ptxbuild.core.languages.ir.codegen import Generated
 from ptxbuild.core.languages.ir.reconciling import reconcile
+from ptxbuild.core.languages.ir.run_lines import read_run_line
 from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.languages.ir.stored_files import store_file
+from ptxbuild.core.rules.catalog import severity_of
 from ptxbuild.core.targets.target import Target
 
 if TYPE_CHECKING:
@@ -34,11 +38,12 @@ class IrCompilation(Compilation):
     def quick_check(self) -> list[Diagnostic]:
         """Syntax, verifier and rules. After an edit, it looks only at what changed."""
         found = (self.steps.validated(each, self.steps.findings(each)) for each in self.targets)
-        return in_order(diagnostic for each in found for diagnostic in each)
+        return in_order(chain(self._unheeded_options, *found))
 
     def build(self) -> Build:
         build = super().build()
-        if not build.diagnostics:
+        build = build._replace(diagnostics=in_order([*build.diagnostics, *self._unheeded_options]))
+        if not build.diagnostics:  # A stored file could not repeat a warning.
             store_file(self.source, self._generated, self._frontend.runner.cache)
         return build
 
@@ -79,7 +84,19 @@ class IrCompilation(Compilation):
         return Artifact(generated.text, generated.target, source_map)
 
     def _diagnostics(self, target: Target, errors: Sequence[Diagnostic]) -> list[Diagnostic]:
-        return reconcile(self.steps.findings(target), errors, self.steps.module.written)
+        found = reconcile(self.steps.findings(target), errors, self.steps.module.written)
+        return [*self._unheeded_options, *found]
+
+    @cached_property
+    def _unheeded_options(self) -> list[Diagnostic]:
+        """The options of the RUN line by which llc's code may differ from ours."""
+        text, rule = self.steps.module.written.text, "unsupported-run-option"
+        spans = read_run_line(text).others
+        if not spans or (severity := severity_of(rule, self.source.settings.rules)) is None:
+            return []
+        message = "`{}` cannot be passed on to LLVM, so the code may differ from llc's"
+        found = (Diagnostic(rule, message.format(text[slice(*at)]), at, severity) for at in spans)
+        return self.directives.unignored(found)
 
     def _prepare_source_map(self, target: Target) -> object:
         from ptxbuild.core.languages.ir.listings import Lister

@@ -16,10 +16,10 @@ from ptxbuild.core.config.options import (
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.ir.entity import Kind
 from ptxbuild.core.ir.outline import Outline
+from ptxbuild.core.languages.ir.run_lines import read_run_line
 from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.target import Target, Vendor, vendor_of_arch, vendor_of_triple
 
-_RUN_LINE = re.compile(r"RUN:[ \t]*(?:not )?llc\b((?:\\\n[^\n]*?RUN:|[^\n|])*)")
 _TRIPLE_OF_MARCH = {"nvptx": "nvptx-nvidia-cuda", "nvptx64": nvptx.DEFAULT_TRIPLE}
 _MARKS = {
     Vendor.AMD: re.compile(r"amdgpu_(?:kernel|[a-z]s)\b|llvm\.amdgcn\."),
@@ -73,30 +73,29 @@ def resolve_targets(
 
 def _triple_span(outline: Outline) -> Span:
     stated = outline.all(Kind.TRIPLE)
-    return outline.span(stated[-1]) if stated else WHOLE_FILE
+    in_module = outline.span(stated[-1]) if stated else WHOLE_FILE
+    return read_run_line(outline.text).triple_span or in_module
 
 
 def _describe(outline: Outline) -> _SelfDescription:
     heads = "\n".join(entity.head for entity in outline.all(Kind.ATTRIBUTES, Kind.DEFINITION))
     cpus = re.findall(r'"target-cpu"\s*=\s*"([^"]+)"', heads)
     features = ",".join(re.findall(r'"target-features"\s*=\s*"([^"]*ptx[^"]*)"', heads))
-    run = _RUN_LINE.search(outline.text)
-    flags = dict(
-        re.findall(r"\s--?(march|mtriple|mcpu|mattr|O)[= ]?([\w+,.-]+)", run[1] if run else "")
-    )
-    march = flags.get("march", "")
-    run_triple = flags.get("mtriple") or _TRIPLE_OF_MARCH.get(march, march)
-    if run_triple == "amdgcn":
-        run_triple = _default_triple(Vendor.AMD, outline)
+    run = read_run_line(outline.text)
+    of_march = _TRIPLE_OF_MARCH.get(run.march, run.march)
+    if of_march == "amdgcn":
+        of_march = _default_triple(Vendor.AMD, outline)
     # Functions inlined from a library may name an older GPU than the kernels do.
-    cpu = max(cpus, key=_age, default=None) or flags.get("mcpu")
-    triple, triple_cpu = amdgpu.split_triple(outline.target_string(Kind.TRIPLE) or run_triple)
-    cpu = cpu or triple_cpu
+    cpu = max(cpus, key=_age, default=None) or run.cpu
+    # As in llc, `-mtriple` wins over the module's.
+    written = run.triple or outline.target_string(Kind.TRIPLE) or of_march
+    triple, triple_cpu = amdgpu.split_triple(written)
+    arch = cpu or triple_cpu
     return _SelfDescription(
         triple or None,
-        None if cpu in ("generic", "generic-hsa") else cpu,
-        features or flags.get("mattr", ""),
-        int(flags["O"]) if flags.get("O") in ("0", "1", "2", "3") else None,
+        None if arch in ("generic", "generic-hsa") else arch,
+        features or run.features,
+        run.opt_level,
     )
 
 

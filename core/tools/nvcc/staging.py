@@ -19,6 +19,7 @@ from ptxbuild.core.cpp.lexing import has_computed_include, quoted_includes
 from ptxbuild.core.ptx.locations import quoted
 from ptxbuild.core.tools.nvcc.overlay import Overlay
 from ptxbuild.core.tools.nvcc.paths import Roots
+from ptxbuild.core.tools.preprocessor_logs import files_read, folders_searched
 
 _BESIDE = ".ptxbuild-beside"  # A link to the source's own folder, or to its mirror.
 _MIRROR = ".ptxbuild-mirror"
@@ -26,7 +27,6 @@ _OVERLAY = ".ptxbuild-overlay"
 _DEFINES = ".ptxbuild-defines.h"
 _ARGUMENTS = ".ptxbuild-arguments"
 _DEPENDENCIES = ".ptxbuild-dependencies"
-_SEARCH_LIST = re.compile(r"(?s)search starts here:\n(.*?)\nEnd of search list")
 
 
 def plain_name(path: str) -> str:
@@ -75,8 +75,7 @@ class ScratchFolder:
     def headers_read(self) -> list[str]:
         """Their portable paths. Raises SourceError if one was read in place of its unsaved text."""
         rule = os.fsdecode(source.read_bytes(os.path.join(self.folder, _DEPENDENCIES)))
-        words = re.findall(r"(?:\\.|[^\s\\])+", rule.partition(": ")[2], re.ASCII)
-        paths = [re.sub(r"\\([ \t#])|\$(\$)", r"\1\2", word) for word in words[1:]]
+        paths = files_read(rule)[1:]
         if unsaved := dict(self._overlay.texts):
             real = (os.path.realpath(os.path.join(self.folder, path)) for path in paths)
             for name in (os.path.basename(path) for path in real if path in unsaved):
@@ -88,10 +87,7 @@ class ScratchFolder:
 
     def folders_searched(self, log: str) -> list[str]:
         """The include folders, also those passed over for now as missing or repeated."""
-        listed = [line[1:] for found in _SEARCH_LIST.findall(log) for line in found.split("\n")]
-        ignored = re.findall(r'(?m)^ignoring (?:nonexistent|duplicate) directory "(.*)"$', log)
-        ignored += re.findall(r"(?m)warning: (.*): not a directory$", log)
-        folders = (each for each in listed + ignored if each.startswith("/"))
+        folders = folders_searched(log)
         return sorted({self.portable(os.path.join(each, "")) or "./" for each in folders})
 
     def _staged(self, portable: str) -> str:

@@ -14,6 +14,7 @@ from ptxbuild.core.base.keys import Keys
 CORE = Path(keys.__file__).parents[1]
 MAKERS = {
     Keys.NVCC: ["languages.cuda.translations", "tools.nvcc.ptxas_options"],
+    Keys.CLANG: ["languages.clang.translations"],
     Keys.ARTIFACTS: ["artifacts.linking", "artifacts.signatures"],
     Keys.LLVM: ["languages.ir.codegen", "languages.ir.dividing", "tools.llvm.worker"],
     Keys.IR_FILES: ["languages.ir.steps", "rules.ir.intrinsic_unavailable"],
@@ -40,7 +41,7 @@ def test_keys_cover_all_that_their_makers_import(kind):
     [
         ("rules/ir/generic_global.py", {"IR_FILES", "CHECKS"}),
         ("reference/data/libdevice/signatures.tsv", {"LLVM", "IR_FILES", "CHECKS"}),
-        ("languages/cuda/headers.py", {"NVCC", "CHECKS"}),
+        ("languages/cuda/headers.py", {"NVCC", "CLANG", "CHECKS"}),
         ("artifacts/omissions.py", {"ARTIFACTS", "CHECKS"}),
         ("rules/artifact/over_budget.py", {"CHECKS"}),
         ("flow/machine.py", {"STUDIES", "CHECKS"}),

@@ -14,7 +14,9 @@ SUFFIXES = {"llvm": "ll", "cuda": "cu", "ptx": "ptx"}
 WITHOUT_EXAMPLES = ("link-error", "limit-exceeded", "not-checked", "unreadable-file")
 WITHOUT_EXAMPLES += ("invalid-settings", "internal-error", "invalid-ptx")
 WITH_CUDA_EXAMPLES = ("nvcc-error", "nvcc-warning", "over-budget")  # Tested with the commands.
-WITH_EXAMPLES = [name for name in rule_names() if name not in WITHOUT_EXAMPLES + WITH_CUDA_EXAMPLES]
+WITH_CLANG_EXAMPLES = ("clang-error", "clang-warning")  # Tested with the language.
+TESTED_ELSEWHERE = WITHOUT_EXAMPLES + WITH_CUDA_EXAMPLES + WITH_CLANG_EXAMPLES
+WITH_EXAMPLES = [name for name in rule_names() if name not in TESTED_ELSEWHERE]
 
 
 def test_pages_are_generated_from_the_rules():

@@ -81,6 +81,8 @@ def test_every_architecture_builds(workspace):
         ('target triple = "amdgpu9.42-amd-amdhsa"\n', None, None, "amdgcn-amd-amdhsa gfx942 0"),
         (RUN, None, None, "nvptx-nvidia-cuda sm_35 60"),
         (RUN + TRIPLE + OWN, None, None, "nvptx64-nvidia-cuda sm_86 75"),
+        ("; RUN: llc -mtriple=amdgcn -mcpu=gfx1100\n", None, None, "amdgcn gfx1100 0"),
+        ("; RUN: llc -mtriple nvptx\n" + TRIPLE, None, None, "nvptx sm_75 63"),
         (OWN, "sm_80", None, "nvptx64-nvidia-cuda sm_80 75"),
         (COMMENT + OWN, "sm_80", None, "nvptx64-nvidia-cuda sm_90a 80"),
         (COMMENT + OWN, "sm_80", "sm_120", "nvptx64-nvidia-cuda sm_120 87"),

@@ -1,0 +1,1 @@
+"""clang, which turns HIP and OpenCL C into IR."""
