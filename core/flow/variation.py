@@ -6,7 +6,7 @@ from functools import partial
 
 from ptxbuild.core.base.variation import Cause, Variation, find_variation
 from ptxbuild.core.flow.control import Block
-from ptxbuild.core.flow.effects import Effect, effect_of
+from ptxbuild.core.flow.effects import Effect
 from ptxbuild.core.flow.listing import Instruction
 from ptxbuild.core.flow.pointers import address_register, pointer_roots
 from ptxbuild.core.flow.program import Program
@@ -19,7 +19,7 @@ def address_variation(program: Program, access: Instruction) -> Variation[Instru
     def sources(user: Instruction) -> Iterator[Instruction]:
         if user is access:
             return _setters(program, address_register(access), access)
-        names = [*user.inputs, user.guard] if effect_of(user) is not Effect.WARP else []
+        names = [*user.inputs, user.guard] if user.effect is not Effect.WARP else []
         return (each for name in names for each in _setters(program, name, user))
 
     cause = partial(_cause, program)
@@ -36,7 +36,7 @@ def _cause(program: Program, instruction: Instruction) -> Cause | None:
         return Cause("the time", is_per_thread=False)
     if form.name == "call":
         return Cause("the result of a call", is_per_thread=False)
-    if effect_of(instruction) is Effect.WARP or form.name in ("ldmatrix", "mbarrier"):
+    if instruction.effect is Effect.WARP or form.name in ("ldmatrix", "mbarrier"):
         return Cause("an exchange between threads", is_per_thread=False)
     if form.name == "ld" and form.has("volatile", "relaxed", "acquire"):
         return Cause("memory that may change between two threads' loads", is_per_thread=False)
