@@ -2,12 +2,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import building, checking, cuda, cuda_edits, serving, shapes, viewing
+from benchmarks import amd, building, checking, cuda, cuda_edits, serving, shapes, viewing
 from benchmarks.measuring import CORES, Project
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
+        *amd.BENCHMARKS,
         *building.BENCHMARKS,
         *checking.BENCHMARKS,
         *cuda.BENCHMARKS,

@@ -93,7 +93,8 @@ class IrClient(Client):
         preview = self.request("ptxbuild/preview")
         elapsed = time.perf_counter() - start
         assert not preview["stale"]
-        assert str(1_000_000 + self._version) in preview["text"]
+        stored = 1_000_000 + self._version
+        assert str(stored) in preview["text"] or hex(stored) in preview["text"]  # AMD's is hex.
         return elapsed
 
     def _edit(self):

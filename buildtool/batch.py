@@ -15,6 +15,7 @@ from ptxbuild.buildtool.terminal import warn
 from ptxbuild.core.artifacts.results import Build, Check
 from ptxbuild.core.base.diagnostics import Diagnostic
 from ptxbuild.core.base.source import read_bytes
+from ptxbuild.core.config import rocm
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.toolkit import INSTALL_ADVICE
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
@@ -41,9 +42,12 @@ class Batch:
 
     def __init__(self, request: Request) -> None:
         self._assembler = self._packer = None
+        self._wants_cubins = request.cubins
         if request.cubins or request.fatbins:
             option = "--fatbin" if request.fatbins else "--cubin"
-            self._assembler = find_ptxas() or _refuse(option, "ptxas")
+            self._assembler = find_ptxas()
+            if not (self._assembler or (not request.fatbins and rocm.linker_path())):
+                _refuse(option, "ptxas")
         if request.fatbins:
             self._packer = find_fatbinary() or _refuse("--fatbin", "fatbinary")
         self.workspace = Workspace.open(request.limits, request.jobs)
@@ -70,11 +74,8 @@ class Batch:
         self, tasks: Sequence[Task], draft: Callable[[Source], Build] | None = None
     ) -> Iterator[Result[Build]]:
         """With `draft`, that stands in for the compiler. Binaries are made only of its own PTX."""
-        if self._assembler:
-            work = partial(
-                self.workspace.build_binaries, ptxas=self._assembler, fatbinary=self._packer
-            )
-            return self._process(tasks, Build, lambda _: None, work)
+        if self._wants_cubins or self._packer:
+            return self._process(tasks, Build, lambda _: None, self._build_binaries)
         return self._process(
             tasks, Build, self.workspace.recall_build, draft or self.workspace.build
         )
@@ -82,6 +83,14 @@ class Batch:
     def check_all(self, tasks: Sequence[Task], ptxas: Ptxas | None) -> Iterator[Result[Check]]:
         recall = partial(self.workspace.recall_check, ptxas=ptxas)
         return self._process(tasks, Check, recall, partial(self.workspace.check, ptxas=ptxas))
+
+    def _build_binaries(self, source: Source) -> Build:
+        build = self.workspace.build_binaries(
+            source, self._assembler, self._packer, self._wants_cubins
+        )
+        if not self._assembler and build.artifacts.keys() - build.cubins.keys():
+            _refuse("--cubin", "ptxas")  # Only now is it clear that AMD's tools will not do.
+        return build
 
     def _process(
         self,

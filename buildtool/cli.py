@@ -73,7 +73,7 @@ def _parser() -> Parser:
     watch = command("watch", "build, then rebuild on every change", _paths, _target, _out_dir)
     watch.add_argument("--exec", metavar="CMD", help="run this after each successful rebuild")
     for each in (build, watch):
-        each.add_argument("--cubin", action="store_true", help="also write a cubin for each PTX")
+        each.add_argument("--cubin", action="store_true", help="also write cubins, or AMD's .hsaco")
         each.add_argument("--fatbin", action="store_true", help="also write fat binaries")
 
     one_file = command("compile", "compile one file, for other build systems", _target)
@@ -82,7 +82,7 @@ def _parser() -> Parser:
     one_file.add_argument(
         "--depfile", metavar="F", help="write what OUT depends on, for Make or Ninja"
     )
-    one_file.add_argument("--cubin", action="store_true", help="write a cubin instead of PTX")
+    one_file.add_argument("--cubin", action="store_true", help="write a cubin, or AMD's .hsaco")
     one_file.add_argument("--fatbin", action="store_true", help="write one file for all --arch")
     one_file.add_argument("--cmake-arguments", help=argparse.SUPPRESS)  # For the CMake module.
 

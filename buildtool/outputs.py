@@ -16,7 +16,7 @@ from ptxbuild.core.base.paths import is_really_within
 
 MANIFEST_NAME = "manifest.json"
 FATBIN_FOLDER = "fatbin"  # Beside those of the architectures.
-OUTPUT_SUFFIXES = (".ptx", ".s", ".cubin", ".fatbin", os.sep + MANIFEST_NAME)
+OUTPUT_SUFFIXES = (".ptx", ".s", ".cubin", ".hsaco", ".fatbin", os.sep + MANIFEST_NAME)
 
 _PARTIAL_NAME = ".ptxbuild.partial"
 _NOT_OURS = "ptxbuild did not write this file, so it will not replace it; move it away"
@@ -28,7 +28,8 @@ _OTHER_PROJECTS = (
 
 
 def cubin_path(artifact: str) -> str:
-    return os.path.splitext(artifact)[0] + ".cubin"
+    stem, suffix = os.path.splitext(artifact)
+    return stem + (".hsaco" if suffix in (".s", ".hsaco") else ".cubin")
 
 
 def fatbin_path(artifact: str) -> str:
@@ -160,7 +161,7 @@ class OutputFolder:
                 return False
             if path not in self._record.artifacts:
                 raise OSError(errno.EEXIST, _NOT_OURS, full_path)
-        binaries = (cubin_path(path), fatbin_path(path)) if path.endswith(".ptx") else ()
+        binaries = (cubin_path(path), fatbin_path(path)) if is_code(path) else ()
         if outdated := [self.artifacts[each] for each in binaries if each in self.artifacts]:
             self.remove(outdated)  # First, so that they are never seen beside newer PTX.
             self._make_folder(os.path.dirname(full_path))

@@ -10,7 +10,7 @@ from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources
 from ptxbuild.core.base.fingerprints import digest, settled_stamp
 from ptxbuild.core.base.keys import Keys
-from ptxbuild.core.config import toolkit
+from ptxbuild.core.config import rocm, toolkit
 from ptxbuild.core.config.inputs import Inputs, gather_inputs
 from ptxbuild.core.config.project import Project
 from ptxbuild.core.file_settings import has_own_settings
@@ -63,8 +63,9 @@ def plan(sources: Sources, request: Request) -> Iterator[Task]:
 
 
 def _assembler() -> str:
-    """A digest of all that turns PTX into a cubin."""
-    return Keys.ARTIFACTS.of(settled_stamp(toolkit.ptxas_path() or os.devnull))
+    """A digest of all that turns code into a cubin or a code object."""
+    tools = toolkit.ptxas_path(), rocm.assembler_path(), rocm.linker_path()
+    return Keys.ARTIFACTS.of(*(settled_stamp(each or os.devnull) for each in tools))
 
 
 def _packer() -> tuple[str, str | None]:

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from ptxbuild.core.config import toolkit
+from ptxbuild.core.config import rocm, toolkit
 from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.tools.clang import installation
 from ptxbuild.core.tools.llvm.jobs import Identify, JobError
@@ -41,7 +41,9 @@ def describe_clang() -> dict[str, str]:
         found = f"{clang} does not run: {error}"
     parts = {
         "HIP": (installation.hip_root(), installation.INSTALL_HIP),
-        "ROCm libs": (installation.device_library_folder(), installation.INSTALL_DEVICE_LIBRARIES),
+        "llvm-mc": (rocm.assembler_path(), rocm.ASSEMBLER_ADVICE),
+        "ld.lld": (rocm.linker_path(), rocm.LINKER_ADVICE),
+        "ROCm libs": (rocm.device_library_folder(), rocm.LIBRARIES_ADVICE),
         "libclc": (installation.libclc_path(clang), installation.INSTALL_LIBCLC),
     }
     return {"clang": found} | {

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
+from ptxbuild.core.artifacts.omissions import Gap
 from ptxbuild.core.artifacts.results import Build, Check
 from ptxbuild.core.base.diagnostics import (
     WHOLE_FILE,
@@ -121,9 +122,13 @@ class Workspace:
         return self._build(source, may_draft=True)
 
     def build_binaries(
-        self, source: Source, ptxas: Ptxas, fatbinary: Fatbinary | None = None
+        self,
+        source: Source,
+        ptxas: Ptxas | None,
+        fatbinary: Fatbinary | None = None,
+        for_amd: bool = True,
     ) -> Build:
-        """A build with cubins, and a fat binary if there is a tool for that.
+        """A build with cubins or AMD's code objects, and a fat binary if there is a tool for that.
 
         An artifact that does not assemble is held back.
         """
@@ -131,11 +136,14 @@ class Workspace:
 
         build = self.recall_build(source) or self.build(source)
         artifacts, images, fatbin = dict(build.artifacts), [], None
+        hsacos = {}
         errors: list[Diagnostic] = []
         for arch, ptx in build.artifacts.items():
             try:
                 if vendor_of_arch(arch) is Vendor.NVIDIA:
-                    images.append(self._image(source, ptx, arch, ptxas))
+                    images += [self._image(source, ptx, arch, ptxas)] if ptxas else []
+                elif for_amd:
+                    hsacos[arch] = self._hsaco(source, ptx, arch, ptxas)
             except SourceError as error:
                 del artifacts[arch]
                 errors += error.diagnostics
@@ -149,7 +157,7 @@ class Workspace:
         return build._replace(
             diagnostics=in_order([*build.diagnostics, *errors]),
             artifacts=artifacts,
-            cubins={code.gpu: cubin for code, cubin in images},
+            cubins={code.gpu: cubin for code, cubin in images} | hsacos,
             fatbin=fatbin,
         )
 
@@ -164,7 +172,11 @@ class Workspace:
         except SourceError as error:
             check = Check(error.diagnostics, not isinstance(error, NotForGpuError))
         check = check._replace(diagnostics=_for_display(check.diagnostics, source))
-        if check.is_lasting and not others and not source_language(source.path).has_headers:
+        # What was left out may be checked next time, once a tool is installed.
+        is_final = check.is_lasting and all(
+            e.gap is not Gap.INLINE_ASSEMBLY for e in check.omissions
+        )
+        if is_final and not others and not source_language(source.path).has_headers:
             self._runner.cache.put(_check_key(source, ptxas), check)
         return check
 
@@ -191,11 +203,25 @@ class Workspace:
         except (ProgramStoppedError, OSError) as error:
             raise SourceError(interrupted(error)) from None
         except CubinError as error:
-            # A check finds the same, and knows where.
-            unplaced = Diagnostic("ptxas-error", f"ptxas: {error}")
-            found = self.check(source, ptxas).diagnostics
-            placed = [d for d in found if d.rule == unplaced.rule and d.severity is Severity.ERROR]
-            raise SourceError(*placed or [unplaced]) from None
+            raise self._placed(source, ptxas, ["ptxas-error"], f"ptxas: {error}") from None
+
+    def _hsaco(self, source: Source, assembly: str, arch: str, ptxas: Ptxas | None) -> bytes:
+        from ptxbuild.core.artifacts.amd_examination import ASSEMBLER_ERROR, UNDEFINED_SYMBOL
+        from ptxbuild.core.artifacts.hsacos import HsacoError, make_hsaco
+
+        try:
+            return make_hsaco(assembly, arch, self._runner)
+        except HsacoError as error:
+            rules = [ASSEMBLER_ERROR, UNDEFINED_SYMBOL]
+            raise self._placed(source, ptxas, rules, str(error)) from None
+
+    def _placed(
+        self, source: Source, ptxas: Ptxas | None, rules: Sequence[str], message: str
+    ) -> SourceError:
+        """An assembler's refusal as a check finds it, which knows where it is."""
+        found = self.check(source, ptxas).diagnostics
+        placed = [d for d in found if d.rule in rules and d.severity is Severity.ERROR]
+        return SourceError(*placed or [Diagnostic(rules[0], message)])
 
     def _frontend(self, language: Language) -> Frontend:
         with self._lock:

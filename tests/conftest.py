@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ptxbuild.core.config import toolkit
+from ptxbuild.core.config import rocm, toolkit
 from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.tools.clang import installation
@@ -81,13 +81,18 @@ def libclc(clang):
 @pytest.fixture(scope="session")
 def hip(clang):
     """The folder of the device libraries, where HIP's headers are installed too."""
-    folder = installation.hip_root() and installation.device_library_folder()
+    folder = installation.hip_root() and rocm.device_library_folder()
     return folder or pytest.skip("needs HIP's headers and ROCm's device libraries")
 
 
 @pytest.fixture(scope="session")
 def libdevice():
     return toolkit.libdevice_path() or pytest.skip("needs libdevice")
+
+
+@pytest.fixture(scope="session")
+def device_libraries():
+    return rocm.device_library_folder() or pytest.skip("needs ROCm's device libraries")
 
 
 @pytest.fixture(scope="session")

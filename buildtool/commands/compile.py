@@ -41,9 +41,8 @@ def run(arguments: Namespace) -> int:
 
     request.report_unused_archs({path: outcome.artifacts})
     arch, text = next(iter(outcome.artifacts.items()))
-    if (request.cubins or request.fatbins) and arch not in outcome.cubins:
-        option = "--fatbin" if request.fatbins else "--cubin"
-        raise UsageError(f"{option} is for NVIDIA GPUs, and this file is for {arch}")
+    if request.fatbins and not outcome.fatbin:
+        raise UsageError(f"--fatbin is for NVIDIA GPUs, and this file is for {arch}")
     contents = outcome.fatbin or outcome.cubins.get(arch) or source.encode(text)
     if output is None:
         sys.stdout.buffer.write(contents)

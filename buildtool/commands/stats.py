@@ -31,6 +31,7 @@ _FIGURES = (
     "block",
 )
 _HEADINGS = ("arch", *_FIGURES, "limited by", "kernel")
+_AMD_REGISTERS = ("scalar_registers", "vector_registers", "accumulator_registers")
 _NAME_WIDTH = 64
 
 _Row = tuple[str, Usage]
@@ -64,9 +65,12 @@ def run(arguments: Namespace) -> int:
 def _json(rows: list[_Row]) -> str:
     def record(path: str, usage: Usage) -> dict[str, object]:
         occupancy, step = usage.occupancy, usage.next_step
+        fields = usage._asdict()
+        amd = fields.pop("amd")
         return {
             "path": path,
-            **usage._asdict(),
+            **fields,
+            **{kind: getattr(amd, kind) for kind in _AMD_REGISTERS if amd},
             "occupancy": occupancy and round(occupancy.fraction, 4),
             "block_size": occupancy and occupancy.block_size,
             "limited_by": occupancy and occupancy.limited_by,
@@ -100,11 +104,12 @@ def _table(rows: list[_Row]) -> str:
 
 
 def _remark(usage: Usage) -> str:
+    parts = [usage.registers_by_kind] if usage.amd else []
     if usage.dynamic_shared_bytes is None:
-        return "uses dynamic shared memory of unknown size; state it with `dynamic-shared`"
-    step = usage.next_step
-    dynamic = f"{usage.dynamic_shared_bytes:,} bytes of shared memory are dynamic"
-    return "; ".join([dynamic] * bool(usage.dynamic_shared_bytes) + [str(step)] * bool(step))
+        parts.append("uses dynamic shared memory of unknown size; state it with `dynamic-shared`")
+    elif usage.dynamic_shared_bytes:
+        parts.append(f"{usage.dynamic_shared_bytes:,} bytes of shared memory are dynamic")
+    return "; ".join([*parts, str(step)] if (step := usage.next_step) else parts)
 
 
 def _cells(usage: Usage) -> list[str]:

@@ -5,20 +5,26 @@ from collections.abc import Iterator
 
 from ptxbuild.core.base.edits import Span
 
-_BODY = re.compile(
-    r"; -- Begin function (.+)\n(?s:(.*?))(?:\t\.section\t\.rodata|\n\.Lfunc_end\d+:)"
-)
+BEGIN = "; -- Begin function "
+
+_END = re.compile(r"\n\.Lfunc_end\d+:")
 
 
 def bodies(assembly: str) -> Iterator[tuple[str, Span]]:
     """Each function's name, and the lines of its code."""
-    for match in _BODY.finditer(assembly):
-        yield match[1], Span(match.start(2), match.end(2) - match[2].endswith("\n"))
+    position = 0
+    while (begin := assembly.find(BEGIN, position)) >= 0:
+        start = assembly.find("\n", begin) + 1
+        if not (start and (label := _END.search(assembly, start))):
+            return
+        descriptor = assembly.rfind("\n\t.section\t.rodata", start, label.start())
+        position = label.start() if descriptor < 0 else descriptor
+        yield assembly[begin + len(BEGIN) : start - 1], Span(start, position)
 
 
 def kernels(assembly: str) -> set[str]:
     """The names of the kernels and shaders."""
-    functions = assembly.split("; -- Begin function ")[1:]
+    functions = assembly.split(BEGIN)[1:]
     return {each.partition("\n")[0] for each in functions if "\n; Kernel info:" in each}
 
 

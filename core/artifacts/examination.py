@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ptxbuild.core.amdgcn.usage import amd_usage
+from ptxbuild.core.artifacts.amd_examination import examine_amd
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.artifacts.figures import completed
@@ -60,7 +60,7 @@ class Examiner(NamedTuple):
         """What the artifact shows, beyond what is `known` from the source."""
         try:
             if artifact.target.vendor is Vendor.AMD:
-                found = _examine_amd(artifact)
+                found = examine_amd(artifact, self.settings, self.runner)
             else:
                 found = self._assemble(artifact, options)
         except UnsupportedTargetError as error:
@@ -141,12 +141,6 @@ def _with_allocas_counted(kernels: list[Usage], ptx: str) -> list[Usage]:
 
 def _listed(names: Sequence[str]) -> str:
     return f"`{names[0]}`" + (f" and {len(names) - 1} more" if names[1:] else "")
-
-
-def _examine_amd(artifact: Artifact) -> Check:
-    kernels = list(amd_usage(artifact.text, artifact.target.arch))
-    gap = Omission(Gap.INLINE_ASSEMBLY, "LLVM copies it unread, and nothing here assembles for AMD")
-    return Check(kernels=kernels, omissions=[gap] if ";;#ASMSTART" in artifact.text else [])
 
 
 def with_severity(omission: Omission, settings: FileSettings, directives: Directives) -> Omission:

@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
+from ptxbuild.core.amdgcn.metadata import kernel_metadata
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.formats import AMDGCN
 from ptxbuild.core.artifacts.launching import Launches
@@ -21,15 +23,18 @@ _INSTRUCTION = re.compile(r"(?:\A|;)(?>(?:[\s{}]++|[\w$%]++:(?!:))*)[@a-z]")
 
 
 def completed(kernels: Sequence[Usage], artifact: Artifact, launches: Launches) -> list[Usage]:
-    """The figures with each kernel's instructions, and on NVIDIA its occupancy."""
+    """The figures with each kernel's instructions, and its occupancy under its launches."""
     if not kernels:
         return []
     counts = instruction_counts(artifact)
     kernels = [each._replace(instructions=counts.get(each.kernel, 0)) for each in kernels]
     if artifact.target.vendor is Vendor.AMD:
-        return kernels
-    bounds = launch_bounds(artifact.text)
-    dynamic = _with_dynamic_shared([each.kernel for each in kernels], artifact.text)
+        required = {each.name: each.required_threads for each in kernel_metadata(artifact.text)}
+        bounds: dict[str, Bounds] = {k: {"required_threads": v} for k, v in required.items()}
+        dynamic = {each.kernel for each in kernels if each.dynamic_shared_bytes is None}
+    else:
+        bounds = launch_bounds(artifact.text)
+        dynamic = _with_dynamic_shared([each.kernel for each in kernels], artifact.text)
     return [
         _at_worst(
             each, launches.get(each.kernel, ()), bounds.get(each.kernel, {}), each.kernel in dynamic
@@ -43,12 +48,17 @@ def instruction_counts(artifact: Artifact) -> dict[str, int]:
     text = artifact.text
     if artifact.target.vendor is Vendor.AMD:
         bodies = ((name, text[start:end]) for name, (start, end) in AMDGCN.bodies(text))
-        return {name: sum(map(AMDGCN.is_code, body.split("\n"))) for name, body in bodies}
+        return {name: _amd_instruction_count(body) for name, body in bodies}
     return {
         name: len(_INSTRUCTION.findall(_WITHOUT_SEMICOLON.sub(" ", text[start:end])))
         for name, _, _, (_, end), start in functions(text)
         if start is not None
     }
+
+
+@lru_cache(maxsize=512)  # An edit leaves most functions as they were.
+def _amd_instruction_count(body: str) -> int:
+    return sum(map(AMDGCN.is_code, body.split("\n")))
 
 
 def _with_dynamic_shared(kernels: Sequence[str], ptx: str) -> set[str]:

@@ -1,13 +1,18 @@
 """What differs between PTX and AMD's assembly, for code that handles both."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ptxbuild.core.amdgcn import functions as amdgcn
+from ptxbuild.core.amdgcn import stitching as amdgcn_stitching
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.numbering import Numbering
+from ptxbuild.core.base.stitching import Body, Skeleton
 from ptxbuild.core.ptx import functions as ptx
+from ptxbuild.core.ptx import stitching as ptx_stitching
+from ptxbuild.core.ptx.numbering import NUMBERING
 from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, NAME
 from ptxbuild.core.targets.target import Target, Vendor, vendor_of_arch
 
@@ -32,7 +37,9 @@ class AssemblyFormat(NamedTuple):
     bodies: Callable[[str], Iterator[tuple[str, Span]]]  # Each function's name and its lines.
     # Lines that differ between a module and a part of it, or with line information and without.
     not_code: re.Pattern[str]
-    can_stitch: bool  # AMD's back end looks across functions.
+    numbering: Numbering
+    take_apart: Callable[[str], Skeleton]  # Raises UnstitchableError.
+    stitch: Callable[[Skeleton, Mapping[str, Body]], str]
     comment: str  # What starts one.
     symbols: Callable[[str], Iterator[Symbol]]  # In any layout, unlike `bodies`.
     # Patterns that few commands need, and so are not compiled ahead:
@@ -90,7 +97,9 @@ PTX = AssemblyFormat(
     "ptx",
     ptx.bodies,
     re.compile(r"\s*(?://|\$L__\w+:|\.(?:loc|file|shared)\s|$)"),
-    can_stitch=True,
+    numbering=NUMBERING,
+    take_apart=ptx_stitching.take_apart,
+    stitch=ptx_stitching.stitch,
     comment="//",
     symbols=_ptx_symbols,
     prose=COMMENT_OR_STRING.pattern,
@@ -107,7 +116,9 @@ AMDGCN = AssemblyFormat(
     "asm",
     amdgcn.bodies,
     re.compile(r"\s*(?:[;.]|\S+:(?:\s|$)|$)"),
-    can_stitch=False,
+    numbering=amdgcn_stitching.NUMBERING,
+    take_apart=amdgcn_stitching.take_apart,
+    stitch=amdgcn_stitching.stitch,
     comment=";",
     symbols=_amd_symbols,
     prose=r';.*|"(?>(?:[^"\\\n]|\\.)*)"?',

@@ -22,7 +22,7 @@ _COMMON = ("base", "targets", "ptx", "config")
 _TOOLS = (*_COMMON, "tools/ptxas.py", "tools/versions.py")
 _IR = (*_COMMON, "amdgcn", "artifacts/formats.py", "ir", "reference", "tools/llvm", "languages/ir")
 _RULE_PARTS = ("ir", "liveness.py", "catalog.py", "rule.py", "ir_context.py", "ir_running.py")
-_IR_RULES = tuple(f"rules/{each}" for each in _RULE_PARTS)
+_IR_RULES = tuple(f"rules/{each}" for each in (*_RULE_PARTS, "misspellings.py"))
 _KERNEL_RULES = ("rules/kernel", "rules/catalog.py", "rules/rule.py")
 
 
@@ -32,7 +32,14 @@ class Keys(Enum):
     NVCC = (*_TOOLS, "cpp", "tools/nvcc", "tools/preprocessor_logs.py", "languages/cuda")
     CLANG = (*NVCC, "tools/clang", "languages/clang")
     # Figures, binaries and SASS.
-    ARTIFACTS = (*_TOOLS, "amdgcn", "artifacts", "tools/fatbinary.py", "tools/nvdisasm.py")
+    ARTIFACTS = (
+        *_TOOLS,
+        "amdgcn",
+        "artifacts",
+        "tools/fatbinary.py",
+        "tools/nvdisasm.py",
+        "tools/code_objects.py",
+    )
     LLVM = (*_IR, _LLVM)
     # Rules can hold a whole file back, but change no function's code.
     IR_FILES = (*LLVM, *_IR_RULES)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import digest
-from ptxbuild.core.config import toolkit
+from ptxbuild.core.config import rocm, toolkit
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import FileSettings
@@ -24,6 +24,7 @@ class Inputs(NamedTuple):
     libraries: tuple[Library, ...]
     libdevice: Library | None
     digest: str  # Holds no path, so that checkouts share results, and nothing about CUDA.
+    device_libraries: tuple[Library, ...] = ()  # ROCm's.
 
     def for_arch(self, arch: str) -> "Inputs":
         """These inputs as they would be under `--arch`."""
@@ -83,9 +84,11 @@ def gather_inputs(settings: FileSettings) -> Inputs:
     """The settings with their libraries. Raises OSError if one cannot be read."""
     libraries = tuple(map(_read, settings.link))
     libdevice = _read(path) if (path := toolkit.libdevice_path()) else None
-    digests = [library and library.digest for library in (*libraries, libdevice)]
+    folder = rocm.device_library_folder()
+    of_rocm = tuple(_read(os.path.join(folder, name)) for name in rocm.DEVICE_LIBRARIES if folder)
+    digests = [library and library.digest for library in (*libraries, libdevice, *of_rocm)]
     for_ir = settings._replace(link=(), cuda=CudaSettings(), root="")
-    return Inputs(settings, libraries, libdevice, digest(for_ir, digests))
+    return Inputs(settings, libraries, libdevice, digest(for_ir, digests), of_rocm)
 
 
 def _read(path: str) -> Library:

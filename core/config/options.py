@@ -69,6 +69,8 @@ def parse_size(text: str) -> int:
 
 
 def parse_arch(name: str) -> str:
+    if ":" in name:
+        return _parse_target_id(name)
     arch = amdgpu.CHIP_NAMES.get(name, name)
     if arch not in nvptx.ARCHITECTURES and arch not in amdgpu.ARCHITECTURES:
         known = [*nvptx.ARCHITECTURES, *amdgpu.ARCHITECTURES]
@@ -77,6 +79,17 @@ def parse_arch(name: str) -> str:
         advice = advice or "; names look like sm_80 or gfx90a"
         raise InvalidOptionError(f"unknown architecture `{name}`{advice}", name)
     return arch
+
+
+def _parse_target_id(name: str) -> str:
+    first, *modes = name.split(":")
+    processor = parse_arch(first)
+    known = amdgpu.target_ids(processor)
+    if (target_id := ":".join([processor, *sorted(modes)])) in known:
+        return target_id
+    settings = [each.partition(":")[2] for each in known if each.count(":") == 1]
+    advice = f"{processor} takes {', '.join(sorted(settings)) or 'nothing after its name'}"
+    raise InvalidOptionError(f"unknown target ID `{name}`; {advice}", name)
 
 
 def _parse_archs(value: object) -> tuple[str, ...] | None:

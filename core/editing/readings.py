@@ -1,16 +1,18 @@
 """Which kind of reading answers for each language."""
 
+from ptxbuild.core.editing.amdgcn import AmdgcnReading
 from ptxbuild.core.editing.answers import Reading
 from ptxbuild.core.editing.cuda import CudaReading
 from ptxbuild.core.editing.ir.reading import IrReading
 from ptxbuild.core.editing.ptx.reading import PtxReading
 from ptxbuild.core.reference import lookup, ptx
-from ptxbuild.core.registry import CUDA, IR, PTX, Language
+from ptxbuild.core.registry import AMDGCN, CUDA, IR, PTX, Language
 
 _READINGS: dict[Language | None, type[Reading]] = {
     IR: IrReading,
     CUDA: CudaReading,
     PTX: PtxReading,
+    AMDGCN: AmdgcnReading,
 }
 
 

@@ -1,7 +1,7 @@
 """A source, read and rewritten to LLVM 22, and the GPUs it is for."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from ptxbuild.core.base import source
@@ -11,6 +11,7 @@ from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.promotion import generic_managed_variables, move
+from ptxbuild.core.ir.retargeting import retargeted
 from ptxbuild.core.ir.symbols import all_symbols, is_imported, mentions, users
 from ptxbuild.core.ir.tokens import COMMENT, NAME, STRING
 from ptxbuild.core.ir.upgrades.all import find_upgrades
@@ -83,10 +84,11 @@ class Module:
         """The text of a job, with other text in place of some entities."""
         outline = self.outline
         replacements = dict.fromkeys(outline.all(Kind.TRIPLE, Kind.DATA_LAYOUT), "")
-        if target.vendor is Vendor.AMD:
-            retargeted = outline.all(Kind.ATTRIBUTES, Kind.DEFINITION)
-            replacements |= _retarget(retargeted, target.arch)
         replacements |= replaced or {}
+        if target.vendor is Vendor.AMD:
+            for entity in outline.all(Kind.ATTRIBUTES, Kind.DEFINITION):
+                if '"target-' in entity.head:
+                    replacements[entity] = retargeted(replacements.get(entity, entity.text), target)
         edits = (Edit(*outline.span(entity), text) for entity, text in replacements.items())
         return Rewrite(outline.text, edits)
 
@@ -120,16 +122,3 @@ def _promotions(outline: Outline) -> Iterator[Edit]:
     for entity, declared in generic_managed_variables(outline).items():
         for user, edit in move(entity, declared, users(outline)[entity.name], Space.GLOBAL.value):
             yield edit.shifted(outline.start(user))
-
-
-def _retarget(entities: Iterable[Entity], arch: str) -> dict[Entity, str]:
-    """Blanks the attributes for another GPU, which AMD's back end would obey over the target."""
-
-    def blank(match: re.Match[str]) -> str:
-        return '"retargeted"'.ljust(len(match[0]))  # A group must not be empty.
-
-    return {
-        entity: re.sub(r'"target-(?:cpu|features)"\s*=\s*"[^"]*"', blank, entity.text)
-        for entity in entities
-        if (cpu := re.search(r'"target-cpu"\s*=\s*"([^"]*)"', entity.head)) and cpu[1] != arch
-    }

@@ -10,6 +10,7 @@ condition, written as in `ptx_needs`. `inferred` marks words that no manual was 
 from collections.abc import Sequence
 from typing import Any
 
+from ptxbuild.core.reference.availability import describe_needs
 from ptxbuild.core.reference.entry import Entry
 from ptxbuild.core.reference.glossary import meaning_of
 from ptxbuild.core.reference.intrinsics import find_intrinsic, intrinsic_names
@@ -36,7 +37,8 @@ def lookup(name: str) -> Entry | None:
     glossaries = table.get("means", {}), _GLOSSARY.get("parts")
     parts = [(f".{word}", meaning_of(word, *glossaries)) for word in words]
     parts += [(f"%{operand}", _GLOSSARY.get("operands").get(operand)) for operand in operands]
-    facts = [("Convergent", _CONVERGENT)] * ("convergent" in intrinsic.properties)
+    facts = [("Needs", describe_needs(intrinsic))] if intrinsic.amd_architectures else []
+    facts += [("Convergent", _CONVERGENT)] * ("convergent" in intrinsic.properties)
     facts += [("Unconfirmed", _INFERRED)] * table.get("inferred", False)
     return Entry(
         name,

@@ -1,8 +1,10 @@
 """Says in plain words which GPU or PTX version something needs."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from ptxbuild.core.reference.intrinsics import Intrinsic
+from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.nvptx import ARCHITECTURES, format_version
 from ptxbuild.core.targets.target import Target, Vendor
 
@@ -15,6 +17,10 @@ def unavailability(intrinsic: Intrinsic, target: Target) -> str | None:
     vendor = _VENDOR_OF_FAMILY.get(intrinsic.name.split(".")[1])
     if vendor not in (None, target.vendor):
         return f"{subject} exists only on {vendor} GPUs; this file is built for {target.arch}"
+    # Features that were asked for by name can give a GPU what it lacks.
+    archs = intrinsic.amd_architectures if vendor is Vendor.AMD and not target.amd_features else ()
+    if archs and target.processor not in archs:
+        return needs_other_arch(subject, archs, target)
     if vendor is not Vendor.NVIDIA:
         return None
     lowest = intrinsic.ptx_version(target.arch)
@@ -54,6 +60,8 @@ def compiles_for_other_arch(subject: str, examples: Sequence[str], target: Targe
 
 def describe_needs(intrinsic: Intrinsic) -> str:
     """Where it works, such as "sm_89 or newer; PTX 7.8 or newer; PTX 8.1 on sm_89"."""
+    if archs := intrinsic.amd_architectures:
+        return "any AMD GPU" if archs == amdgpu.ARCHITECTURES else describe_archs(archs, 3)
     versions = {arch: intrinsic.ptx_version(arch) or 0 for arch in intrinsic.architectures}
     lowest = min(versions.values())
     clauses = [_describe_architectures(intrinsic.architectures)]
@@ -76,10 +84,28 @@ def _describe_architectures(archs: Sequence[str]) -> str:
 
 def describe_archs(archs: Sequence[str], shortest_range: int = 4) -> str:
     """The architectures as "A or newer", as "A to D", or else one by one."""
+    if archs[0] in amdgpu.ARCHITECTURES:
+        return _describe_amd_archs(archs)
     known = list(ARCHITECTURES)
     from_first = known[known.index(archs[0]) :] if archs[0] in known else []
     if list(archs) == from_first:
         return f"{archs[0]} or newer"
     if len(archs) >= shortest_range and list(archs) == from_first[: len(archs)]:
         return f"{archs[0]} to {archs[-1]}"
-    return " or ".join(filter(None, [", ".join(archs[:-1]), archs[-1]]))
+    return _one_of(archs)
+
+
+def _describe_amd_archs(archs: Sequence[str]) -> str:
+    """Runs of neighbours. A generic target follows from the processors that it covers."""
+    known = [each for each in amdgpu.ARCHITECTURES if "generic" not in each]
+    parts = []
+    for run in (list(run) for has, run in groupby(known, archs.__contains__) if has):
+        if len(run) < 3:
+            parts += run
+        else:
+            parts.append(f"{run[0]} or newer" if run[-1] == known[-1] else f"{run[0]} to {run[-1]}")
+    return _one_of(parts or archs)
+
+
+def _one_of(names: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

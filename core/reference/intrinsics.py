@@ -1,7 +1,7 @@
-"""LLVM's intrinsics: their signatures and, for NVIDIA's, what they were measured to become.
+"""LLVM's intrinsics: their signatures and where they were measured to work.
 
-`python -m tools.intrinsic_table` writes both tables. Every build consults them, so they are
-searched in place.
+`python -m tools.intrinsic_table` and its `.amd` write the tables. Every build consults them, so
+they are searched in place.
 """
 
 import re
@@ -11,10 +11,12 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.reference.sorted_table import SortedTable
+from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.nvptx import ARCHITECTURES
 
 SIGNATURES = SortedTable("intrinsic_signatures.tsv")
 MEASUREMENTS = SortedTable("intrinsic_measurements.tsv")
+AMD_MEASUREMENTS = SortedTable("amdgcn_measurements.tsv")
 
 LIST_SEPARATOR = "; "
 
@@ -74,6 +76,16 @@ class Intrinsic(NamedTuple):
         """NVIDIA's architectures on which it works, oldest first."""
         return tuple(_version_spans(self.support))
 
+    @property
+    def amd_architectures(self) -> tuple[str, ...]:
+        """AMD's processors for which some overload of it compiles. Empty if that is not known."""
+        row = AMD_MEASUREMENTS.row(self.name)
+        return (
+            tuple(a for run in row[1].split() for a in _run(run, amdgpu.ARCHITECTURES))
+            if row
+            else ()
+        )
+
     def ptx_version(self, arch: str) -> int | None:
         """The lowest PTX version with which it works on `arch`, or None if `arch` lacks it."""
         span = _version_spans(self.support).get(arch)
@@ -132,15 +144,19 @@ def _parse_immediate(text: str) -> tuple[int, range | None]:
     return position, range(*bounds) if bounds else None
 
 
+def _run(text: str, order: Sequence[str]) -> Sequence[str]:
+    """The architectures of `FIRST[..LAST]`."""
+    first, _, last = text.partition("..")
+    return order[order.index(first) : order.index(last or first) + 1]
+
+
 @cache
 def _version_spans(support: str) -> dict[str, VersionSpan]:
     """Reads clauses of `FIRST[..LAST]:LOWEST[-HIGHEST]`. Each GPU's own minimum applies too."""
-    order = list(ARCHITECTURES)
     spans = {}
     for clause in support.split():
         architectures, _, versions = clause.partition(":")
-        first, _, last = architectures.partition("..")
         lowest, *highest = map(int, versions.split("-"))
-        for arch in order[order.index(first) : order.index(last or first) + 1]:
+        for arch in _run(architectures, list(ARCHITECTURES)):
             spans[arch] = VersionSpan(max(lowest, ARCHITECTURES[arch]), *highest)
     return spans

@@ -15,7 +15,7 @@ _TOPICS = {
     "llvm.amdgcn.": ("amdgcn",),
     "llvm.": ("ir",),
     "__nv_": ("libdevice",),
-    "": ("ir", "ptx", "sass"),
+    "": ("ir", "ptx", "sass", "amd_instructions"),
 }
 
 
@@ -25,7 +25,7 @@ class Topic(Protocol):
 
 
 def lookup(name: str) -> Entry | None:
-    """The entry for a name as it is written in IR, PTX or SASS, with or without its `@`."""
+    """The entry for a name as it is written in IR, PTX or machine code, with or without its `@`."""
     return next(entries(name), None)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from itertools import product
 
 KERNEL_TRIPLE = "amdgcn-amd-amdhsa"
 SHADER_TRIPLE = "amdgcn-amd-amdpal"
@@ -10,6 +11,8 @@ DATA_LAYOUT = (
     "-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256"
     "-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 )
+
+MAX_THREADS = 1024  # In one workgroup.
 
 ARCHITECTURES = (
     "gfx600", "gfx601", "gfx602", "gfx700", "gfx701", "gfx702", "gfx703", "gfx704", "gfx705",
@@ -31,6 +34,12 @@ CHIP_NAMES = {
     "tongapro": "gfx805", "stoney": "gfx810",
 }  # fmt: skip
 
+# The modes that a target ID can turn on or off, in its order, with the processors that have each.
+MODES = {
+    "sramecc": ("gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx9-4-generic"),
+    "xnack": ("gfx801", "gfx810", "gfx9", "gfx101", "gfx10-1-generic"),
+}
+
 SHADER_CONVENTIONS = frozenset(
     f"amdgpu_{stage}"
     for stage in ("cs", "cs_chain", "cs_chain_preserve", "es", "gs", "hs", "ls", "ps", "vs")
@@ -48,6 +57,22 @@ class Space(IntEnum):
     BUFFER_FAT_POINTER = 7
     BUFFER_RESOURCE = 8
     BUFFER_STRIDED_POINTER = 9
+
+
+def processor(target_id: str) -> str:
+    return target_id.partition(":")[0]
+
+
+def target_ids(name: str) -> list[str]:
+    """Every target ID of a processor, in LLVM's spelling. None if there is no such processor."""
+    modes = [mode for mode, prefixes in MODES.items() if name.startswith(prefixes)]
+    settings = product(*(("", f":{mode}+", f":{mode}-") for mode in modes))
+    return [name + "".join(each) for each in settings] if name in ARCHITECTURES else []
+
+
+def has_wide_waves(arch: str) -> bool:
+    """Whether its waves always have 64 lanes. Later GPUs' have 32 unless asked otherwise."""
+    return not arch.startswith("gfx1")
 
 
 def lds_limit(arch: str) -> int:

@@ -1,6 +1,7 @@
 """How many warps of a kernel one NVIDIA multiprocessor can hold at once."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ptxbuild.core.targets import nvptx
@@ -91,10 +92,16 @@ def next_step(arch: str, demand: Demand, now: Occupancy) -> Step | None:
     unit = MULTIPROCESSORS.get(nvptx.generation(arch))
     if unit is None or now.block_size is None or now.limited_by is None:
         return None
+    return least_saving(demand, now, lambda less: _occupancy(unit, less, now.block_size or WARP))
+
+
+def least_saving(
+    demand: Demand, now: Occupancy, occupancy_of: Callable[[Demand], Occupancy]
+) -> Step | None:
+    """`next_step` for any GPU."""
 
     def after(resource: str, saving: int) -> Occupancy:
-        less = demand._replace(**{resource: getattr(demand, resource) - saving})
-        return _occupancy(unit, less, now.block_size or WARP)
+        return occupancy_of(demand._replace(**{resource: getattr(demand, resource) - saving}))
 
     for resource, least in (("registers", _FEWEST_REGISTERS), ("shared_bytes", 0)):
         savings = range(1, getattr(demand, resource) - least + 1)

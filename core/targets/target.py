@@ -16,7 +16,7 @@ class Target(NamedTuple):
     """One GPU, with the options that shape its code."""
 
     triple: str
-    arch: str
+    arch: str  # For AMD, a target ID such as `gfx90a:xnack+`.
     ptx_version: int = 0  # 0 for AMD.
     opt_level: int = 2
     optimize_ir: bool = False
@@ -35,7 +35,18 @@ class Target(NamedTuple):
 
     @property
     def features(self) -> str:
-        return f"+ptx{self.ptx_version}" if self.ptx_version else self.amd_features
+        if self.ptx_version:
+            return f"+ptx{self.ptx_version}"
+        return ",".join(filter(None, (self.amd_features, self.modes)))
+
+    @property
+    def processor(self) -> str:
+        return amdgpu.processor(self.arch)
+
+    @property
+    def modes(self) -> str:
+        """What a target ID adds to its processor, as LLVM's features: `+xnack`."""
+        return ",".join(each[-1] + each[:-1] for each in self.arch.split(":")[1:])
 
 
 def vendor_of_arch(arch: str) -> Vendor:

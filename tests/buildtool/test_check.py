@@ -86,14 +86,6 @@ def test_a_budget_without_ptxas_is_said_not_to_be_enforced(project):
     assert "so no budget was enforced: --no-ptxas was given" in result.stderr
 
 
-@pytest.mark.parametrize("options", [[], ["--no-ptxas"]])
-def test_inline_assembly_for_amd_is_said_not_to_be_checked(project, options):
-    project.write("k.ll", f"; ptxbuild: arch=gfx90a\n{BAD_ASSEMBLY}")
-    result = project.run("check", *options)
-    assert "nothing found; 1 only in part" in result.stdout
-    assert "the inline assembly of k.ll was not checked" in result.stderr
-
-
 @pytest.mark.parametrize(
     ("comment", "reason"), [("triple=nvptx-nvidia-cuda", "32-bit"), ("arch=sm_101a", "sm_101a")]
 )

@@ -75,6 +75,7 @@ def test_amd_names_are_as_the_source_has_them(project):
     project.build()
     listed = project.manifest("gfx90a")["artifacts"][0]["kernels"]
     assert [(k["name"], k["parameters"][0]["name"]) for k in listed] == [(n, n) for n in names]
+    project.write("ptxbuild.toml", "rules.assembler-error = 'off'")  # It cannot read some of them.
     rows = json.loads(project.run("stats", "--output-format=json").stdout)
     assert [each["kernel"] for each in rows] == names
 

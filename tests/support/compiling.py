@@ -47,7 +47,8 @@ def whole_artifact(runner, text, like, **settings):
 
 
 def ptx_version(ptx):
-    return int("".join(re.search(r"\.version (\d+)\.(\d)", ptx).groups()))
+    stated = re.search(r"\.version (\d+)\.(\d)", ptx)
+    return int("".join(stated.groups())) if stated else 0
 
 
 def code_lines(assembly, comment="//"):

@@ -3,8 +3,6 @@
 import argparse
 import shutil
 import sys
-from collections.abc import Iterable
-from pathlib import Path
 
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.reference.intrinsics import MEASUREMENTS, SIGNATURES
@@ -13,6 +11,7 @@ from tools.intrinsic_table.check import measurement_differences, signature_diffe
 from tools.intrinsic_table.probes import probes_for
 from tools.intrinsic_table.rows import measurement_rows
 from tools.intrinsic_table.signatures import read_signatures, signature_row
+from tools.intrinsic_table.tables import write_table
 
 # Target-independent intrinsics that only newer GPUs have.
 ALSO_MEASURED = ("llvm.stackrestore", "llvm.stacksave")
@@ -44,15 +43,9 @@ def main() -> None:
         ]
         sys.exit("\n".join(differences) or None)
     measurements = measurement_rows(ptxas, probes, list(ARCHITECTURES))
-    _write(MEASUREMENTS.path, "name, support, lowering, note, refused by", measurements)
+    write_table(MEASUREMENTS.path, "name, support, lowering, note, refused by", measurements)
     columns = "name, results, parameters, immediates, properties"
-    _write(SIGNATURES.path, columns, map(signature_row, intrinsics))
-
-
-def _write(path: str, columns: str, rows: Iterable[tuple[str, ...]]) -> None:
-    lines = [f"# Written by tools.intrinsic_table: {columns}", *sorted(map("\t".join, rows))]
-    Path(path).write_text("\n".join(lines) + "\n", newline="\n")
-    print(f"{path}: {len(lines) - 1} rows")
+    write_table(SIGNATURES.path, columns, map(signature_row, intrinsics))
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ def _explain(name: str, products: Products) -> str:
     if intrinsic and target:
         if reason := why_unavailable(target, intrinsic):
             verdict = f"**Not available:** {reason}."
-        elif name.startswith("@llvm.nvvm."):  # Only these were measured on each architecture.
+        elif name.startswith("@llvm.nvvm.") or intrinsic.amd_architectures:  # They were measured.
             verdict = f"**Available** on {target.arch}, which this file is built for."
     return sections(entry.markdown(), verdict)
 

@@ -116,7 +116,7 @@ class BackendFailure:
             return list(compress(archs, self._runner.in_parallel(works, archs)))
 
         if target.vendor is Vendor.AMD:
-            samples = working([each for each in _AMD_SAMPLES if each != target.arch])
+            samples = working([each for each in _AMD_SAMPLES if each != target.processor])
             return compiles_for_other_arch(subject, samples, target) if samples else None
         if not any(map(works, _NVIDIA_SAMPLES)):
             return None

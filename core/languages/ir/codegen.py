@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.base.stitching import Skeleton, UnstitchableError
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.module import Module
 from ptxbuild.core.languages.ir.closure import describe
-from ptxbuild.core.languages.ir.naming import ptx_name
+from ptxbuild.core.languages.ir.naming import artifact_name
 from ptxbuild.core.languages.ir.recipes import Recipe, put_together
 from ptxbuild.core.languages.ir.units import Units
 from ptxbuild.core.languages.ir.unnamed import with_placeholders
-from ptxbuild.core.ptx.stitching import Skeleton, UnstitchableError, take_apart
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.llvm.jobs import FailureKind, Generate, JobError
 from ptxbuild.core.tools.runner import Runner
@@ -67,7 +68,9 @@ class UnitGenerator:
         self._target = target
         self._linked = linked
         self._runner = runner
-        self._functions = module.outline.definitions
+        self._resident = units.coupling.resident
+        self._names = {each: artifact_name(each, target) for each in module.outline.definitions}
+        self._functions = [each for each in self._names if each not in self._resident]
         plain, linking = (
             Keys.LLVM.of("body", target, each) for each in ("", linked.libraries_digest)
         )
@@ -86,6 +89,7 @@ class UnitGenerator:
         work: list[Sequence[Entity]] = list(batches(missing, self._runner.pool.size))
         if self._find_skeleton() is None:
             work.insert(0, ())
+            missing += (each for each in self._names if each in self._resident)
         errors = list(filter(None, self._runner.in_parallel(self._compile, work)))
         if errors:
             worst = max(errors, key=lambda error: error.cause.kind is FailureKind.LIMIT)
@@ -94,15 +98,14 @@ class UnitGenerator:
         key = self._skeleton_key(self._unfaithful())
         if self._find_skeleton() is None and (error := self._compile(())):
             raise error
-        names = {ptx_name(function): self._keys[function] for function in self._functions}
-        return Generated(
-            put_together(key, names, self._stored), self._target, Recipe(key, names), missing
-        )
+        names = {self._names[function]: self._keys[function] for function in self._functions}
+        text = put_together(key, names, self._stored, self._target.arch)
+        return Generated(text, self._target, Recipe(key, names), missing)
 
     def _unfaithful(self) -> frozenset[Entity]:
         """The functions for which no stub can stand, so that the skeleton needs their bodies."""
         stored = ((each, self._stored.get(self._keys[each])) for each in self._functions)
-        return frozenset(function for function, entry in stored if entry and not entry[1])
+        return self._resident.union(each for each, entry in stored if entry and not entry[1])
 
     def _skeleton_key(self, kept: frozenset[Entity]) -> str:
         if kept not in self._skeleton_keys:
@@ -125,33 +128,37 @@ class UnitGenerator:
             else:
                 self._compile_skeleton()
         except JobError as error:
-            return GenerationError(error, batch)
+            return GenerationError(error, batch or [f for f in self._names if f in self._resident])
         return None
 
     def _compile_bodies(self, batch: Sequence[Entity]) -> None:
         library = self._linked.text if any(map(self._units.links, batch)) else ""
-        functions, _ = self._run(self._units.batch_text(batch), library)
+        functions, _ = self._run(self._units.batch_text(batch, self._target), library)
         bodies = {function.name: function.body for function in functions}
         for function in batch:
-            if (body := bodies.get(ptx_name(function))) is None:
+            if (body := bodies.get(self._names[function])) is None:
                 raise UnstitchableError
-            is_faithful = self._units.stub_is_faithful(function, body.template)
+            is_faithful = self._units.coupling.is_stub_faithful(function, body.template)
             self._store(self._keys[function], (body, is_faithful))
 
     def _compile_skeleton(self) -> None:
         kept = self._unfaithful()
         text = self._module.for_llvm(self._target, self._units.skeleton_stubs(kept)).text
         functions, ending = self._run(text, self._linked.text)
-        count = len(self._functions)
-        if [each.name for each in functions[:count]] != list(map(ptx_name, self._functions)):
+        bodies = {function.name: function.body for function in functions}
+        if len(bodies) < len(functions) or not bodies.keys() >= set(self._names.values()):
             raise UnstitchableError
-        # What follows the module's own functions was linked in, and keeps its bodies.
-        emptied = [function._replace(body=None) for function in functions[:count]]
-        self._store(self._skeleton_key(kept), Skeleton([*emptied, *functions[count:]], ending))
+        for function, name in self._names.items():
+            if body := bodies[name]:
+                self._units.coupling.check_code(function, body.template)
+        # What is resident or was linked in keeps its body.
+        stubs = {self._names[function] for function in self._functions}
+        emptied = [each._replace(body=None) if each.name in stubs else each for each in functions]
+        self._store(self._skeleton_key(kept), Skeleton(emptied, ending))
 
     def _run(self, text: str, library: str) -> Skeleton:
         job = Generate(with_placeholders(text), self._target, library)
-        return take_apart(self._runner.run(job))
+        return format_of(self._target).take_apart(self._runner.run(job))
 
     def _store(self, key: str, value: object) -> None:
         self._stored[key] = value

@@ -10,15 +10,22 @@ from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import address_taken, all_symbols, is_defined, is_imported
 from ptxbuild.core.ir.tokens import STRING, unquote
+from ptxbuild.core.languages.ir.coupling import Coupling
 from ptxbuild.core.languages.ir.naming import is_reserved, is_unnamed, ptx_name
+from ptxbuild.core.languages.ir.ptx_coupling import PtxCoupling
+from ptxbuild.core.targets.target import Target, Vendor
 
 _STRUCTORS = ("@llvm.global_ctors", "@llvm.global_dtors")
 # A number that LLVM counts through the module, or the comments that it puts around assembly.
-_UNSTITCHABLE_ASSEMBLY = re.compile(r"\$\{:uid\}|inline asm")
+_UNSTITCHABLE_ASSEMBLY = re.compile(
+    r"\$\{:uid\}|inline asm|;;#ASM|Begin function|\.LBB|\.AMDGPU|amdhsa|\.amdgpu_metadata"
+)
 
 
-def can_divide(outline: Outline, linked: Linked) -> bool:
+def can_divide(outline: Outline, linked: Linked, target: Target) -> bool:
     functions = outline.definitions
+    if target.vendor is Vendor.AMD and not target.triple.endswith("-amdhsa"):
+        return False  # The other runtimes' metadata is not by kernel.
     if len(functions) < 2 or outline.has_duplicates or not all(f.body_start for f in functions):
         return False
     types, library = outline.all(Kind.TYPE), linked.outline
@@ -33,6 +40,15 @@ def can_divide(outline: Outline, linked: Linked) -> bool:
         or (types and outline.start(types[-1]) > outline.start(functions[0]))
         or (library and (linked.displaces_symbol or _is_entangled(library, outline)))
     )
+
+
+def coupling_of(outline: Outline, linked: Linked, target: Target) -> Coupling:
+    """Raises UnstitchableError where the target's back end needs the whole module."""
+    if target.vendor is Vendor.NVIDIA:
+        return PtxCoupling(outline, linked)
+    from ptxbuild.core.languages.ir.amd_coupling import AmdCoupling
+
+    return AmdCoupling(outline, linked)
 
 
 def _has_debug_table(outline: Outline) -> bool:

@@ -1,4 +1,4 @@
-"""Finds what a module needs of the user's libraries and of libdevice."""
+"""Finds what a module needs of the user's libraries, and of libdevice or ROCm's."""
 
 from collections.abc import Iterator, Mapping
 
@@ -16,6 +16,11 @@ from ptxbuild.core.ir.symbols import all_symbols, is_defined
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.languages.ir.bitcode import read_ir
 from ptxbuild.core.languages.ir.clashes import Meanings
+from ptxbuild.core.languages.ir.device_libraries import (
+    DEVICE_FUNCTION,
+    control_constants,
+    device_code,
+)
 from ptxbuild.core.languages.ir.naming import (
     are_one_symbol,
     displaces_symbol,
@@ -44,26 +49,35 @@ def link_libraries(module: Module, target: Target, inputs: Inputs, runner: Runne
 def _link(module: Module, target: Target, inputs: Inputs, runner: Runner) -> Linked:
     needed = module.imports
     wants_libdevice = any(name.startswith(_LIBDEVICE_PREFIX) for name in needed)
-    if not (wants_libdevice or (needed and inputs.libraries)):
+    of_rocm = inputs.device_libraries if target.vendor is Vendor.AMD else ()
+    wants_rocm = of_rocm and any(map(DEVICE_FUNCTION.match, needed))
+    if not (wants_libdevice or wants_rocm or (needed and inputs.libraries)):
         return Linked()
+    controls = control_constants(module.outline, target) if of_rocm else ""
     # Most options leave the libraries' IR alone.
     target = Target(target.triple, target.arch, short_pointers=target.short_pointers)
     libdevice = inputs.libdevice if target.vendor is Vendor.NVIDIA else None
-    libraries_digest = digest([each and each.digest for each in (*inputs.libraries, libdevice)])
+    all_libraries = (*inputs.libraries, libdevice, *of_rocm)
+    libraries_digest = digest([each and each.digest for each in all_libraries], controls)
 
     def extraction() -> Extract:
         resolution = Resolution(_modules(inputs, target, runner), target)
         contents: list[str | bytes] = list(resolution.texts(needed))
         uses = wants_libdevice or any(_LIBDEVICE_PREFIX[1:] in text for text in map(str, contents))
         contents += [libdevice.data] if libdevice and uses else []
-        names = frozenset(map(bare, needed - resolution.suppliers.keys()))
-        return Extract(tuple(contents), names, target)
+        unsupplied = needed - resolution.suppliers.keys()
+        if of_rocm:
+            users = [*unsupplied, *map(_declarations, resolution.texts(needed))]
+            contents += filter(None, [device_code(users, of_rocm, controls, target, runner)])
+        return Extract(tuple(contents), frozenset(map(bare, unsupplied)), target)
 
     key = Keys.LLVM.of("libraries", target, libraries_digest, sorted(needed))
     try:
         text = runner.cached(key, extraction)
     except JobError as error:
         raise _blame(error, inputs, target, runner) from None
+    if target.vendor is Vendor.AMD:
+        libraries_digest = key  # A caller is fitted to its callee, whose other users shape it.
     if renames := library_renames(library_outline(text), module.outline):
         text = Rewrite(text, renaming(library_outline(text), renames)).text
         key, libraries_digest = digest(key, renames), digest(libraries_digest, renames)
@@ -96,6 +110,10 @@ def _modules(inputs: Inputs, target: Target, runner: Runner) -> dict[Library, Mo
         if vendor_of_triple(triple) in (None, target.vendor):
             modules[library] = module
     return modules
+
+
+def _declarations(library: str) -> str:
+    return " ".join(each.name for each in library_outline(library).all(Kind.DECLARATION))
 
 
 def _clashes(

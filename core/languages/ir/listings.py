@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ptxbuild.core.artifacts.formats import PTX, AssemblyFormat, format_of, is_instruction
+from ptxbuild.core.artifacts.formats import AssemblyFormat, format_of, is_instruction
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.base.numbering import Counter
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import instructions
 from ptxbuild.core.ir.outline import Outline
@@ -23,12 +24,13 @@ from ptxbuild.core.languages.ir.steps import Steps
 from ptxbuild.core.languages.ir.units import Units
 from ptxbuild.core.languages.ir.unnamed import PLACEHOLDER, with_placeholders
 from ptxbuild.core.ptx.locations import located, named_files
-from ptxbuild.core.ptx.numbering import Counter, renumbered
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.llvm.jobs import FailureKind, Generate, JobError
 
-_REGISTER = re.compile(r"%[a-z]+\d+")
-_COMPUTATION = re.compile(r"\t(?!ld\.param)[a-z]")  # Loading a parameter belongs to the header.
+_REGISTER = re.compile(r"%[a-z]+\d+|(?<=[ |-])v\d+")
+_REGISTER_RANGE = re.compile(r"v\[(\d+):(\d+)\]")
+# Loading a parameter belongs to the header, as does what AMD's scalar unit sets up.
+_COMPUTATION = re.compile(r"\t(?!ld\.param|s_|v_(?:write|read)lane|(?:buffer|scratch)_)[a-z]")
 
 
 @dataclass(eq=False)
@@ -77,7 +79,9 @@ class Lister:
     def listings(self, functions: Sequence[Entity]) -> dict[Entity, Listing]:
         """The listing of each function that LLVM compiles now, or did with the same text."""
         units, arch = self._units, self._target.arch
-        numbers = {each: number for number, each in enumerate(self._module.outline.definitions)}
+        places = {name: n for n, name in enumerate(units.coupling.order)} if units else {}
+        numbers = {each: places.get(each.name, 0) for each in functions}
+        form = format_of(self._target)
         keys = {each: self._key(units, each) if units else self._whole_key for each in functions}
         known = {each: _known(each).get(arch, _Known("", 0, None)) for each in functions}
         unknown = {f: key for f, key in keys.items() if known[f][:2] != (key, numbers[f])}
@@ -86,7 +90,7 @@ class Lister:
             for function, key in unknown.items():
                 listing = known[function].listing
                 if stored := found.get(function.name):
-                    lines = _renumbered(stored[0], numbers[function]) if units else stored[0]
+                    lines = _renumbered(stored[0], numbers[function], form) if units else stored[0]
                     listing = Listing(lines, *stored[1:])
                 known[function] = _known(function)[arch] = _Known(key, numbers[function], listing)
         return {function: each.listing for function, each in known.items() if each.listing}
@@ -112,7 +116,7 @@ class Lister:
     def _some(self, units: Units, batch: Sequence[Entity]) -> dict[str, _Stored]:
         library = self._linked.text if any(map(units.links, batch)) else ""
         try:
-            found = self._compile(units.batch_text(batch), batch, library)
+            found = self._compile(units.batch_text(batch, self._target), batch, library)
         except JobError as error:
             if len(batch) == 1 or error.kind is FailureKind.LIMIT:
                 return {}
@@ -155,7 +159,7 @@ class Lister:
         form = format_of(self._target)
         outline = Outline(text, self._module.outline)
         names = [each.name for each in functions if each.name in outline.by_name]
-        text = marked(outline, names)
+        text = marked(outline, names, marks_entry=True)
         text = with_placeholders(text) if self._units else text
         assembly = self._runner.run(Generate(text, self._target, library, is_marked=True))
         files = {file: names[int(n)] for file, n in named_files(assembly).items() if n.isdecimal()}
@@ -180,8 +184,7 @@ def _read(body: str, function: Entity, files: Mapping[str, str], form: AssemblyF
         if form.is_code(line):
             index = index_of_line(origin[0].line) if origin else HEADER
             code.append(_Located(line, name if index == HEADER else origin[0].path, index))
-    if form is PTX:
-        _place_unlocated(code, function)
+    _place_unlocated(code, function)
     inlined: dict[str, list[int]] = {}
     for number, each in enumerate(code):
         if each.owner != name:
@@ -203,7 +206,7 @@ def _place_unlocated(code: list[_Located], function: Entity) -> None:
     }
     next_user: dict[str, _Located] = {}
     for number, each in reversed(list(enumerate(code))):
-        registers = _REGISTER.findall(each.line)
+        registers = _registers(each.line)
         if each.origin == HEADER and _COMPUTATION.match(each.line) and registers:
             each = next_user.get(registers[0], each)._replace(line=each.line)
             if each.owner == function.name and each.origin != HEADER:
@@ -214,9 +217,16 @@ def _place_unlocated(code: list[_Located], function: Entity) -> None:
         next_user |= dict.fromkeys(registers, each)
 
 
-def _renumbered(lines: list[str], number: int) -> list[str]:
+def _registers(line: str) -> list[str]:
+    def listed(span: re.Match[str]) -> str:
+        return " ".join(f"v{number}" for number in range(int(span[1]), int(span[2]) + 1)[:32])
+
+    return _REGISTER.findall(_REGISTER_RANGE.sub(listed, line) if "v[" in line else line)
+
+
+def _renumbered(lines: list[str], number: int, form: AssemblyFormat) -> list[str]:
     """Labels as they are in the whole module. Unnamed globals keep the numbers of the source."""
-    text = renumbered(
+    text = form.numbering.renumbered(
         "\n".join(lines), lambda each: number if each.counter is Counter.FUNCTION else each.value
     )
     text = re.sub(r" // callseq .*", "", text)

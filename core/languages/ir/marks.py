@@ -22,8 +22,12 @@ _DEBUG_FLAG = re.compile(r'!"(Debug Info Version|Dwarf Version)"')
 _HAS_DEBUG_INFO = re.compile(r"!dbg|!DI[A-Z]")
 
 
-def marked(outline: Outline, names: Sequence[str]) -> str:
-    """The text with our debug locations. A function's file is called by its place in `names`."""
+def marked(outline: Outline, names: Sequence[str], marks_entry: bool = False) -> str:
+    """The text with our debug locations. A function's file is called by its place in `names`.
+
+    AMD's back end loads a kernel's arguments at the location of its first instruction. With
+    `marks_entry`, that is one of ours, which gives no code and has the header's location.
+    """
     edits = list(_without_debug_info(outline))
     nodes = [
         f"!llvm.dbg.cu = !{{!{_UNIT}}}",
@@ -36,6 +40,8 @@ def marked(outline: Outline, names: Sequence[str]) -> str:
     for number, name in enumerate(names):
         function, scope = outline.by_name[name], f"!{_UNIT + 2 + number}"
         own = [insertion(function.body_start, f" !dbg {scope} ")]
+        if marks_entry and "amdgpu_kernel" in function.head:
+            own += _entry_mark(function, scope)
         for line, end in _instruction_ends(function):
             own.append(insertion(end, f", !dbg !DILocation(line: {line}, scope: {scope})"))
         edits += (edit.shifted(outline.start(function)) for edit in own)
@@ -45,6 +51,13 @@ def marked(outline: Outline, names: Sequence[str]) -> str:
             f" spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !{_UNIT})"
         )
     return "\n".join([Rewrite(outline.text, edits).text, *nodes])
+
+
+def _entry_mark(function: Entity, scope: str) -> list[Edit]:
+    listed = (each for each in instructions(function) if not _is_debug_record(each))
+    first = next((each for each in listed if each.opcode != "alloca"), None)
+    call = f"call void @llvm.sideeffect(), !dbg !DILocation(line: 1, scope: {scope}) "
+    return [insertion(first.start, call)] if first else []
 
 
 def index_of_line(line: int) -> int:

@@ -11,8 +11,8 @@
 
 from collections.abc import Sequence
 
-from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError
+from ptxbuild.core.base.stitching import UnstitchableError
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.config.inputs import Inputs
 from ptxbuild.core.ir.linked import Linked
@@ -24,7 +24,7 @@ from ptxbuild.core.languages.ir.codegen import (
     UnitGenerator,
     generate_whole,
 )
-from ptxbuild.core.languages.ir.dividing import can_divide
+from ptxbuild.core.languages.ir.dividing import can_divide, coupling_of
 from ptxbuild.core.languages.ir.intrinsic_names import find_unknown_intrinsics
 from ptxbuild.core.languages.ir.libraries import link_libraries
 from ptxbuild.core.languages.ir.ptx_version import choose_ptx_version
@@ -32,7 +32,6 @@ from ptxbuild.core.languages.ir.reconciling import reconcile
 from ptxbuild.core.languages.ir.targets import resolve_targets
 from ptxbuild.core.languages.ir.units import Units
 from ptxbuild.core.languages.ir.validity import find_invalid_ir
-from ptxbuild.core.ptx.stitching import UnstitchableError
 from ptxbuild.core.rules.ir_context import Context
 from ptxbuild.core.rules.ir_running import run_rules
 from ptxbuild.core.targets.target import Target, Vendor
@@ -48,7 +47,6 @@ class Steps:
     ) -> None:
         self.inputs = inputs
         self.runner = runner
-        self._units: Units | None = previous._units if previous else None
         self._linked: dict[Target, tuple[Target, Linked]] = {}
         self._findings: dict[Target, list[Diagnostic]] = {}
         self.module: Module = Module(text, previous.module if previous else None)
@@ -56,6 +54,8 @@ class Steps:
         self.targets, self._own_ptx_version = resolve_targets(
             self.module.written, self.directives, inputs.settings
         )
+        is_same_vendor = previous and previous.targets[0].vendor is self.targets[0].vendor
+        self._units: Units | None = previous._units if previous and is_same_vendor else None
 
     def linked(self, target: Target) -> tuple[Target, Linked]:
         """One of `targets` with its PTX version chosen, and what it needs of the libraries."""
@@ -92,16 +92,16 @@ class Steps:
     def units(self, target: Target, linked: Linked) -> Units | None:
         """The module's functions as units. None where it must be compiled whole."""
         outline = self.module.outline
-        can_stitch = format_of(target).can_stitch and not target.optimize_ir
-        if not (can_stitch and can_divide(outline, linked)):
+        if target.optimize_ir or not can_divide(outline, linked, target):
             return None
         known = self._units
-        if not (known and known.outline is outline and known.linked == linked.names):
+        if not (known and known.outline is outline and known.coupling.linked == linked):
             try:
-                self._units = Units(outline, linked.names, known)
+                coupling = coupling_of(outline, linked, target)
+                known = self._units = Units(outline, linked.names, coupling, known)
             except UnstitchableError:
                 return None
-        return self._units
+        return known
 
     def code(self, target: Target) -> Generated:
         """The PTX or assembly. Raises SourceError for any error, a rule's too."""

@@ -12,8 +12,6 @@ from ptxbuild.core.targets import amdgpu, nvptx
 if TYPE_CHECKING:
     from ptxbuild.core.languages.ir.codegen import Generated
 
-_ARCHITECTURES = frozenset({*nvptx.ARCHITECTURES, *amdgpu.ARCHITECTURES})
-
 
 def store_file(source: Source, generated: Mapping[str, "Generated"], cache: Cache) -> None:
     """Stores recipes here, which are small, and shares finished text, which can be checked."""
@@ -27,7 +25,7 @@ def recall_file(source: Source, cache: Cache) -> dict[str, str]:
     stored = cache.get(_key(source)) or []
     if isinstance(stored, list):  # It was downloaded.
         return _by_arch(stored)
-    artifacts = {arch: follow_recipe(Recipe(*recipe), cache) for arch, recipe in stored.items()}
+    artifacts = {arch: follow_recipe(Recipe(*each), arch, cache) for arch, each in stored.items()}
     return artifacts if all(artifacts.values()) else {}
 
 
@@ -37,7 +35,11 @@ def download_file(source: Source, cache: Cache) -> dict[str, str]:
 
 def _is_valid(texts: Texts) -> bool:
     """Whether a download is pairs of a known architecture, which names a folder, and a text."""
-    return len(texts) % 2 == 0 and _ARCHITECTURES.issuperset(texts[::2])
+    return len(texts) % 2 == 0 and all(map(_is_arch, texts[::2]))
+
+
+def _is_arch(name: str) -> bool:
+    return name in nvptx.ARCHITECTURES or name in amdgpu.target_ids(amdgpu.processor(name))
 
 
 def _by_arch(texts: Texts) -> dict[str, str]:

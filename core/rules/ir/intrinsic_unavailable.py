@@ -40,7 +40,7 @@ from ptxbuild.core.reference.availability import unavailability
 from ptxbuild.core.reference.intrinsics import Refuser, find_intrinsic
 from ptxbuild.core.rules.ir_context import Context, Finding
 from ptxbuild.core.rules.rule import Rule
-from ptxbuild.core.targets.target import Target
+from ptxbuild.core.targets.target import Target, Vendor
 
 
 def _find(function: Entity, context: Context) -> Iterator[Finding]:
@@ -56,6 +56,9 @@ def _problem(name: str, target: Target) -> str | None:
     intrinsic = find_intrinsic(bare(name))
     if intrinsic and intrinsic.refused_by is Refuser.PTXAS:
         return f"`{intrinsic.name}` cannot be used: {intrinsic.note.rstrip('.')}"
+    if intrinsic and intrinsic.overloaded and target.vendor is Vendor.AMD:
+        # Only some types were measured, so LLVM has the last word on AMD's own.
+        intrinsic = None if intrinsic.amd_architectures else intrinsic
     return unavailability(intrinsic, target) if intrinsic else None
 
 

@@ -23,11 +23,11 @@ define ptx_kernel void @fill() "nvvm.minctasm"="2" {
 from collections.abc import Collection, Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.base.edits import Edit, Span
-from ptxbuild.core.base.suggestions import closest
+from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ir.attributes import written_attributes
 from ptxbuild.core.ir.entity import Entity, Kind
-from ptxbuild.core.rules.ir_context import Context, Finding, Repair
+from ptxbuild.core.rules.ir_context import Context, Finding
+from ptxbuild.core.rules.misspellings import ignored_key
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets import nvvm_annotations
 from ptxbuild.core.targets.target import Vendor
@@ -51,13 +51,9 @@ def _find(context: Context) -> Iterator[Finding]:
 
 
 def _unknown(entity: Entity, span: Span, key: str, what: str, known: Collection[str]) -> Finding:
-    message = f"LLVM ignores the {what} `{key}`"
-    if key == "nvvm.kernel":
-        return Finding(entity, span, f"{message}; give the function the `ptx_kernel` convention")
-    if (meant := closest(key, sorted(known))) is None:
-        return Finding(entity, span, message)
-    repair = Repair(f"Change it to `{meant}`", [(entity, Edit(*span, f'"{meant}"'))])
-    return Finding(entity, span, f"{message}; did you mean `{meant}`?", [repair])
+    finding = ignored_key(entity, span, key, what, () if key == "nvvm.kernel" else known)
+    advice = "; give the function the `ptx_kernel` convention" * (key == "nvvm.kernel")
+    return finding._replace(message=finding.message + advice)
 
 
 RULE = Rule(Severity.WARNING, in_module=_find, vendor=Vendor.NVIDIA)

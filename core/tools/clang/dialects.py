@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.source import saved_text
+from ptxbuild.core.config import rocm
 from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.clang import installation
@@ -95,12 +96,12 @@ def find_platform(clang: str, dialect: Dialect, vendor: Vendor) -> Platform:
             return Platform(dialect, (libclc,))
         lack = "OpenCL's built-in functions for NVIDIA were not found"
         raise ClangUnavailableError(f"{lack}; {installation.INSTALL_LIBCLC}")
-    folder, lacks = installation.device_library_folder(), []
+    folder, lacks = rocm.device_library_folder(), []
     root = installation.hip_root() if dialect is Dialect.HIP else ""
     if root is None:
         lacks.append(f"HIP's headers were not found; {installation.INSTALL_HIP}")
     if folder is None:
-        advice = installation.INSTALL_DEVICE_LIBRARIES
+        advice = rocm.LIBRARIES_ADVICE
         lacks.append(f"ROCm's device libraries were not found; {advice}")
     if root is None or folder is None:
         raise ClangUnavailableError(". ".join(lacks))

@@ -1,15 +1,13 @@
-"""Finds clang, HIP's headers and the device libraries. Only the environment chooses them."""
+"""Finds clang, HIP's headers and libclc. Only the environment chooses them."""
 
 import os
 import shutil
 from collections.abc import Iterable
-from glob import escape, glob
+
+from ptxbuild.core.config import rocm
 
 INSTALL_CLANG = "install clang 22 (`clang-22` on Debian) or ROCm, or name one in PTXBUILD_CLANG"
 INSTALL_HIP = "install ROCm or Debian's `libamdhip64-dev`, or set HIP_PATH"
-INSTALL_DEVICE_LIBRARIES = (
-    "install ROCm or conda-forge's `rocm-device-libs`, or set HIP_DEVICE_LIB_PATH"
-)
 INSTALL_LIBCLC = "install libclc (`libclc-22` on Debian), or name its folder in PTXBUILD_LIBCLC"
 
 _HIP_HEADER = "include/hip/hip_runtime.h"
@@ -20,22 +18,13 @@ def clang_path() -> str | None:
     """clang 22 if it is there, since its IR is the one that our LLVM reads."""
     if (named := os.environ.get("PTXBUILD_CLANG")) is not None:
         return _on_path(named) if named else None
-    of_rocm = (os.path.join(root, "llvm", "bin", "clang") for root in _rocm_roots())
+    of_rocm = (os.path.join(root, "llvm", "bin", "clang") for root in rocm.roots())
     return next(filter(None, map(_on_path, ["clang-22", *of_rocm, "clang"])), None)
 
 
 def hip_root() -> str | None:
     """The folder whose `include` has HIP's headers."""
-    return _first_with(_HIP_HEADER, _named("HIP_PATH") or [*_rocm_roots(), "/usr"])
-
-
-def device_library_folder() -> str | None:
-    """The folder with ROCm's `ocml.bc` and the rest."""
-    places = ("amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/llvm/lib/clang/*/lib/amdgcn/bitcode")
-    patterns = [f"{escape(root)}/{place}" for root in _rocm_roots() for place in places]
-    patterns += ["/usr/lib*/llvm*/lib/clang/*/amdgcn/bitcode", "/usr/lib*/*/amdgcn/bitcode"]
-    found = (folder for pattern in patterns for folder in sorted(glob(pattern), reverse=True))
-    return _first_with("ocml.bc", _named("HIP_DEVICE_LIB_PATH") or found)
+    return _first_with(_HIP_HEADER, _named("HIP_PATH") or [*rocm.roots(), "/usr"])
 
 
 def libclc_path(clang: str) -> str | None:
@@ -44,10 +33,6 @@ def libclc_path(clang: str) -> str | None:
     usual = (f"{prefix}/{part}/clc" for prefix in prefixes for part in ("lib", "lib64", "share"))
     folder = _first_with(_LIBCLC, _named("PTXBUILD_LIBCLC") or usual)
     return folder and os.path.join(folder, _LIBCLC)
-
-
-def _rocm_roots() -> list[str]:
-    return [*_named("ROCM_PATH"), *_named("CONDA_PREFIX"), "/opt/rocm"]
 
 
 def _named(variable: str) -> list[str]:

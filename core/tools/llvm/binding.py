@@ -59,7 +59,10 @@ def perform(job: Job) -> str:
                 return str(module)
             return _with_ordered_atomics(_emit(module, machine), job.target)
         case Extract():
-            return str(_extract(job, header, context))
+            module = _extract(job, header, context)
+            if job.optimizes:
+                _optimize(module, machine, 2)
+            return str(module)
         case ListResultTypes():
             module = _parse(job.text, header, context)
             return "\n".join(_result_types(module.get_function(job.function)))
@@ -92,7 +95,7 @@ def _result_types(function: Any) -> Iterator[str]:
 def _machine(target: Target) -> Any:
     _use_short_pointers(target.short_pointers)
     machine = binding.Target.from_triple(target.triple).create_target_machine(
-        cpu=target.arch,
+        cpu=target.processor,
         features=target.features,
         opt=target.opt_level,
         reloc="pic" if target.vendor is Vendor.AMD else "default",

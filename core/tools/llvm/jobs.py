@@ -41,6 +41,7 @@ class Extract(NamedTuple):
     libraries: tuple[str | bytes, ...]
     names: frozenset[str]
     target: Target
+    optimizes: bool = False
 
 
 class ListResultTypes(NamedTuple):

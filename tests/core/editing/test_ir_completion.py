@@ -110,10 +110,15 @@ def test_the_other_vendors_intrinsics_are_not_offered():
     assert offered("define void @f() {\n  call void @llvm.nvvm.bar‸", AMD) == []
 
 
+def test_only_amds_intrinsics_that_the_gpu_has_are_offered():
+    for arch, is_offered in ("gfx90a", False), ("gfx1100", True):
+        assert any(offers("@llvm.amdgcn.permlane64", AMD._replace(arch=arch))) == is_offered
+
+
 @pytest.mark.parametrize("target", [NVIDIA._replace(arch="sm_100a"), AMD], ids=["NVIDIA", "AMD"])
 def test_llvm_takes_every_declaration_on_offer(target, runner):
     lines = [line for _, line in offers("@", target)]
-    assert len(lines) > 1500
+    assert len(lines) > 1000
     assert runner.failure(Verify("\n".join(lines), target)) is None
 
 

@@ -143,7 +143,4 @@ def test_what_only_feeds_a_fault_is_not_blamed(workspace, between):
     text = amd_kernel(f"%u = add i32 %t, 1\n{between}\n{PERMUTE}")
     (found,) = diagnostics(workspace, text, arch="gfx90a")
     assert [line_of(text, found.span.start)] == marked_lines(text)
-    assert found.message.endswith(
-        "`llvm.amdgcn.permlane64.i32` does not compile for gfx90a, but does for other GPUs,"
-        " such as gfx1100, gfx1200 or gfx1250"
-    )
+    assert found.message.startswith("`llvm.amdgcn.permlane64` needs gfx1100 or newer")
