@@ -7,7 +7,7 @@ from ptxbuild.core.artifacts.amd_examination import examine_amd
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.artifacts.figures import completed
-from ptxbuild.core.artifacts.launching import Launches, find_launches
+from ptxbuild.core.artifacts.launching import find_launches
 from ptxbuild.core.artifacts.linking import linked_usage
 from ptxbuild.core.artifacts.macro_uses import merged_by_macro
 from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap, Omission
@@ -69,26 +69,28 @@ class Examiner(NamedTuple):
             return Check([interrupted(error)])
         launches = find_launches(artifact, self.written)
         kernels = completed(found.kernels, artifact, launches)
-        findings = placed_findings(self._run_rules(artifact, kernels, launches), artifact, known)
+        studied = study_kernels(artifact, kernels, launches, self.settings, self.runner.cache)
+        objections = [*self._run_rules(artifact, kernels), *studied.objections]
+        findings = placed_findings(objections, artifact, known)
         findings = merged_by_macro(findings, self.written.source.text)
         statements, vendor = self.written.inline_assembly(), artifact.target.vendor
         findings += check_assembly(statements, artifact.text, vendor, self.settings.rules)
-        return found._replace(diagnostics=[*found.diagnostics, *findings], kernels=kernels)
+        return found._replace(
+            diagnostics=[*found.diagnostics, *findings],
+            kernels=kernels,
+            omissions=[*found.omissions, *studied.omissions[:1]],
+        )
 
-    def _run_rules(
-        self, artifact: Artifact, kernels: Sequence[Usage], launches: Launches
-    ) -> list[Objection]:
+    def _run_rules(self, artifact: Artifact, kernels: Sequence[Usage]) -> list[Objection]:
         settings, vendor = self.settings, artifact.target.vendor
         budget = {k: v for k, v in settings.budget._asdict().items() if v is not None}
-        context = ArtifactContext(artifact.text, artifact.target, kernels, budget, launches)
-        objections = [
+        context = ArtifactContext(artifact.text, artifact.target, kernels, budget)
+        return [
             Objection(each.name, each.severity, finding)
             for each in active_rules("artifact", settings.rules, vendor, settings.performance_hints)
             if each.rule.in_artifact
             for finding in each.rule.in_artifact(context)
         ]
-        studied = study_kernels(artifact, kernels, launches, settings, self.runner.cache)
-        return [*objections, *studied]
 
     def _assemble(self, artifact: Artifact, options: PtxasOptions) -> Check:
         if (ptxas := self.ptxas) is None:

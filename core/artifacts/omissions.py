@@ -15,6 +15,7 @@ class Gap(StrEnum):
     ASSEMBLY = "ptxas did not check {}"
     NEWER_VERSION = "ptxas did not check {} as written"
     INLINE_ASSEMBLY = "the inline assembly of {} was not checked"
+    THREADS = "the threads of {} were not all followed"
     FIGURES = "some kernels of {} have no figures"
     LOWER_BOUNDS = "some figures of {} are only lower bounds"
 

@@ -82,9 +82,10 @@ class Check(NamedTuple):
         )
 
     def _unexplained_omissions(self) -> list[Omission]:
-        """The omissions, but for missing figures where an error already explains them."""
+        """The omissions, but for those that an error already explains."""
         has_error = any(each.severity is Severity.ERROR for each in self.diagnostics)
-        return [each for each in self.omissions if not (has_error and each.gap is Gap.FIGURES)]
+        explained = (Gap.FIGURES, Gap.THREADS) if has_error else ()
+        return [each for each in self.omissions if each.gap not in explained]
 
     @property
     def is_lasting(self) -> bool:

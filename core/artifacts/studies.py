@@ -1,12 +1,12 @@
 """Runs the rules on what a kernel's threads do, and keeps each kernel's findings in the cache."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.launching import Launches
+from ptxbuild.core.artifacts.omissions import Gap, Omission
 from ptxbuild.core.base.diagnostics import Severity, Spot
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config.project import FileSettings
@@ -35,37 +35,47 @@ class _Stored(NamedTuple):
     cost: float
 
 
+class _Outcome(NamedTuple):
+    """What came of one kernel with one launch."""
+
+    findings: list[_Stored]
+    obstacle: str  # Why it was not followed to its end, if so.
+
+
+class Studied(NamedTuple):
+    objections: list[Objection]
+    omissions: list[Omission]
+
+
 def study_kernels(
     artifact: Artifact,
     usages: Sequence[Usage],
     launches: Launches,
     settings: FileSettings,
     cache: Cache,
-) -> Iterator[Objection]:
-    """Raises OutdatedError."""
+) -> Studied:
+    """What the rules find in each kernel. Raises OutdatedError."""
     target = artifact.target
     kernels = kernels_of(artifact.text) if target.vendor is Vendor.NVIDIA else []
-    studies = [(k, launch) for k in kernels for launch in _telling(launches.get(k.name, ()))]
-    circumstances = target.arch, settings.rules, settings.performance_hints
     stacks = {each.kernel: each.stack_bytes for each in usages}
-    keys = [Keys.STUDIES.of(k.key, e, stacks.get(k.name, 0), circumstances) for k, e in studies]
-    known = cache.get_many(keys)
-    for key, (kernel, launch) in zip(keys, studies, strict=True):
+    cases = [
+        (kernel, launch, stacks.get(kernel.name, 0))
+        for kernel in kernels
+        for launch in _telling(launches.get(kernel.name, ()))
+    ]
+    circumstances = target.arch, settings.rules, settings.performance_hints
+    keys = [Keys.STUDIES.of(kernel.key, *rest, circumstances) for kernel, *rest in cases]
+    known, studied = cache.get_many(keys), Studied([], [])
+    for key, (kernel, launch, stack_bytes) in zip(keys, cases, strict=True):
         if key not in known:
             current_ticket.get().require_current()
-            known[key] = list(
-                _findings(kernel, launch, stacks.get(kernel.name, 0), target, settings)
-            )
+            known[key] = _study(kernel, launch, stack_bytes, target, settings)
             cache.put(key, known[key])
-        for rule, severity, position, message, others, origin, cost in known[key]:
-            related = [(_spot(kernel, where), note) for where, note in others]
-            spot = _spot(kernel, position)
-            if origin:
-                related.insert(
-                    0, (_spot(kernel, origin[0])._replace(pointer_of=spot.line), origin[1])
-                )
-            finding = ArtifactFinding(spot, message, related, cost)
-            yield Objection(rule, Severity(severity), finding)
+        findings, obstacle = known[key]
+        studied.objections.extend(_objection(_Stored(*each), kernel) for each in findings)
+        if obstacle:
+            studied.omissions.append(Omission(Gap.THREADS, f"`{kernel.name}` {obstacle}"))
+    return studied
 
 
 def _telling(launches: Sequence[Launch]) -> Sequence[Launch]:
@@ -73,26 +83,44 @@ def _telling(launches: Sequence[Launch]) -> Sequence[Launch]:
     return ([each for each in launches if each.block] or launches or [Launch()])[:_MAX_LAUNCHES]
 
 
-def _findings(
+def _study(
     kernel: Kernel, launch: Launch, stack_bytes: int, target: Target, settings: FileSettings
-) -> Iterator[_Stored]:
+) -> _Outcome:
     # These load NumPy, which a check that the cache answers must not wait for.
-    from ptxbuild.core.flow.listing import UnfollowableError
+    from ptxbuild.core.flow.listing import UnfollowableError, refusing_odd_instructions
     from ptxbuild.core.flow.study import Study
 
-    # An instruction with too few or too many operands raises the others. ptxas reports that.
-    with suppress(UnfollowableError, LookupError, TypeError, ValueError, ArithmeticError):
-        study = Study(kernel, launch, target.arch, stack_bytes)
-        position = study.listing.position
-        rules = active_rules("kernel", settings.rules, target.vendor, settings.performance_hints)
-        for name, severity, rule in rules:
-            assert rule.in_kernel
-            for found in islice(rule.in_kernel(study), _MAX_FINDINGS):
-                instruction, message, others, made, cost = found
-                origin = made and (position(made[0]), made[1])
-                related = [(position(where), note) for where, note in others]
-                yield _Stored(name, severity, position(instruction), message, related, origin, cost)
+    rules = active_rules("kernel", settings.rules, target.vendor, settings.performance_hints)
+    if not rules:
+        return _Outcome([], "")
+    findings: list[_Stored] = []
+    try:
+        with refusing_odd_instructions():
+            study = Study(kernel, launch, target.arch, stack_bytes)
+            position = study.listing.position
+            # Hints come last, so that they cannot use up the runs that a warning needs.
+            for name, severity, rule in sorted(rules, key=lambda each: each.rule.is_performance):
+                assert rule.in_kernel
+                for at, message, others, made, cost in islice(rule.in_kernel(study), _MAX_FINDINGS):
+                    origin = made and (position(made[0]), made[1])
+                    related = [(position(where), note) for where, note in others]
+                    findings.append(
+                        _Stored(name, severity, position(at), message, related, origin, cost)
+                    )
+            is_complete = study.trace.is_complete
+    except UnfollowableError as error:
+        return _Outcome(findings, str(error))
+    return _Outcome(findings, "" if is_complete else "takes more steps than it may have")
 
 
-def _spot(kernel: Kernel, position: Sequence[object]) -> Spot:
-    return Spot(kernel.module_line(Position._make(position)))
+def _objection(found: _Stored, kernel: Kernel) -> Objection:
+    def spot(position: Position) -> Spot:
+        return Spot(kernel.module_line(Position(*position)))
+
+    own = spot(found.position)
+    related = [(spot(where), note) for where, note in found.related]
+    if found.pointer_origin:
+        where, note = found.pointer_origin
+        related.insert(0, (spot(where)._replace(pointer_of=own.line), note))
+    finding = ArtifactFinding(own, found.message, related, found.cost)
+    return Objection(found.rule, Severity(found.severity), finding)

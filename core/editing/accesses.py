@@ -10,7 +10,12 @@ from ptxbuild.core.editing.markdown import code_span, paragraphs
 from ptxbuild.core.editing.variation import describe_variation
 from ptxbuild.core.flow.effects import access_form
 from ptxbuild.core.flow.kernels import Kernel, kernels_of
-from ptxbuild.core.flow.listing import Instruction, UnfollowableError, read_kernel
+from ptxbuild.core.flow.listing import (
+    Instruction,
+    UnfollowableError,
+    read_kernel,
+    refusing_odd_instructions,
+)
 from ptxbuild.core.flow.pointers import Root, pointer_roots
 from ptxbuild.core.flow.program import Program
 from ptxbuild.core.flow.variation import address_variation
@@ -27,8 +32,7 @@ def describe_accesses(ptx: str, lines: Collection[int]) -> str:
     kernels = (each for each in _kernels_of(ptx) if _holds_any(each, lines)) if lines else ()
     described: list[str] = []
     for kernel in islice(kernels, _MOST_KERNELS):
-        # An instruction with too few operands raises the others. ptxas reports that.
-        with suppress(UnfollowableError, IndexError, TypeError, ValueError):
+        with suppress(UnfollowableError), refusing_odd_instructions():
             program = Program(read_kernel(kernel))
             accesses = islice(_accesses(program, lines), _MOST_ACCESSES)
             described += (_describe(program, each) for each in accesses)

@@ -171,12 +171,21 @@ def _comparison(form: Opcode) -> Operation | None:
     combine = next((_LOGIC[each] for each in form.modifiers if each in _LOGIC), None)
 
     def operation(a: Value, b: Value, *other: Value) -> Value:
-        number = compare(read(a.number), read(b.number)) * 1
+        if compare in (operator.eq, operator.ne) and (_is_search(a, b) or _is_search(b, a)):
+            number = compare(a.number & 1, b.number & 1) * 1
+        else:
+            number = compare(read(a.number), read(b.number)) * 1
         if combine:
             return Value(combine(number, other[0].number), comparison_doubt(a, b) | other[0].doubt)
         return Value(number, comparison_doubt(a, b))
 
     return operation
+
+
+def _is_search(data: Value, key: Value) -> bool:
+    """Whether each thread's data is compared with a key, which samples would hardly ever equal."""
+    is_free = data.doubt & (Doubt.DATA | Doubt.MEANINGLESS) and not data.doubt & Doubt.MASKED
+    return bool(is_free and data.varies and (not key.varies or data.doubt & Doubt.CHOICE))
 
 
 def comparison_doubt(*values: Value) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ptxbuild.core.flow.effects import Effect, awaits_mbarrier
+from ptxbuild.core.flow.effects import Effect, acquires, awaits_mbarrier
 from ptxbuild.core.flow.listing import Instruction, UnfollowableError
 
 _ENDS = (Effect.BRANCH, Effect.EXIT, Effect.TRAP)
@@ -42,6 +42,8 @@ class Loop:
     header: Block
     end: Block
     last_exit: Block | None = None  # The last block with a branch out of it that does not trap.
+    works_after_exit: bool = False  # If so, the round that takes the last exit is incomplete.
+    has_wait: bool = False
 
     def holds(self, index: int) -> bool:
         return self.header.index <= index <= self.end.index
@@ -63,8 +65,6 @@ def arranged_blocks(instructions: list[Instruction]) -> list[Block]:
 def _entry(instructions: list[Instruction]) -> Block:
     """The first block, which leads to the others."""
     ends = {index: e.effect for index, e in enumerate(instructions) if e.effect in _ENDS}
-    if any(each.opcode.name == "brx" for each in instructions):
-        raise UnfollowableError
     targets = (instructions[index].target for index, each in ends.items() if each is Effect.BRANCH)
     bounds = list(pairwise(sorted({0, *targets, *(index + 1 for index in ends)})))
     blocks = {start: Block(instructions[start:end]) for start, end in bounds}
@@ -110,7 +110,7 @@ def _find_loops(blocks: list[Block]) -> list[Loop]:
         body, waiting = {header}, list(latches)
         while waiting:
             if (block := waiting.pop()).index < header.index or len(block.loops) > _DEEPEST_LOOP:
-                raise UnfollowableError  # The loop can be entered in its middle.
+                raise UnfollowableError("has a loop with two ways in, or too many nested ones")
             if block not in body:
                 body.add(block)
                 waiting += predecessors[block]
@@ -133,10 +133,14 @@ def _look_ahead(blocks: list[Block], loops: list[Loop]) -> None:
             exits = list(_exits(own, loop))
             ahead = [target for _, target in exits]
             loop.last_exit = next((e for e, to in reversed(exits) if not to.always_traps), None)
+            rest = blocks[loop.last_exit.index + 1 : block.index] if loop.last_exit else []
+            loop.works_after_exit = any(each.effects for each in rest)
         going_on = [each for each in ahead if not each.always_traps]
         block.always_traps |= bool(ahead) and not going_on
         block.join = _meeting_point({each.index for each in going_on}, blocks)
         waits = {_wait_of(each) for inner in own for each in inner.effects}
+        if loop:
+            loop.has_wait = bool(waits - {None})
         block_waits = [each.first_block_wait for each in ahead]
         block.first_block_wait = (
             block.index if Effect.WAIT in waits else min([_NOWHERE, *block_waits])
@@ -158,7 +162,9 @@ def _meeting_point(indexes: set[int], blocks: list[Block]) -> int:
 
 def _wait_of(instruction: Instruction) -> Effect | None:
     """WAIT if it may wait for other warps, WARP if only for other lanes."""
-    effect = instruction.effect
-    if effect in _BLOCK_WAITS or (effect is Effect.ACCESS and awaits_mbarrier(instruction.opcode)):
+    effect, form = instruction.effect, instruction.opcode
+    if effect in _BLOCK_WAITS or (
+        effect is Effect.ACCESS and (awaits_mbarrier(form) or acquires(form))
+    ):
         return Effect.WAIT
     return effect if effect is Effect.WARP else None

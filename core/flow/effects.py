@@ -89,7 +89,7 @@ def access_form(form: Opcode) -> AccessForm | None:
         case "cp" if form.has("ca", "cg"):
             return AccessForm(0, 0, writes=True)
         case "mbarrier" if not form.has("inval", "pending_count"):
-            has_result = not form.has("init", "expect_tx", "complete_tx")
+            has_result = form.has("arrive", "arrive_drop") or awaits_mbarrier(form)
             return AccessForm(int(has_result), 8, writes=True, is_atomic=not form.has("init"))
         case "ldmatrix" | "stmatrix" if form.has("m8n8"):
             lanes = 32 if form.has("x4") else 16 if form.has("x2") else 8
@@ -113,6 +113,11 @@ def _fragment_form(form: Opcode) -> AccessForm | None:
 
 def awaits_mbarrier(form: Opcode) -> bool:
     return form.name == "mbarrier" and form.has("try_wait", "test_wait")
+
+
+def acquires(form: Opcode) -> bool:
+    """Whether an access may learn that another thread has finished something."""
+    return form.has("acquire", "acq_rel")
 
 
 def names_lanes(form: Opcode) -> bool:

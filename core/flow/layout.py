@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from ptxbuild.core.flow.listing import UnfollowableError
 from ptxbuild.core.flow.values import Doubt, Value
 from ptxbuild.core.flow.variables import Variable
 
@@ -15,7 +14,7 @@ _GLOBAL_BITS = 40
 
 
 class Layout:
-    """Raises UnfollowableError if there are too many variables."""
+    """The addresses of a kernel's variables. Of very many, the last have none that is known."""
 
     def __init__(self, variables: Mapping[str, Variable]) -> None:
         self.addresses: dict[str, Value] = {}
@@ -26,6 +25,8 @@ class Layout:
                 self.addresses[name] = Value(index << _PARAMETER_BITS, Doubt.ARGUMENT)
             elif variable.space == "global":
                 self.addresses[name] = Value((index + 1) << _GLOBAL_BITS)
+            elif len(self._windows) == _WINDOWS:
+                self.addresses[name] = Value(0, Doubt.UNKNOWN)
             elif variable.is_dynamic:
                 self.addresses[name] = Value(dynamic := dynamic or self._add(variable))
             else:
@@ -39,8 +40,6 @@ class Layout:
         return None
 
     def _add(self, variable: Variable) -> int:
-        if len(self._windows) == _WINDOWS:
-            raise UnfollowableError
         self._windows.append(variable)
         return len(self._windows) << _WINDOW_BITS
 

@@ -1,7 +1,9 @@
 """Reads a kernel into one list of instructions, with those of the functions that it calls."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -14,6 +16,8 @@ from ptxbuild.core.ptx.tokens import NAME
 
 MAX_INSTRUCTIONS = 200_000
 _DEEPEST_CALL = 32
+_TOO_LARGE = f"has more than {MAX_INSTRUCTIONS:,} instructions"
+_UNREADABLE = "has an instruction that could not be followed"
 _MARK = "$$"  # It starts the suffix that makes a name of an inner scope unique.
 
 _STATEMENT = re.compile(
@@ -21,17 +25,25 @@ _STATEMENT = re.compile(
     rf"|(?:@\s*+(!?)\s*+({NAME})\s*+)?([a-z][\w:]*+(?>(?:\s*+\.[\w:]++)*))([^;]*+))"
 )
 _DECLARATION = re.compile(r"\.(?:reg|param|shared|local|const|global|extern)\b")
+_TABLE = re.compile(r"\s*\.branchtargets\b([^;]*)")
 _OPERAND = re.compile(r"(?>(?:[^,{\[(]++|\{[^}]*+\}?|\[[^\]]*+\]?|\([^)]*+\)?)+)")
 _NAME = re.compile(rf"(?<![\w$.]){NAME}")
 _LIST = re.compile(r"\(([^)]*)\)")
 _PLACE = re.compile(r"\[([^+\]-]*)\+?([^\]]*)\]")
-_WITHOUT_RESULT = frozenset(
-    {"bra", "brx", "call", "nanosleep", "pmevent", "setmaxnreg", "stackrestore"}
-)
+_WITHOUT_RESULT = frozenset({"bra", "call", "nanosleep", "pmevent", "setmaxnreg", "stackrestore"})
 
 
 class UnfollowableError(Exception):
-    """The kernel is beyond what can be followed, so nothing is said about it."""
+    """The kernel is beyond what can be followed. The message goes on from the kernel's name."""
+
+
+@contextmanager
+def refusing_odd_instructions() -> Iterator[None]:
+    """Turns what an instruction with the wrong operands raises into UnfollowableError."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError) as error:
+        raise UnfollowableError(_UNREADABLE) from error
 
 
 class Instruction:
@@ -76,7 +88,7 @@ class Listing(NamedTuple):
 
 
 def read_kernel(kernel: Kernel) -> Listing:
-    """Raises UnfollowableError."""
+    """The kernel's instructions, with its callees' in place. Raises UnfollowableError."""
     return _Reader(kernel).read()
 
 
@@ -93,9 +105,16 @@ def elements(operand: str) -> list[str]:
 @lru_cache(maxsize=1 << 14)
 def place(operand: str) -> tuple[str, int]:
     """The base and the offset of an address such as `[%rd1+-4]`. Raises UnfollowableError."""
-    if not (match := _PLACE.match(operand)) or (offset := integer(match[2] or "0")) is None:
-        raise UnfollowableError
-    return match[1], offset
+    if not (match := _PLACE.match(operand)):
+        raise UnfollowableError(_UNREADABLE)
+    terms = (match[2] or "0").split("+")
+    return match[1], sum(math.prod(map(_factor, each.split("*"))) for each in terms)
+
+
+def _factor(literal: str) -> int:
+    if (number := integer(literal)) is None:
+        raise UnfollowableError(_UNREADABLE)
+    return number
 
 
 class _Scope(NamedTuple):
@@ -119,7 +138,11 @@ class _Reader:
         kernel = self._kernel
         statements = [each.code for each in kernel.symbols.values() if not each.is_function]
         for statement in (*statements, *_formals(kernel.symbols[kernel.name].code, kernel.name)[1]):
-            self._variables |= {e.name: e.variable for e in declared(statement) if e.variable}
+            for name, variable, _, points_to_shared in declared(statement):
+                if variable:
+                    self._variables[name] = variable
+                if points_to_shared:
+                    self._variables[name + _MARK] = Variable(name, "shared", None, is_argument=True)
         self._read_body(kernel.name, _Scope({}, ({},), ""))
         self._add("exit", [], kernel.name, len(kernel.symbols[kernel.name].code))
         return Listing(kernel, self._instructions, self._variables, self._own_registers)
@@ -131,6 +154,7 @@ class _Reader:
             self._instructions,
         )
         branches: list[tuple[Instruction, _Scope]] = []
+        tables: dict[str, list[str]] = {}  # The targets of indexed branches.
         position = code.index("{") + 1
         while scopes and (statement := _STATEMENT.match(code, position)):
             position, scope = statement.end(), scopes[-1]
@@ -143,11 +167,16 @@ class _Reader:
                 added = Instruction(form, operands, function, statement.start(6))
                 if guard:
                     added.guard, added.is_negated = scope.names.get(guard, guard), bool(negation)
+                if form.name == "brx":
+                    branches += ((each, scope) for each in self._add_cases(added, tables))
+                    continue
                 if form.name == "bra":
                     branches.append((added, scope))
                 self._append(added)
             elif label:
                 scope.labels[-1][label] = len(instructions)
+                if table := _TABLE.match(code, position):
+                    tables[label] = "".join(table[1].split()).split(",")
             elif brace == "{":
                 scopes.append(_Scope(dict(scope.names), (*scope.labels, {}), next(self._suffixes)))
             elif brace:
@@ -155,22 +184,36 @@ class _Reader:
             elif directive and _DECLARATION.match(directive):
                 self._declare(directive, scope, function)
         if scopes or len(instructions) > MAX_INSTRUCTIONS:
-            raise UnfollowableError
+            raise UnfollowableError(_UNREADABLE if scopes else _TOO_LARGE)
         scope.labels[0][""] = len(instructions)
         for branch, (_, labels, _) in branches:
             label = "".join(branch.operands)
             if (inner := next((e for e in reversed(labels) if label in e), None)) is None:
-                raise UnfollowableError
+                raise UnfollowableError(_UNREADABLE)
             branch.target = inner[label]
 
+    def _add_cases(self, jump: Instruction, tables: Mapping[str, list[str]]) -> list[Instruction]:
+        """Adds a comparison and a branch for each target of a `brx.idx`, and gives the branches."""
+        index, table = jump.operands
+        if jump.guard or table not in tables:
+            raise UnfollowableError(_UNREADABLE)
+        branches = []
+        for number, label in enumerate(tables[table]):
+            guard = "case" + next(self._suffixes) if number + 1 < len(tables[table]) else ""
+            if guard:
+                self._add("setp.eq.u32", [guard, index, str(number)], jump.function, jump.offset)
+            branches.append(self._add("bra", [label], jump.function, jump.offset))
+            branches[-1].guard = guard
+        return branches
+
     def _declare(self, statement: str, scope: _Scope, function: str) -> None:
-        for name, variable, registers in declared(statement):
+        for name, variable, registers, _ in declared(statement):
             if variable and variable.space != "param":
                 # Each call of a function finds the same variables.
                 scope.names[name] = name + _MARK + function if scope.suffix else name
                 self._variables[scope.names[name]] = variable
             elif (registers or 0) > MAX_INSTRUCTIONS:
-                raise UnfollowableError
+                raise UnfollowableError(_TOO_LARGE)
             elif scope.suffix or not self._kernel.is_generated:
                 names = [name] if registers is None else [f"{name}{n}" for n in range(registers)]
                 scope.names.update((each, each + scope.suffix) for each in names if scope.suffix)
@@ -190,6 +233,9 @@ class _Reader:
         form, is_store = access.opcode, access.opcode.name == "st"
         values, address = reversed(access.operands) if is_store else access.operands
         base, offset = place(address)
+        if base + _MARK in self._variables and not is_store:
+            self._add("mov.b64", [values, base + _MARK], access.function, access.offset)
+            return
         if base in self._variables or base.startswith("%"):
             self._instructions.append(access)
             return
@@ -229,7 +275,7 @@ class _Reader:
         """Gives the callee the caller's parameters, and returns the registers to be copied."""
         registers = []
         names = (each for formal in formals for each in declared(formal))
-        for (name, variable, _), actual in zip(names, actuals, strict=False):
+        for (name, variable, *_), actual in zip(names, actuals, strict=False):
             scope.names[name] = actual if variable else name + scope.suffix
             registers += [] if variable else [(scope.names[name], actual)]
         return registers

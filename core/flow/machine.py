@@ -115,6 +115,8 @@ class _Machine:
             self._excuse(threads, beyond_warp=True)
         elif block.loops and (loop := block.loops[-1]).end is block:
             self._rounds[loop] += 1
+            if loop.has_wait:
+                self.trace.repeats.append((len(self.trace.work), threads))
             if self._is_long(loop, spare_rounds=2):  # Its last exit did not take these threads.
                 self._excuse(threads, beyond_warp=True)
             else:
@@ -143,12 +145,16 @@ class _Machine:
         for own, side, other in ((taken, target, following), (threads & ~taken, following, target)):
             self._send(own, side)
             if own and doubt and other.first_wait < block.join:
-                self._pass_by(own, side, other, block.join, is_exit)
+                if doubt != Doubt.GRID:  # The first block of the grid is no mere sample.
+                    self._excuse(own, beyond_warp=other.first_block_wait < block.join)
+                if not is_exit:
+                    self._pass_by(own, side, other, block.join)
 
     def _is_long(self, loop: Loop, spare_rounds: int = 0) -> bool:
         is_sampled = loop.last_exit in self._decisions
         allowed = _STEPS_OF_SAMPLED_LOOP if is_sampled else _STEPS_OF_KNOWN_LOOP
-        has_repeated = self._rounds[loop] + 1 >= _LEAST_ROUNDS + 2 * spare_rounds
+        rounds = self._rounds[loop] + (not loop.works_after_exit)
+        has_repeated = rounds >= _LEAST_ROUNDS + 2 * spare_rounds
         return has_repeated and self.steps - self._entered[loop] > allowed * (1 + spare_rounds)
 
     def _cut(self, loop: Loop) -> None:
@@ -156,16 +162,12 @@ class _Machine:
         names = self._program.merged_between(loop.header.index, loop.end.index)
         self._registers.add_doubt(names, Doubt.UNKNOWN)
         moment = self._recorder.moment
-        self._recorder.moment = moment._replace(cuts=moment.cuts + 1, copies=())
+        self._recorder.moment = moment._replace(cuts=moment.cuts + loop.has_wait, copies=())
 
-    def _pass_by(self, threads: int, side: Block, other: Block, join: int, is_exit: bool) -> None:
+    def _pass_by(self, threads: int, side: Block, other: Block, join: int) -> None:
         """Accounts for threads that samples have led away from a path on which they would wait."""
-        waits_for_block = other.first_block_wait < join
-        self._excuse(threads, beyond_warp=waits_for_block)
-        if is_exit:
-            return
         # The kernel may be meant only for arguments that lead to the wait.
-        if waits_for_block and side.first_block_wait >= join:
+        if other.first_block_wait < join and side.first_block_wait >= join:
             self._recorder.wait(threads)
             self._recorder.forget_copies()
         elif side.first_wait >= join:

@@ -44,6 +44,9 @@ def recipe(instruction: Instruction, result: int, is_pointer: bool, has_fence: b
         return _same, ["1"]
     if operation := warp_operation(form, result):
         return operation, [*(literal(each, 32) for each in operands), ACTIVE]
+    if form.name == "setp" and result and len(operands) == 2:
+        holds, sources = recipe(instruction, 0, is_pointer, has_fence)
+        return lambda *values: _negated(holds(*values)), sources
     if result or not (operation := _operation(form)):
         return _same, [NOISE]
     widths = _operand_bits(form)
@@ -77,6 +80,10 @@ def _operand_bits(form: Opcode) -> tuple[int, ...]:
 
 def _same(value: Value) -> Value:
     return value
+
+
+def _negated(condition: Value) -> Value:
+    return Value(condition.number ^ 1, condition.doubt)
 
 
 def _as_float(value: Value) -> Value:

@@ -1,14 +1,15 @@
 """Finds the bytes of shared memory that two threads touch with nothing to order them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from ptxbuild.core.base.facts import fact
+from ptxbuild.core.flow.listing import Instruction
 from ptxbuild.core.flow.threads import WARP_SIZE, Threads
 from ptxbuild.core.flow.trace import Access, Trace
 from ptxbuild.core.flow.values import Doubt, Vector, scrambled
@@ -18,7 +19,8 @@ from ptxbuild.core.flow.variables import Variable
 _MAX_CELLS = 1 << 21
 _MAX_PATTERNS = 128
 _MAX_TOUCHES = 48
-_MAX_OVERLAPS = 20_000
+_MAX_OVERLAPS = 8000
+_MAX_ALIKE = 6
 
 _PLAIN_WRITE, _ATOMIC_WRITE, _PLAIN_READ = 1, 2, 4
 
@@ -59,7 +61,24 @@ def overlaps(trace: Trace) -> list[Overlap]:
             if own := threads & access.addresses.users:
                 phases[access.variable, number].append(_Part(access, own))
     found = (each for parts in phases.values() for each in _in_phase(parts, trace.threads))
-    return list(islice(found, _MAX_OVERLAPS))
+    counts: Counter[Hashable] = Counter()
+    kept = []
+    for each in islice(found, _MAX_OVERLAPS):
+        kind = each.earlier.access.instruction, each.later.access.instruction, each.is_within_warp
+        counts[kind] += 1
+        kept += [each] * (counts[kind] <= _MAX_ALIKE)
+    return kept
+
+
+@fact
+def overlaps_across_cuts(trace: Trace) -> set[frozenset[Instruction]]:
+    """The instructions of the overlaps that may come from leaving a loop early."""
+    pairs = ((each.earlier.access, each.later.access) for each in overlaps(trace))
+    return {
+        frozenset((one.instruction, other.instruction))
+        for one, other in pairs
+        if one.moment.cuts != other.moment.cuts
+    }
 
 
 @fact

@@ -11,6 +11,7 @@ from ptxbuild.core.flow.effects import Effect, access_form, names_lanes
 from ptxbuild.core.flow.layout import Layout
 from ptxbuild.core.flow.listing import Instruction, Listing, elements, place
 from ptxbuild.core.flow.operations import Recipe, recipe
+from ptxbuild.core.flow.slots import Slots
 
 _ADDS_TO_POINTER = frozenset({"mov", "cvta", "add", "selp", "mad"})
 _MAX_SPECULATED = 16
@@ -41,7 +42,9 @@ class Program:
         self.listing = listing
         self.follows_values = follows_values
         self.layout = Layout(listing.variables)
-        self.blocks = arranged_blocks(listing.instructions)
+        self.slots = Slots(listing)
+        self._instructions = self.slots.as_moves(listing.instructions)
+        self.blocks = arranged_blocks(self._instructions)
         # Threads that set one of these leave the others' values, which may still be read.
         self.merged: set[str] = set()
         self._definitions: defaultdict[str, list[_Definition]] = defaultdict(list)
@@ -72,6 +75,13 @@ class Program:
     def _blocks_by_instruction(self) -> dict[Instruction, Block]:
         return {e: block for block in self.blocks for e in (*block.instructions, block.branch) if e}
 
+    @cached_property
+    def possible_shared_accesses(self) -> set[Instruction]:
+        if not any(each.space == "shared" for each in self.listing.variables.values()):
+            return set()
+        accesses = (each for each in self._instructions if each.effect is Effect.ACCESS)
+        return {each for each in accesses if each.opcode.space in ("shared", None)}
+
     def is_speculative(self, load: Instruction) -> bool:
         """Whether a compiler may have moved a load out of its branch, to select the result."""
         has_fixed_address = place(load.operands[1])[0] in self.listing.variables
@@ -87,7 +97,7 @@ class Program:
     @cached_property
     def _users(self) -> dict[str, list[Instruction]]:
         users = defaultdict(list)
-        for instruction in self.listing.instructions:
+        for instruction in self._instructions:
             for name in (instruction.guard, *instruction.inputs):
                 users[name].append(instruction)
         return users
@@ -125,6 +135,8 @@ class Program:
                 yield place(operands[access.address])[0]
                 if form.name == "wmma":
                     yield operands[-1]
+                elif form.has("parity"):
+                    yield operands[2]
                 elif self.follows_values and form.name == "st" and form.space in ("shared", None):
                     yield from elements(operands[1])
             elif effect is Effect.BARRIER:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.flow.listing import Instruction
 from ptxbuild.core.flow.overlaps import Overlap, overlaps, shared_accesses
+from ptxbuild.core.flow.shapes import overfilled
 from ptxbuild.core.flow.suspicions import Samples
 from ptxbuild.core.flow.trace import Access, Trace
 from ptxbuild.core.flow.values import Doubt
@@ -28,7 +29,7 @@ def races(trace: Trace) -> list[Race]:
         firsts.setdefault(access.instruction, access)
     tests = set(_tests_before_atomics(found))
     judged = [
-        Race(each, _samples_needed(each, firsts))
+        Race(each, _samples_needed(each, firsts, trace))
         for each in found
         if _is_credible(each.earlier.access, each.later.access)
         and not _is_deliberate(each, tests, trace)
@@ -42,22 +43,27 @@ def _is_credible(earlier: Access, later: Access) -> bool:
     is_across_cut = earlier.moment.cuts != later.moment.cuts
     if is_across_cut and (earlier.moment.is_optional or later.doubt & Doubt.ARGUMENT):
         return False
-    return _guesswork(earlier) + _guesswork(later) <= 2
+    if _is_by_data(earlier) and _is_by_data(later):
+        return False
+    pairs = (earlier, later), (later, earlier)
+    return not any(one.doubt & Doubt.LOADED and other.doubt & _SAMPLED for one, other in pairs)
 
 
-def _guesswork(access: Access) -> int:
-    """2 if data decides which thread touches what, as with a permutation, and 1 if sizes do."""
-    if access.doubt & Doubt.LOADED or access.moment.doubt & Doubt.CHOICE:
-        return 2
-    return int(bool(access.doubt & _SAMPLED))
+def _is_by_data(access: Access) -> bool:
+    """Whether data decides which thread touches what, as with a permutation."""
+    return bool(access.doubt & Doubt.LOADED or access.moment.doubt & Doubt.CHOICE)
 
 
-def _samples_needed(overlap: Overlap, firsts: dict[Instruction, Access]) -> Samples:
+def _samples_needed(overlap: Overlap, firsts: dict[Instruction, Access], trace: Trace) -> Samples:
     accesses = overlap.earlier.access, overlap.later.access
     doubt = accesses[0].doubt | accesses[1].doubt
     if doubt & Doubt.LOADED:
-        return Samples.BOTH_ENDS
+        # Large data leaves an array whose size is not known, and tells nothing.
+        variable = accesses[0].variable
+        return Samples.LOW_DATA if variable and variable.is_dynamic else Samples.ALL_DATA
     is_far = any(_is_far(each, firsts[each.instruction], overlap.offset) for each in accesses)
+    if any(each.moment.doubt & Doubt.LIMITS for each in accesses):
+        is_far |= accesses[0].instruction in overfilled(trace)
     return Samples.ALL_SIZES if is_far or doubt & _SAMPLED else Samples.THESE
 
 

@@ -4,14 +4,21 @@ from itertools import count
 
 import numpy as np
 
-from ptxbuild.core.flow.effects import AccessForm, Effect, access_form, awaits_mbarrier, names_lanes
+from ptxbuild.core.flow.effects import (
+    AccessForm,
+    Effect,
+    access_form,
+    acquires,
+    awaits_mbarrier,
+    names_lanes,
+)
 from ptxbuild.core.flow.layout import GENERIC_OFFSET, is_generic_variable
 from ptxbuild.core.flow.listing import Instruction, elements, place
 from ptxbuild.core.flow.program import Program
 from ptxbuild.core.flow.registers import ACTIVE, Registers, literal
-from ptxbuild.core.flow.threads import ALL_LANES, WARP_SIZE
+from ptxbuild.core.flow.threads import ALL_LANES, WARP_SIZE, first
 from ptxbuild.core.flow.trace import Access, Addresses, Meeting, Moment, Phases, Trace
-from ptxbuild.core.flow.values import Doubt, Value
+from ptxbuild.core.flow.values import Doubt, Number, Value
 from ptxbuild.core.flow.variables import Variable
 
 _MAX_COPIES = 256
@@ -62,6 +69,16 @@ class Recorder:
             warp_phases=(*_without(moment.warp_phases, threads), group),
         )
 
+    def _wait_apart(self, threads: int, awaited: Number) -> None:
+        """The same for a wait that does not bring threads together, so that some may be far ahead.
+
+        They stay in one phase only if they were in one, and wait for the same thing.
+        """
+        groups = [group & threads for group, _ in self.moment.phases]
+        for alike in self._threads.alike(awaited, threads):
+            for group in filter(None, (each & alike for each in groups)):
+                self.wait(group)
+
     def wait_in_warp(self, threads: int) -> None:
         phases = (*_without(self.moment.warp_phases, threads), (threads, next(self._waits)))
         self.moment = self.moment._replace(warp_phases=phases)
@@ -105,12 +122,30 @@ class Recorder:
                 copies = (*self.moment.copies[-_MAX_COPIES:], access)
                 self.moment = self.moment._replace(copies=copies)
             trace.has_unseen_writes |= form.writes and not variable and opcode.space == "shared"
+            if form.writes and self._program.slots.exposed:
+                self._overwrite_slots(access)
         if form.writes:
             trace.work.append(threads)
-        if opcode.name == "mbarrier" and awaits_mbarrier(opcode):
-            self.wait(threads)
+        if awaits_mbarrier(opcode):
+            parity = self._registers[operands[2]].number & 1 if opcode.has("parity") else 0
+            self._wait_apart(threads, address.number * 2 + parity)
+        elif acquires(opcode):
+            self.lose_track(threads)
         elif opcode.name in ("wmma", "ldmatrix", "stmatrix"):
             self.wait_in_warp(threads)
+
+    def _overwrite_slots(self, write: Access) -> None:
+        """Forgets what the slots hold that a write through a pointer may reach."""
+        slots, space = self._program.slots, (write.variable or write.instruction.opcode).space
+        is_anywhere = space in ("local", None) and write.doubt & Doubt.MEANINGLESS
+        if (space == "local" or is_anywhere) and write.instruction not in slots:
+            reached = [
+                each.register
+                for each in slots.exposed
+                if write.doubt
+                or (write.start < each.offset + each.width and each.offset < write.end)
+            ]
+            self._registers.add_doubt(reached, Doubt.UNKNOWN)
 
     def _rows(self, instruction: Instruction, form: AccessForm, start: Value) -> Value:
         """For each lane, the address of one row or column of a matrix."""
@@ -162,7 +197,15 @@ class Recorder:
                 meeting = Meeting(instruction, threads, (mask,), doubt, len(self._trace.work))
                 self._trace.warp_meetings.append(meeting)
         self._trace.work.append(threads)
+        self._share_order(threads)
         self.wait_in_warp(threads)
+
+    def _share_order(self, lanes: int) -> None:
+        """Accounts for lanes that meet one which has waited for something on their behalf."""
+        whole_warps = self._threads.whole_warps
+        for group, _ in self.moment.phases:
+            if lanes & group and (others := lanes & ~group):
+                self.lose_track(lanes & group & whole_warps(others))
 
     def _meet_at_barrier(self, instruction: Instruction, threads: int, doubt: int) -> None:
         opcode, trace = instruction.opcode, self._trace
@@ -171,10 +214,16 @@ class Recorder:
         doubt |= self.moment.doubt
         trace.barriers.append(Meeting(instruction, threads, operands, doubt, len(trace.work)))
         trace.work.append(threads)
-        if not opcode.has("arrive"):
-            if len(operands) == 1:
-                self.lose_track(self._threads.all & ~threads)  # They must come to it too.
-            self.wait(threads)
+        if opcode.has("arrive"):
+            return
+        number, *count = operands
+        if not count:
+            self.lose_track(self._threads.all & ~threads)  # They must come to it too.
+        for alike in self._threads.alike(number.number, threads):
+            if count and count[0].of(first(alike)) < alike.bit_count():  # They pass it in turns.
+                self._wait_apart(alike, self._threads.numbers // WARP_SIZE)
+            else:
+                self.wait(alike)
 
     def _await_copies(self, instruction: Instruction, threads: int) -> None:
         """Ends the copies that are waited for. Other threads must still take them for writes."""
@@ -183,7 +232,10 @@ class Recorder:
         for copy in moment.copies:
             if not copy.addresses.users & threads or self._commits[copy.order] <= spared:
                 waiting.append(copy)
-            elif not copy.addresses.users & ~threads:
+            elif rest := copy.addresses.users & ~threads:
+                addresses = Addresses(copy.addresses.value, rest, self._threads)
+                waiting.append(copy._replace(addresses=addresses))
+            else:
                 issued = copy.moment
                 now = moment._replace(doubt=moment.doubt | issued.doubt, copies=())
                 now = now._replace(is_optional=issued.is_optional)

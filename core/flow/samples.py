@@ -7,6 +7,7 @@ from ptxbuild.core.flow.threads import WARP_SIZE, Threads
 from ptxbuild.core.flow.values import Doubt, Number, Value, scrambled, wrapped
 from ptxbuild.core.ptx.opcodes import Opcode
 
+_FEW = 4
 _LARGE = 4096
 _POINTER_SHIFT = 44
 
@@ -15,12 +16,13 @@ class Scale(Enum):
     """How large the samples are. Nearly every kernel allows these sizes."""
 
     LEAST = auto()
+    FEW = auto()  # Each thread's own data is zero.
     SMALL = auto()
     BLOCK = auto()  # As many as the block is wide.
     LARGE = auto()  # Every thread has work, and data lies at the top of its range.
 
     def size(self, threads: Threads) -> int:
-        sizes = {Scale.LEAST: 1, Scale.SMALL: 16, Scale.LARGE: _LARGE}
+        sizes = {Scale.LEAST: 1, Scale.FEW: _FEW, Scale.SMALL: 16, Scale.LARGE: _LARGE}
         return sizes.get(self, max(threads.shape[0], WARP_SIZE))
 
     @property
@@ -46,8 +48,13 @@ def loaded(form: Opcode, doubt: int, address: Value, offset: Value, size: Value)
     # The kernel itself put it there, so it may have any relation to the thread that reads it.
     doubt |= Doubt.UNKNOWN * bool(is_own_memory or address.doubt & Doubt.MEANINGLESS)
     if not address.varies:
-        return Value(_size(number // 4, form.bits, size.number), doubt | Doubt.DATA)
-    noise = scrambled(number) & 3
+        # What the kernel has worked out is mostly an index, and so below the sizes.
+        sample = (size.number + 1) // 2 if is_own_memory and form.bits > 8 else size.number
+        return Value(_size(number // 4, form.bits, sample), doubt | Doubt.DATA)
+    if size.number == _FEW:
+        return Value(number & 0, doubt | Doubt.DATA)
+    element = number // max(form.bits // 8, 1)
+    noise = (element + scrambled(element >> 3)) % 3  # Near neighbours differ.
     top = 255 if form.bits == 8 else (1 << (min(form.bits, 32) - 1)) - 1
     return Value(top - noise if size.number == _LARGE else 1 + noise, doubt | Doubt.DATA)
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ _PLANES: list[Shape] = [
     (64, 4, 1),
 ]
 _BOXES: list[Shape] = [(8, 8, 4), (4, 4, 4), (8, 8, 8)]
+_RARE: list[Shape] = [(16, 1, 1), (8, 1, 1), (16, 4, 1), (8, 4, 2), (4, 4, 1)]
 _MAX_SHARED_BYTES = 1 << 18
 
 
@@ -37,6 +38,7 @@ class Shapes(NamedTuple):
 
     ordinary: list[Shape]  # The likeliest first. One that is certain stands alone.
     tiny: Shape | None = None
+    rare: Sequence[Shape] = ()  # They count only if no ordinary one suits.
 
 
 def possible_shapes(kernel: Kernel, given: Shape | None) -> Shapes:
@@ -61,11 +63,14 @@ def possible_shapes(kernel: Kernel, given: Shape | None) -> Shapes:
     if (bound := bounds.get("maxntid")) and (most := math.prod(bound)) < MAX_THREADS:
         full = [each for each in shapes if math.prod(each) == most] if y or z else []
         rows = [(width, most // width, 1) for width in (32, 16, 8) if y and most % width == 0]
-        return Shapes(list(dict.fromkeys([*full, bound, *rows])))
+        is_flat = bound[1] == 1 and not z  # Such a bound gives only the total.
+        likely = [*full, *rows, bound] if is_flat else [*full, bound, *rows]
+        return Shapes(list(dict.fromkeys(likely)))
     # A template's argument is often the size of the block.
     sizes = [int(each) for each in _TEMPLATE_NUMBER.findall(kernel.name)[:2]]
     named = [(each, 1, 1) for each in sizes if each <= MAX_THREADS]
-    return Shapes(list(dict.fromkeys([*shapes, *named])), (2, 1 + y, 1 + z))
+    rare = [each for each in _RARE if (each[1] > 1) == y and (each[2] > 1) <= z] if x else []
+    return Shapes(list(dict.fromkeys([*shapes, *named])), (2, 1 + y, 1 + z), rare)
 
 
 @fact
@@ -74,7 +79,7 @@ def suits(trace: Trace) -> bool:
     sure = [each for each in shared_accesses(trace) if _is_sure(each)]
     if not all(each.is_inside(trace) for each in sure):
         return False
-    if any(each.earlier.access is each.later.access for each in overlaps(trace) if _folds(each)):
+    if any(map(_folds, overlaps(trace))):
         return False
     if trace.has_unseen_writes or not trace.is_complete:
         return True
@@ -96,6 +101,19 @@ def reads_of_unwritten(trace: Trace) -> set[Instruction]:
     return {each for accesses in by_variable.values() for each in _unwritten_in(accesses)}
 
 
+@fact
+def overfilled(trace: Trace) -> set[Instruction]:
+    """The instructions that use an array whose last row overflows, as the others then do too."""
+    accesses = shared_accesses(trace)
+    arrays = {
+        each.variable
+        for each in accesses
+        if each.form.writes and not each.doubt & Doubt.LOADED and not each.is_inside(trace)
+        if each.end - each.start != each.form.width * each.addresses.users.bit_count()
+    }
+    return {each.instruction for each in accesses if each.variable in arrays}
+
+
 def _unwritten_in(accesses: list[Access]) -> Iterator[Instruction]:
     size = min(max(max(each.end for each in accesses), 1), _MAX_SHARED_BYTES)
     edges = np.zeros(size + 1, np.int64)
@@ -107,8 +125,10 @@ def _unwritten_in(accesses: list[Access]) -> Iterator[Instruction]:
     for read in (each for each in accesses if not each.form.writes):
         if read.start < 0 or read.end > size:
             yield read.instruction
-        elif gaps[read.end - 1] - gaps[read.start] or not is_written[read.start]:
-            yield from [read.instruction] * (not is_written[read.offsets].all())
+            continue
+        has_gap = gaps[read.end - 1] > gaps[read.start] or not is_written[read.start]
+        if has_gap and not is_written[read.offsets].all():
+            yield read.instruction
 
 
 def _is_sure(access: Access) -> bool:
@@ -117,5 +137,12 @@ def _is_sure(access: Access) -> bool:
 
 def _folds(overlap: Overlap) -> bool:
     """Whether threads share an address that is meant to differ, as when rows are too short."""
-    access = overlap.later.access
-    return _is_sure(access) and access.start + access.form.width < access.end
+    one, other = overlap.earlier.access, overlap.later.access
+    is_one_fill = one.addresses is other.addresses or one.instruction is other.instruction
+    are_writes = one.form.writes and other.form.writes
+    return (
+        is_one_fill
+        and are_writes
+        and _is_sure(other)
+        and other.start + other.form.width < other.end
+    )

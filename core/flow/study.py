@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
-from ptxbuild.core.flow.effects import Effect
 from ptxbuild.core.flow.kernels import Kernel
 from ptxbuild.core.flow.listing import UnfollowableError, read_kernel
 from ptxbuild.core.flow.machine import run
-from ptxbuild.core.flow.overlaps import shared_accesses
+from ptxbuild.core.flow.overlaps import overlaps_across_cuts, shared_accesses
 from ptxbuild.core.flow.program import Program
 from ptxbuild.core.flow.samples import Scale
-from ptxbuild.core.flow.shapes import possible_shapes, reads_of_unwritten, suits
+from ptxbuild.core.flow.shapes import overfilled, possible_shapes, reads_of_unwritten, suits
 from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Samples, Suspicion
 from ptxbuild.core.flow.threads import WARP_SIZE, threads_of
 from ptxbuild.core.flow.trace import Trace
@@ -28,6 +27,8 @@ _MAX_FULL_RUNS = 8
 _SCALES = {
     Samples.THESE: (),
     Samples.LEAST: (Scale.LEAST,),
+    Samples.LOW_DATA: (Scale.FEW, Scale.SMALL),
+    Samples.ALL_DATA: (Scale.FEW, Scale.SMALL, Scale.LARGE),
     Samples.BOTH_ENDS: (Scale.SMALL, Scale.LARGE),
     Samples.ALL_SIZES: (Scale.LARGE, Scale.SMALL, Scale.BLOCK),
 }
@@ -51,7 +52,7 @@ class Study:
     @cached_property
     def shape(self) -> Shape:
         """The kernel's block, or else the likeliest that suits it."""
-        shapes = self.shapes.ordinary
+        shapes = [*self.shapes.ordinary, *self.shapes.rare]
         with suppress(UnfollowableError):
             return next((each for each in shapes if shapes[1:] and self._suits(each)), shapes[0])
         return shapes[0]
@@ -73,15 +74,16 @@ class Study:
         self, suspect: Suspect, program: Program | None = None
     ) -> Iterator[KernelFinding]:
         """The suspicions that hold in all the runs that they ask for, one for each instruction."""
-        program, reported, judged = program or self.program, set(), set()
+        program, reported = program or self.program, set()
         with suppress(UnfollowableError):
             for scale in self._scales_to_search:
+                judged = set()
                 for each in suspect(self._trace(program, self.shape, scale)):
                     if each.finding.instruction in reported or (each.key, each.samples) in judged:
                         continue
                     judged.add((each.key, each.samples))
-                    blocks = self._blocks_to_try(each, suspect, program, scale)
-                    if all(blocks) and self._holds_for_samples(each, suspect, program):
+                    stands = self._holds_for_blocks(each, suspect, program, scale)
+                    if stands and self._holds_for_samples(each, suspect, program):
                         reported.add(each.finding.instruction)
                         yield each.finding
 
@@ -91,38 +93,55 @@ class Study:
         trace, scales = self.trace, [Scale.LARGE]
         if any(each.doubt & Doubt.ARGUMENT for each in shared_accesses(trace)):
             scales.append(Scale.BLOCK)
-        unreached = (each for each in self.listing.instructions if each not in trace.ran)
-        if any(e.opcode.space == "shared" and e.effect is Effect.ACCESS for e in unreached):
+        if _is_cut_short(trace) or self.program.possible_shared_accesses - trace.ran:
+            small = self._trace(self.program, self.shape, Scale.SMALL)
             scales.append(Scale.SMALL)
+            if _is_cut_short(small) or (_is_idle(small) and _is_idle(trace)):
+                scales.append(Scale.FEW)
         return scales
 
     def _holds_for_samples(self, suspicion: Suspicion, suspect: Suspect, program: Program) -> bool:
-        may_spare_one = suspicion.samples is Samples.ALL_SIZES
-        for scale in _SCALES[suspicion.samples]:
-            trace = self._trace(program, self.shape, scale)
-            if not self._shows(suspicion, suspect, trace):
+        run_with, may_spare_one = partial(self._trace, program, self.shape), True
+        traces = map(run_with, _SCALES[suspicion.samples])
+        if suspicion.samples is not Samples.ALL_SIZES:
+            return all(self._shows(suspicion, suspect, each) for each in traces)
+        for trace in traces:
+            if not self._shows(suspicion, suspect, trace) and not _has_no_say(suspicion, trace):
                 if not may_spare_one or _could_show(suspicion, trace):
                     return False
                 may_spare_one = False
-        return True
+        # Sizes that lead out of an array are more than the kernel allows, and prove nothing.
+        return any(
+            self._shows(suspicion, suspect, each) and not suspicion.instructions & overfilled(each)
+            for each in map(run_with, (*_SCALES[Samples.ALL_SIZES], Scale.FEW))
+        )
 
-    def _blocks_to_try(
+    def _holds_for_blocks(
         self, suspicion: Suspicion, suspect: Suspect, program: Program, scale: Scale
-    ) -> Iterator[bool]:
-        """For each other block that counts, whether the suspicion stands with it."""
-        blocks, shapes = suspicion.blocks, self.shapes.ordinary
-        if blocks is Blocks.ANY and self.shapes.tiny:
-            shapes = [self.shapes.tiny, *shapes]
-        for shape in shapes if blocks is not Blocks.THIS else ():
-            if blocks is Blocks.SEVERAL_WARPS and threads_of(shape).count <= WARP_SIZE:
-                continue
+    ) -> bool:
+        for shape in self._rival_shapes(suspicion.blocks):
             trace = self._trace(program, shape, scale)
             if self._shows(suspicion, suspect, trace):
                 continue
-            if blocks in (Blocks.ORDINARY, Blocks.ANY):
-                yield False
-            elif _could_show(suspicion, trace):
-                yield self._suits(self.shape) and not self._suits(shape)
+            if suspicion.blocks in (Blocks.ORDINARY, Blocks.ANY):
+                return False
+            is_less_likely = self._suits(self.shape) and not self._suits(shape)
+            if _could_show(suspicion, trace) and not is_less_likely:
+                return False
+        return True
+
+    def _rival_shapes(self, blocks: Blocks) -> list[Shape]:
+        """The blocks that may speak against a suspicion."""
+        if blocks is Blocks.THIS:
+            return []
+        shapes = self.shapes.ordinary
+        if blocks is not Blocks.ORDINARY and not self._suits(self.shape):
+            shapes = [*self.shapes.rare, *shapes]
+        if blocks is Blocks.ANY and self.shapes.tiny:
+            return [self.shapes.tiny, *shapes]
+        if blocks is Blocks.SEVERAL_WARPS:
+            return [each for each in shapes if threads_of(each).count > WARP_SIZE]
+        return shapes
 
     def _suits(self, shape: Shape) -> bool:
         return suits(self._trace(self.program, shape, Scale.LARGE))
@@ -133,14 +152,29 @@ class Study:
         return suspicion.key in self._keys[suspect, trace]
 
     def _trace(self, program: Program, shape: Shape, scale: Scale) -> Trace:
-        """Raises UnfollowableError once the kernel has had its share of work."""
+        """A run, made once. Raises UnfollowableError once the kernel has had its share of work."""
         if (key := (program, shape, scale)) not in self._traces:
             if self._steps_left <= 0:
-                raise UnfollowableError
+                raise UnfollowableError("takes more runs than it may have")
             trace = Trace(threads_of(shape), self._dynamic_shared)
             self._steps_left -= run(program, trace, scale, self._run_limit)
             self._traces[key] = trace
         return self._traces[key]
+
+
+def _has_no_say(suspicion: Suspicion, trace: Trace) -> bool:
+    """Whether a run would lack a suspicion even if that were true."""
+    return _is_idle(trace) or suspicion.instructions in overlaps_across_cuts(trace)
+
+
+def _is_cut_short(trace: Trace) -> bool:
+    """Whether a run that saw its loops to their ends might show more."""
+    return bool(overlaps_across_cuts(trace))
+
+
+def _is_idle(trace: Trace) -> bool:
+    """Whether samples have led all threads past all uses of shared memory."""
+    return trace.is_complete and not trace.has_unseen_writes and not shared_accesses(trace)
 
 
 def _could_show(suspicion: Suspicion, trace: Trace) -> bool:

@@ -12,6 +12,8 @@ class Samples(Enum):
 
     THESE = auto()  # It does not rest on them.
     LEAST = auto()  # Also with the least.
+    LOW_DATA = auto()  # With data that is zero, and with small data.
+    ALL_DATA = auto()  # With large data too.
     BOTH_ENDS = auto()  # With small ones and with large ones.
     ALL_SIZES = auto()  # With each size, but for one that makes the kernel read unwritten memory.
 

@@ -33,6 +33,13 @@ class Threads:
         """For each thread, whether it is in the set."""
         return _flags(threads, self.count)
 
+    def alike(self, number: Number, threads: int) -> list[int]:
+        """A set of threads, divided by the number that each has."""
+        if type(number) is int:
+            return [threads]
+        values = set(number[self.flags(threads)].tolist())
+        return [threads & self.where(number == each) for each in sorted(values)]
+
     def lanes(self, mask: int) -> int:
         """The threads of all warps whose lanes a mask of 32 bits names."""
         return self._first_lanes * mask & self.all

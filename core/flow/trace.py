@@ -1,5 +1,6 @@
 """What the threads of one block did in one run of a kernel."""
 
+from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Moment(NamedTuple):
     warp_phases: Phases  # Waits within a warp count too. They order only that warp's lanes.
     doubt: int = 0  # That of all branches which led here.
     is_optional: bool = False  # Samples decided that this round of its loop runs it.
-    cuts: int = 0  # How many loops had been left early.
+    cuts: int = 0  # How many loops with a wait had been left early.
     copies: tuple["Access", ...] = ()  # Those by `cp.async` that had not been waited for.
 
 
@@ -122,6 +123,8 @@ class Trace(Remembering):
         self.barriers: list[Meeting] = []
         self.warp_meetings: list[Meeting] = []  # But for those of all lanes of all warps.
         self.work: list[int] = []  # The threads of each write and each meeting.
+        # For each repeat of a loop with a wait, how long `work` was and which threads went round.
+        self.repeats: list[tuple[int, int]] = []
         self.excused = 0  # Threads that samples may have led past a barrier.
         self.excused_lanes = 0  # Or past a meeting of lanes.
         self.has_unseen_writes = False
@@ -141,3 +144,8 @@ class Trace(Remembering):
         """When threads of two sets first write or meet together, as an index into `work`."""
         later = range(since, len(self.work))
         return next((i for i in later if self.work[i] & some and self.work[i] & others), None)
+
+    def repeat_together(self, some: int, others: int, since: int) -> int | None:
+        """The same for going round a loop, which shows that neither set is on its way out."""
+        later = self.repeats[bisect_right(self.repeats, since, key=lambda each: each[0]) :]
+        return next((work for work, threads in later if threads & some and threads & others), None)

@@ -22,20 +22,23 @@ class Variable(NamedTuple):
     symbol: str
     space: str  # Without the dot.
     size: int | None  # In bytes. None if the launch or the linker decides.
+    is_argument: bool = False  # The launch makes room for it, as for OpenCL's `__local` pointers.
 
     @property
     def is_dynamic(self) -> bool:
         """Whether it is the shared memory that a launch adds, where all such variables start."""
-        return self.space == "shared" and self.size is None
+        return self.space == "shared" and self.size is None and not self.is_argument
 
     @property
     def label(self) -> str:
         """What a message calls it."""
+        if self.is_argument:
+            return f"the memory that `{self.symbol}` points to"
         if self.symbol.startswith("__local_depot"):
             return "the thread's local arrays"
         parts = _LAST_NAME.findall(self.symbol) if self.symbol.startswith("_Z") else []
         names = (name for length, name in reversed(parts) if len(name) == int(length))
-        return f"`{next(names, self.symbol)}`"
+        return f"`{next(names, self.symbol.replace('_$_', '.'))}`"
 
 
 class Declared(NamedTuple):
@@ -44,6 +47,7 @@ class Declared(NamedTuple):
     name: str
     variable: Variable | None  # None for a register.
     registers: int | None  # The 4 of `%r<4>`.
+    points_to_shared: bool = False
 
 
 def declared(statement: str) -> Iterator[Declared]:
@@ -52,12 +56,13 @@ def declared(statement: str) -> Iterator[Declared]:
     assert qualifiers, "the pattern matches the empty text"
     form = opcode("".join(_DIRECTIVE.findall(qualifiers[0])))
     space = None if form.has("reg") else form.space or "global"
+    points_to_shared = form.has("ptr") and form.has("shared")
     for name, count, dimensions in _DECLARED.findall(statement[qualifiers.end() :].split("=")[0]):
         lengths = [integer(each) for each in _DIMENSION.findall(dimensions)]
         size = math.prod(each or 0 for each in lengths) * form.elements * form.bits // 8
         is_open = None in lengths or form.has("extern")
         variable = Variable(name, space, None if is_open else size) if space else None
-        yield Declared(name, variable, int(count) if count else None)
+        yield Declared(name, variable, int(count) if count else None, points_to_shared)
 
 
 def integer(literal: str) -> int | None:

@@ -1,11 +1,9 @@
 """What a rule on generated code is given, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import Severity, Spot
-from ptxbuild.core.targets.launch import Launch
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.targets.usage import Usage
 
@@ -17,8 +15,6 @@ class ArtifactContext(NamedTuple):
     target: Target
     kernels: Sequence[Usage]  # Those with figures. On NVIDIA, that takes ptxas.
     budget: Mapping[str, int]  # The limits that are set, by the fields of `Usage`.
-    # By the kernel's symbol, each way that it is known to be launched. There may be others.
-    launches: Mapping[str, Sequence[Launch]] = MappingProxyType({})
 
 
 class ArtifactFinding(NamedTuple):

@@ -49,6 +49,7 @@ from ptxbuild.core.flow.study import Study
 from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Suspicion
 from ptxbuild.core.flow.threads import first
 from ptxbuild.core.flow.trace import Meeting, Trace
+from ptxbuild.core.flow.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -61,8 +62,11 @@ def _suspect(study: Study, trace: Trace) -> Iterator[Suspicion]:
     for some, others in uneven_arrivals(trace):
         if finding := _skipped(some, others, trace) or _met_apart(some, others, trace):
             # A loop's bound is often one that all threads of the intended block are below.
-            is_in_loop = bool(study.program.loops_around(finding.instruction))
-            yield Suspicion(finding, blocks=Blocks.ORDINARY if is_in_loop else Blocks.THIS)
+            # So is a bound on the index in the grid.
+            is_bound = study.program.loops_around(finding.instruction) or any(
+                each.doubt == Doubt.GRID for each in some.meetings
+            )
+            yield Suspicion(finding, blocks=Blocks.ORDINARY if is_bound else Blocks.THIS)
 
 
 def _skipped(some: Arrivals, others: Arrivals, trace: Trace) -> KernelFinding | None:
@@ -71,6 +75,8 @@ def _skipped(some: Arrivals, others: Arrivals, trace: Trace) -> KernelFinding | 
         if meeting.threads & others.threads:
             continue
         together = trace.work_together(some.threads, others.threads, meeting.work_before)
+        if together is None:
+            together = trace.repeat_together(some.threads, others.threads, meeting.work_before)
         if together is None and not _ends_its_branch(meeting, others, trace):
             break
         if together is None or some.count_before(together) > others.count_before(together):

@@ -51,13 +51,20 @@ def _find(study: Study) -> Iterator[KernelFinding]:
 def _suspect(trace: Trace) -> Iterator[Suspicion]:
     for access in trace.accesses:
         if access.variable and not access.doubt & ~Doubt.MASKED and not access.is_inside(trace):
+            if (
+                access.moment.doubt & Doubt.CHOICE
+                and access.addresses.differing_bits
+                and not access.doubt
+            ):
+                continue  # The data may never choose the threads at the edge.
             size = trace.size_of(access.variable)
             if access.start < 0:
                 if not access.doubt:
                     yield _suspicion(access, trace, int(access.offsets.argmin()), access.start)
             elif size is not None:
                 # If a larger block gets further out, then a smaller one may stay inside.
-                reach = access.end if access.start < size and not access.doubt else None
+                is_partly_inside = access.start + access.form.width <= size
+                reach = access.end if is_partly_inside and not access.doubt else None
                 yield _suspicion(access, trace, int(access.offsets.argmax()), reach)
 
 
@@ -71,9 +78,8 @@ def _suspicion(access: Access, trace: Trace, worst: int, reach: int | None) -> S
         message = f"{action} {-offset} bytes before the start of {label}"
     else:
         last = offset + access.form.width - 1
-        limit = (
-            f"the launch gives {size:,}" if access.variable.is_dynamic else f"there are {size:,}"
-        )
+        owner = "the launch gives it" if access.variable.is_dynamic else "its size is"
+        limit = f"{owner} only {size:,} byte{'s' * (size != 1)}"
         message = f"{action} bytes {offset:,} to {last:,} of {label}, but {limit}"
     samples = Samples.LEAST if access.moment.doubt & Doubt.LIMITS else Samples.THESE
     finding = KernelFinding(access.instruction, message)

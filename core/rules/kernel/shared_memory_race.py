@@ -34,8 +34,6 @@ __global__ void reverse(float *values) {
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.flow.overlaps import Overlap, Touch
 from ptxbuild.core.flow.races import races
@@ -58,9 +56,12 @@ def _find(study: Study) -> Iterator[KernelFinding]:
 
 
 def _suspect_reads(study: Study, trace: Trace) -> Iterator[Suspicion]:
+    seen = set()
     for overlap, samples in races(trace):
-        if not _are_stores(overlap) and _counts(overlap, study):
-            accesses = overlap.earlier.access, overlap.later.access
+        accesses = overlap.earlier.access, overlap.later.access
+        kind = accesses[0].instruction, accesses[1].instruction, samples
+        if kind not in seen and not _are_stores(overlap) and _counts(overlap, study):
+            seen.add(kind)
             is_per_warp = any(each.form.writes and _is_one_per_warp(each) for each in accesses)
             blocks = Blocks.SEVERAL_WARPS if is_per_warp else Blocks.SUITABLE
             # Other data leads to another part of the array, which other instructions may fill.
@@ -94,14 +95,19 @@ def _are_stores(overlap: Overlap) -> bool:
 
 def _is_one_per_warp(access: Access) -> bool:
     """Whether each warp has one address of its own, which shows that there are several."""
-    warps = len(np.unique(access.addresses.threads // WARP_SIZE))
-    return warps > 1 and len(np.unique(access.offsets)) == warps
+    warps = len(set((access.addresses.threads // WARP_SIZE).tolist()))
+    return warps > 1 and len(set(access.offsets.tolist())) == warps
 
 
 def _differ(overlap: Overlap) -> bool:
     """Whether two stores are known to write different values."""
     touches = overlap.earlier, overlap.later
     one, other = (_stored(each, overlap.offset) for each in touches)
+    access = overlap.later.access
+    if overlap.earlier.access is access and not access.addresses.differing_bits and one.varies:
+        # Two samples may be equal by chance, but hardly those of all who store there.
+        values = one.number[access.addresses.threads]
+        return not one.doubt & Doubt.UNKNOWN and bool((values != values[0]).any())
     if not one.doubt and not other.doubt:
         return one.of(overlap.earlier.thread) != other.of(overlap.later.thread)
     if any(not each.doubt and not each.varies for each in (one, other)):
@@ -128,6 +134,9 @@ def _stored(touch: Touch, offset: int) -> Value:
 
 def _finding(overlap: Overlap, trace: Trace) -> KernelFinding:
     (earlier, other_thread), (later, own_thread), offset = overlap
+    # Of two branches, the compiler may put either first. The read is what goes wrong.
+    if not earlier.form.writes and not earlier.addresses.users & later.addresses.users:
+        (later, own_thread), (earlier, other_thread), _ = overlap
     assert later.variable
     own, other = trace.threads.name(own_thread), trace.threads.name(other_thread)
     rival = "writes another value there" if _are_stores(overlap) else f"{_verb(earlier)} it"
@@ -139,7 +148,7 @@ def _finding(overlap: Overlap, trace: Trace) -> KernelFinding:
     place = f"byte {offset:,} of {later.variable.label}"
     message = f"{own} {_verb(later)} {place} and {other} {rival}, {advice}"
     related = [(earlier.instruction, f"{other} {_verb(earlier)} it here")]
-    return KernelFinding(later.instruction, message, related * (earlier is not later))
+    return KernelFinding(later.instruction, message, () if earlier is later else related)
 
 
 def _verb(access: Access) -> str:

@@ -67,8 +67,8 @@ def _stale(write: Access, load: Access, trace: Trace) -> KernelFinding | None:
     writer = trace.threads.name(int(write.addresses.threads[written[0]]))
     reader = trace.threads.name(int(load.addresses.threads[loaded[0]]))
     message = (
-        f"{reader} loads this as memory that never changes, but {writer} has written it; use an"
-        " ordinary load"
+        f"{reader} loads this as memory that never changes, but"
+        f" {'it' if writer == reader else writer} has written there; use an ordinary load"
     )
     return KernelFinding(
         load.instruction, message, [(write.instruction, f"{writer} writes it here")]

@@ -87,8 +87,9 @@ def _early_read(copy: Access, read: Access, trace: Trace) -> KernelFinding | Non
     reader = trace.threads.name(int(read.addresses.threads[hits[0]]))
     copier = trace.threads.name(int(copy.addresses.threads[order[nearest[hits[0]]]]))
     message = (
-        f"{reader} reads byte {read.offsets[hits[0]]} of {read.variable.label} while {copier} has"
-        " not waited for its `cp.async` to there; a barrier does not wait for copies"
+        f"{reader} reads byte {read.offsets[hits[0]]:,} of {read.variable.label} while"
+        f" {'it' if copier == reader else copier} has not waited for its `cp.async` to there;"
+        " a barrier does not wait for copies"
     )
     return KernelFinding(read.instruction, message, [(copy.instruction, "the copy starts here")])
 

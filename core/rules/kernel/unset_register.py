@@ -2,6 +2,7 @@
 
 It holds whatever was there before. Compilers leave registers unset on purpose, for values that do
 not matter, so in generated code only the carry flag and the registers of inline assembly count.
+Among those is an output that the template reads first: it needs `+` in CUDA, or a tied input in IR.
 
 ## Example
 
@@ -79,9 +80,13 @@ def _find(study: Study) -> Iterator[KernelFinding]:
 def _read_by(instruction: Instruction, listing: Listing) -> list[str]:
     """What it reads and may pass on to something that matters."""
     name, inputs = instruction.opcode.name, [instruction.guard]
-    # These copy registers that may be padding, or accumulate into one that starts as anything.
-    if name not in ("mov", "selp", "wgmma", "call") and listing.may_name_own_register(instruction):
-        inputs += instruction.inputs
+    if listing.may_name_own_register(instruction):
+        # These may copy padding or a value that is not chosen, or start with any sum.
+        is_packing = name == "mov" and "{" in instruction.operands[-1]
+        if name == "selp":
+            inputs += instruction.operands[-1:]
+        elif name not in ("wgmma", "call") and not is_packing:
+            inputs += instruction.inputs
     return [*inputs, _CARRY] if name in _READS_CARRY else inputs
 
 

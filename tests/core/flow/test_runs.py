@@ -4,10 +4,8 @@ import itertools
 import random
 import re
 
-import pytest
-
 from ptxbuild.core.artifacts import studies
-from ptxbuild.core.flow.listing import UnfollowableError
+from ptxbuild.core.tools.ptxas import find_ptxas
 from support.examining import read_file
 from support.flow import findings, kernel_text, study_of
 
@@ -77,10 +75,19 @@ def test_endless_nested_loops_end_and_what_came_before_is_found():
     assert not study.trace.is_complete
 
 
-def test_a_loop_with_two_ways_in_is_not_followed():
+def test_a_kernel_that_cannot_be_followed_is_not_called_fine(workspace, tmp_path, ptxas):
     lines = ("setp.eq.u32 %p0, %t, 0;", "@%p0 bra B;", "A: bar.sync 0;", "B: @%p0 bra A;")
-    with pytest.raises(UnfollowableError):
-        study_of(kernel_text(*lines))
+    check = read_file(workspace, tmp_path / "k.ptx", kernel_text(*lines)).check(find_ptxas())
+    assert not check.diagnostics
+    assert ["two ways in" in each.reason for each in check.omissions] == [True]
+
+
+def test_shared_memory_that_an_argument_points_to():
+    start = "ld.param.u64 %rd0, [out]; mad.wide.u32 %rd0, %t, 4, %rd0;"
+    ptx = kernel_text(start, "st.shared.u32 [%rd0], %t;", "ld.shared.u32 %r0, [%rd0+4];")
+    ((name, finding),) = findings(study_of(ptx.replace(".u64 out", ".u64 .ptr .shared out")))
+    assert name == "shared-memory-race"
+    assert "the memory that `out` points to" in finding.message
 
 
 def test_damaged_text_never_raises(workspace, tmp_path):
@@ -103,8 +110,8 @@ def test_damaged_text_never_raises(workspace, tmp_path):
 
 
 def test_only_a_changed_kernel_is_studied_again(workspace, tmp_path, monkeypatch):
-    studied, study = [], studies._findings
-    monkeypatch.setattr(studies, "_findings", lambda k, *e: studied.append(k.name) or study(k, *e))
+    studied, study = [], studies._study
+    monkeypatch.setattr(studies, "_study", lambda k, *e: studied.append(k.name) or study(k, *e))
     other = ".visible .entry other()\n{\n  ret;\n}\n.visible .entry k"
     text = kernel_text("/* Two\n lines. */", *RACY).replace(".visible .entry k", other)
 
