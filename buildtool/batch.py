@@ -3,9 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
-from typing import Generic, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, NoReturn, TypeVar
 
 from ptxbuild.buildtool.exits import UsageError
 from ptxbuild.buildtool.plan import Task
@@ -20,6 +19,9 @@ from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.toolkit import INSTALL_ADVICE
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.workspace import Ptxas, Workspace, find_fatbinary, find_ptxas
+
+if TYPE_CHECKING:  # A warm build starts no thread, and these are slow to import.
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 _WAVE_SECONDS = 0.03
 _FILES_PER_WAVE = 24  # For each worker, as are the bytes.
@@ -51,10 +53,18 @@ class Batch:
         if request.fatbins:
             self._packer = find_fatbinary() or _refuse("--fatbin", "fatbinary")
         self.workspace = Workspace.open(request.limits, request.jobs)
-        self.threads = ThreadPoolExecutor(self._room_for(0))
+        self._threads: ThreadPoolExecutor | None = None
+
+    @property
+    def threads(self) -> "ThreadPoolExecutor":
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._threads = self._threads or ThreadPoolExecutor(self._room_for(0))
+        return self._threads
 
     def close(self) -> None:
-        self.threads.shutdown(wait=False, cancel_futures=True)
+        if self._threads:
+            self._threads.shutdown(wait=False, cancel_futures=True)
         self.end_round()
         self.workspace.close()
 
@@ -118,12 +128,14 @@ class Batch:
             # LLVM loads while we read. One small file may well differ only in a comment.
             if wanted_workers > 1 or (wanted_workers and len(source.content) > LARGE_SOURCE_BYTES):
                 self.workspace.warm_up(wanted_workers)
-        yield from self._in_waves(missed, work)
+        if missed:
+            yield from self._in_waves(missed, work)
 
     def _in_waves(
         self, waiting: list[tuple[Task, Source]], work: Callable[[Source], T]
     ) -> Iterator[Result[T]]:
         """Starts many small files together, which takes half the time of one after another."""
+        from concurrent.futures import wait
 
         def timed(task: Task, source: Source) -> Result[T]:
             started = time.monotonic()

@@ -9,12 +9,12 @@ from itertools import groupby
 
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.cpp.dividing import Extent, UnreadableError, extents
+from ptxbuild.core.cpp.heads import folded, marks_in
 from ptxbuild.core.cpp.stretches import ENCODING, CodeLine, code_lines, own_paths, read_stretches
-from ptxbuild.core.cpp.tokens import words
+from ptxbuild.core.cpp.tokens import without_literals, words
 
-_FOR_DEVICE = re.compile(
-    r"__attribute__\s*\(\(\s*(?:global|device|constant|shared|managed)\b|const(?:expr|eval)\b"
-)
+_CONSTANT = re.compile(r"const(?:expr|eval)\b")
+_BRACES = re.compile(r"\{[^{}]*\}")
 _KEYWORDS = frozenset(
     words(
         "__attribute__ auto bool char class const constant constexpr device double extern float"
@@ -58,9 +58,9 @@ class Declaration:
     def words(self) -> frozenset[str]:
         return frozenset(() if self.kind is Kind.LIBRARY else words(self.text))
 
-    @property
+    @cached_property
     def is_for_device(self) -> bool:
-        return bool(_FOR_DEVICE.search(self.text))
+        return bool(_CONSTANT.search(self.text) or marks_in(self.text) - {"host"})
 
     @property
     def is_generic(self) -> bool:
@@ -70,9 +70,8 @@ class Declaration:
     @property
     def declared_words(self) -> set[str]:
         """The words that may be names which it declares, if it is not a plain function."""
-        first, last = self.text.find("{"), self.text.rfind("}")
-        is_open = first < 0 or "enum" in self.words  # An enumeration's names are in its braces.
-        found = self.words if is_open else words(f"{self.text[:first]} {self.text[last + 1 :]}")
+        is_open = "enum" in self.words  # An enumeration's names are in its braces.
+        found = self.words if is_open else words(folded(_BRACES, " ", without_literals(self.text)))
         return {word for word in found if not word[0].isdigit()} - _KEYWORDS
 
 
@@ -90,6 +89,7 @@ class Unit:
             self.declarations = []
         if not self.declarations or self.stretches[0].start:
             self.declarations = [self._library(Span(0, len(self.text)))]
+        self._find_unmarked_functions()
 
     @cached_property
     def kernels(self) -> list[Declaration]:
@@ -113,6 +113,15 @@ class Unit:
     def encoded(text: str) -> bytes:
         """A text like `text`, as the compiler takes it."""
         return text.removeprefix("\n").encode(ENCODING)
+
+    def _find_unmarked_functions(self) -> None:
+        """What device code names is no host function: a definition need not repeat its marks."""
+        hosts = [each for each in self.declarations if each.kind is Kind.HOST]
+        own = (each for each in self.declarations if hosts and each.kind is not Kind.LIBRARY)
+        named = {word for each in own if each.is_for_device for word in each.words}
+        for each in hosts:
+            if each.name in named:
+                each.kind = Kind.FUNCTION
 
     def _read(self) -> Iterator[Declaration]:
         for is_own, group in groupby(self.stretches, lambda each: each.path in self.own_paths):

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from ptxbuild.core.cpp.tokens import WORD, without_literals
 
-_MARK = re.compile(r"__attribute__\s*\(\(\s*(global|device|host)\s*\)\)")
+ATTRIBUTES = re.compile(
+    r"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[[^][]*\]\]"
+)
+_MARK = re.compile(r"[(,:]\s*(global|device|host|constant|shared|managed)\s*(?=[,)\]])")
 # From the inside out, `@` comes to stand for what is in parentheses, and `%` in angle brackets.
 _PARENTHESES, _ANGLES = re.compile(r"\([^()]*\)"), re.compile(r"<[^<>]*>")
 _DECORATION = re.compile(r"\b(?:__attribute__|alignas|noexcept|throw|__asm__)\s*@|\[\[[^][]*\]\]")
@@ -24,26 +27,33 @@ class Head(NamedTuple):
     """The start of a declaration."""
 
     name: str | None  # That of a plain function: no member, operator or constructor.
-    marks: frozenset[str]  # `global`, `device` and `host`.
+    marks: frozenset[str]  # As `marks_in` gives them.
     opens_scope: bool  # It is that of a namespace, or of `extern "C"`.
     ends_at_brace: bool  # It is that of any function, whose body no semicolon follows.
 
 
 def read_head(text: str) -> Head:
-    flat = _DECORATION.sub(" ", _folded(_PARENTHESES, "@", without_literals(text)))
+    text = without_literals(text)
+    flat = _DECORATION.sub(" ", folded(_PARENTHESES, "@", text))
     flat = re.sub(r"\bdecltype\s*@", "auto ", flat).replace("->", "`")
-    flat = _folded(_ANGLES, "%", flat).strip()
+    flat = folded(_ANGLES, "%", flat).strip()
     function = None if _NOT_PLAIN.search(flat) else _FUNCTION.fullmatch(flat)
     is_data = "@" not in flat or "=" in flat or (_TYPE.search(flat) and not function)
     return Head(
         function and function["name"],
-        frozenset(_MARK.findall(text)),
+        marks_in(text),
         opens_scope=bool(_SCOPE.fullmatch(flat)),
         ends_at_brace=not is_data or bool(re.search(r"\boperator\b", flat)),
     )
 
 
-def _folded(innermost: re.Pattern[str], sign: str, text: str) -> str:
+def marks_in(text: str) -> frozenset[str]:
+    """The attributes that say where code runs or data lives, such as `device` and `shared`."""
+    return frozenset(_MARK.findall("".join(ATTRIBUTES.findall(text))))
+
+
+def folded(innermost: re.Pattern[str], sign: str, text: str) -> str:
+    """The text with a sign for each outermost pair of brackets and all that is in it."""
     count = 1
     while count:
         text, count = innermost.subn(sign, text)

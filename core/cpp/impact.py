@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from ptxbuild.core.cpp.declarations import Declaration, Kind, Unit
+from ptxbuild.core.cpp.heads import marks_in
 from ptxbuild.core.cpp.summaries import Summary
-from ptxbuild.core.cpp.tokens import without_literals
+from ptxbuild.core.cpp.tokens import words
 
 _DEFINITIONS = (Kind.KERNEL, Kind.FUNCTION, Kind.HOST)
 # Loops over ranges and structured bindings call these unnamed, and the compiler the reserved ones.
 _CALLED_UNNAMED = re.compile(r"begin|end|get|__.*")
-_STATIC = re.compile(r"(?<=[;{}])[^;{}]*?\bstatic\b[^;{=]*+[;{=]")
-_UNCHANGING = re.compile(r"\b(?:constexpr|shared)\b|\bconst\b[^*]*$|\(.*[{=]$", re.DOTALL)
 
 
 def kernels_reached(
@@ -21,11 +20,14 @@ def kernels_reached(
     """The kernels of `unit`, which `new` summarizes, whose code may differ. None for everything."""
     removed, added = _difference(old, new)
     changed = [*removed, *(new[index] for index in added)]
-    if any(each.kind not in _DEFINITIONS for each in changed) or _has_hidden_state(unit):
+    if any(each.kind not in _DEFINITIONS for each in changed):
         return None
-    closed = {each.host_head for each in removed} & {new[index].host_head for index in added}
+    closed = {each.host_head for each in removed} & {new[index].host_head for index in added} - {""}
     names = {
-        e.name for e in changed if e.kind is not Kind.KERNEL and e.host_head not in closed - {""}
+        each.name
+        for each in changed
+        if each.kind is not Kind.KERNEL
+        if each.host_head not in closed or unit.may_library_use(each.name)
     }
     reached = {unit.declarations[index] for index in added}
     waiting = set(names)
@@ -36,11 +38,13 @@ def kernels_reached(
         if any(each.kind not in _DEFINITIONS for each in users):
             return None
         reached.update(users)
-        waiting = {each.name for each in users if _passes_changes_on(each)} - names
+        waiting = {each.name for each in users if _passes_on(each, waiting)} - names
         names |= waiting
-    if any(each.kind is not Kind.KERNEL and each.marks != {"device"} for each in reached):
-        # Host code chooses a template's arguments, and may define them.
-        reached.update(each for each in unit.kernels if each.is_generic)
+    # Whatever launches a template chooses its arguments, and may define them.
+    templates = {each for each in unit.kernels if each.is_generic}
+    is_for_host = any(e.kind is not Kind.KERNEL and e.marks != {"device"} for e in reached)
+    if is_for_host or _does_device_launch(unit, {each.name for each in templates}):
+        reached |= templates
     return {each for each in reached if each.kind is Kind.KERNEL}
 
 
@@ -71,20 +75,14 @@ def _users(unit: Unit, names: Collection[str]) -> Iterator[Declaration]:
             yield each
 
 
-def _passes_changes_on(function: Declaration) -> bool:
-    """Whether code that names it may change with it."""
-    return function.kind is Kind.FUNCTION or (function.kind is Kind.HOST and function.is_generic)
+def _passes_on(function: Declaration, changed: set[str]) -> bool:
+    """Whether code that names it may change with the functions that it names itself."""
+    if function.kind is Kind.HOST:  # Only its type can matter.
+        return function.is_generic or not changed.isdisjoint(words(function.head))
+    return function.kind is Kind.FUNCTION
 
 
-def _has_hidden_state(unit: Unit) -> bool:
-    """Whether kernels may share a function's static variable.
-
-    The compiler takes one that no kernel writes for a constant, so it must see them all.
-    """
-    return any(
-        not _UNCHANGING.search(statement[0])
-        for each in unit.declarations
-        if each.kind in (Kind.FUNCTION, Kind.OTHER) and "static" in each.words
-        if "static" in each.text.partition("{")[2] and each.is_for_device
-        for statement in _STATIC.finditer(without_literals(each.text))
-    )
+def _does_device_launch(unit: Unit, kernels: set[str]) -> bool:
+    """Whether device code names one of the kernels."""
+    users = (each for each in _users(unit, kernels) if marks_in(each.text) & {"device", "global"})
+    return any(kernels.intersection(words(each.text.partition("{")[2])) for each in users)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.edits import Span
@@ -87,14 +88,14 @@ def asks_for_computed_header(text: str) -> bool:
 
 def quoted_includes(text: str) -> Iterator[tuple[str, Span]]:
     """Each header that is named in quotes, and where it stands with those."""
-    for lexeme in _LEXEME.finditer(text):
+    for lexeme in _lexemes_to_last_include(text):
         if lexeme["quoted"]:
             yield lexeme["quoted"], Span(lexeme.end("include"), lexeme.end())
 
 
 def include_lines(text: str) -> Iterator[tuple[tuple[str, bool], Span]]:
     """Each `#include` outside comments: the name, whether that is in quotes, and the directive."""
-    for lexeme in _LEXEME.finditer(text):
+    for lexeme in _lexemes_to_last_include(text):
         if (lexeme["include"] or "").startswith("#"):
             name = lexeme["quoted"] or lexeme["angled"]
             yield (name, bool(lexeme["quoted"])), Span(*lexeme.span())
@@ -114,7 +115,7 @@ def includes_by_macro(text: str) -> bool:
     """Whether a macro supplies the name in some `#include` outside comments."""
     if not re.search(rf'{_INCLUDE}[^"<]', text):  # Lexing is slow.
         return False
-    return any((each["computed"] or "").startswith("#") for each in _LEXEME.finditer(text))
+    return any((each["computed"] or "").startswith("#") for each in _lexemes_to_last_include(text))
 
 
 def has_computed_include(text: str) -> bool:
@@ -122,7 +123,7 @@ def has_computed_include(text: str) -> bool:
     conditions = (line[0] for line in _MACRO_LINE.finditer(text) if line["directive"] != "define")
     unread = (re.sub(rf"{_INCLUDE}{_HEADER_NAME}|defined\s*+\(", "", each) for each in conditions)
     asks = asks_for_computed_header(text) or any(re.search(r'"|\w\(', each) for each in unread)
-    return asks or any(lexeme["computed"] for lexeme in _LEXEME.finditer(text))
+    return asks or any(lexeme["computed"] for lexeme in _lexemes_to_last_include(text))
 
 
 def assembly_strings(text: str) -> Iterator[list[Span]]:
@@ -137,3 +138,9 @@ def assembly_strings(text: str) -> Iterator[list[Span]]:
             yield from [strings] if strings else ()
             strings = None
     yield from [strings] if strings else ()
+
+
+def _lexemes_to_last_include(text: str) -> Iterator[re.Match[str]]:
+    """Most of a source comes after that, and lexing is slow."""
+    last = text.rfind("include")
+    return takewhile(lambda lexeme: lexeme.start() <= last, _LEXEME.finditer(text))

@@ -9,7 +9,8 @@ LINE_MARKER = r"\n\#\ \d.*"
 LITERAL = (
     r"""(?:"(?:(?<=\WR")|(?<=\W[uUL]R")|(?<=\Wu8R"))"""
     r"""(?P<fence>[^\s()\\]{0,16})\((?s:.*?)\)(?P=fence)"|"(?>(?:[^"\\\n]|\\.)*)"|"""
-    r"""'(?:(?<!\w')|(?<=\W[uUL]')|(?<=\Wu8'))(?>(?:[^'\\\n]|\\.)*)')"""
+    r"""'(?:(?<!\w')|(?<=\W[uUL]')|(?<=\Wu8')|(?<=\Wcase')|(?<=\Wreturn'))"""
+    r"""(?>(?:[^'\\\n]|\\.)*)')"""
 )
 
 _WORD = re.compile(WORD)
@@ -17,10 +18,12 @@ _LITERAL_OR_MARKER = re.compile(rf"{LINE_MARKER}|{LITERAL}")
 # Blanks count only between two characters that might have made one token.
 _JOINABLE = r"""[\w$\\\x80-\xff"'.]"""
 _OPERATOR = r"[-+*/%&|^<>=!:.\#\[]"
+_EXPONENT = r"[\d.a-fA-FxX][eEpP]"  # A sign right after it is part of the number.
 _LAYOUT = re.compile(
     rf"(?=[\s\"'])(?:(?P<literal>{LITERAL})"
     rf"|[ \t]*+(?P<line_end>\n)(?>(?:\#\ \d.*|\s)*)"
-    rf"|(?:(?<={_JOINABLE})(?=[ \t]++{_JOINABLE})|(?<={_OPERATOR})(?=[ \t]++{_OPERATOR}))"
+    rf"|(?:(?<={_JOINABLE})(?=[ \t]++{_JOINABLE})|(?<={_OPERATOR})(?=[ \t]++{_OPERATOR})"
+    rf"|(?<={_EXPONENT})(?=[ \t]++[-+]))"
     rf"(?P<blank>[ \t])[ \t]*+|[ \t]++)"
 )
 

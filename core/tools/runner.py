@@ -1,7 +1,6 @@
 """Runs jobs on the workers, and keeps their answers in the cache."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -40,6 +39,8 @@ class Runner:
     def in_parallel(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         if len(items) < 2:
             return [work(item) for item in items]
+        from concurrent.futures import ThreadPoolExecutor  # Not for a warm build.
+
         # The spare thread has the next job ready when a worker falls idle.
         threads = ThreadPoolExecutor(self.pool.size + 1)
         context = copy_context()  # It holds the ticket.

@@ -100,6 +100,8 @@ async def _early(document: Document, analysis: Analysis) -> list[Diagnostic]:
     await analysis.quick_diagnostics()
     if await analysis.draft_diagnostics() is None:
         await document.briefly(Analysis.full_diagnostics)
+        if analysis.language.has_headers:  # No quick check, so an early list would only be empty.
+            await analysis.first_diagnostics()
     return await known(analysis)
 
 

@@ -63,3 +63,28 @@ def test_the_confirmation_of_an_earlier_edit_is_not_written(project):
         expected = whole(project)
         wait_until(lambda: project.artifact().read_text() == expected)
     assert project.artifact().read_text() == expected
+
+
+def test_drafts_of_a_header_for_two_archs_outlast_an_error(project):
+    def header(body):
+        project.write("h.cuh", f"__device__ void f(int *p) {{\n  {body}\n}}\n")
+
+    def outputs(folder):
+        paths = sorted((project.root / folder).glob("sm_*/[km]*"))
+        return [each.read_text() for each in paths]
+
+    header('printf("h");')
+    project.write("ptxbuild.toml", 'arch = ["sm_75", "sm_90"]\n')
+    project.write("k.cu", '#include "h.cuh"\n' + source(first="f(p);"))
+    with project.watching() as watcher:
+        header("*p = 3;")
+        watcher.expect("[sm_75, sm_90] compiled a in")
+        header("*p = oops;")
+        watcher.expect("failed k.cu")
+        header("*p = 4;")
+        watcher.expect("compiled a in")
+        cache = {"PTXBUILD_CACHE_DIR": str(project.root / ".cache")}
+        project.build("--out-dir", "cold", env=os.environ | cache)
+        wait_until(lambda: outputs("build/ptx") == outputs("cold"))
+    assert len(outputs("cold")) == 4
+    assert "1 up to date" in project.build().stdout

@@ -110,3 +110,11 @@ def test_an_edit_of_a_header_shows_a_kernel_of_its_includer_first(new_editor):
     part = header.preview(line=1)
     assert (kernels(part), line_of(part, ", 55;")) == (["first"], 1)
     assert kernels(header.preview()) == ["first", "second", "third"]
+
+
+def test_an_error_stays_while_another_kernel_is_edited(new_editor):
+    editor = new_editor("visual-studio-code")
+    buffer = editor.open(TEXT.replace("88", "oops").replace("int unused;", ""), "k.cu", "cuda")
+    buffer.settle_on("nvcc-error")
+    buffer.replace("x & 77;", "x & 55;\n")
+    assert [buffer.text_in(each["range"]) for each in buffer.diagnostics()] == ["oops"]

@@ -4,18 +4,17 @@ It goes by `ctime`, which no program can set back, so it also sees a change that
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
 from ptxbuild.core.base.fingerprints import has_changed_since
 
 
-class _ReplacedError(Exception):
-    """A name on the way to a file may have led elsewhere."""
-
-
 def any_changed_since(paths: Iterable[str], time_ns: int) -> bool:
     """Whether a file changed, came or went, or a folder or link on the way to it did."""
+
+    entries: defaultdict[str, list[str]] = defaultdict(list)  # Those on the way, by their folders.
 
     @cache
     def resolve(path: str) -> str | None:
@@ -27,17 +26,18 @@ def any_changed_since(paths: Iterable[str], time_ns: int) -> bool:
             return folder
         if name == os.pardir:
             return os.path.dirname(folder)
-        entry = os.path.join(folder, name)
+        entries[folder].append(entry := os.path.join(folder, name))
         exists = os.path.lexists(entry)
         target = os.readlink(entry) if exists and os.path.islink(entry) else None
-        # Giving a name to something else changes the time of both that and the folder.
-        if has_changed_since(folder, time_ns) and has_changed_since(entry, time_ns):
-            raise _ReplacedError
         if target:
             return resolve(os.path.join(folder, target))
         return entry if exists else None
 
     try:
-        return any(has_changed_since(real, time_ns) for real in map(resolve, paths) if real)
-    except (_ReplacedError, OSError, RecursionError):  # The last is for links in a circle.
+        files = set(filter(None, map(resolve, paths)))
+    except (OSError, RecursionError):  # The last is for links in a circle.
         return True
+    # Giving a name to something else changes the time of both that and the folder.
+    changed_folders = (folder for folder in entries if has_changed_since(folder, time_ns))
+    suspects = [*files, *(entry for folder in changed_folders for entry in entries[folder])]
+    return any(has_changed_since(path, time_ns) for path in suspects)

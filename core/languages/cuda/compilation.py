@@ -15,9 +15,9 @@ from ptxbuild.core.config.inputs import Source, TextFile
 from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
 from ptxbuild.core.languages.compilation import Compilation, Frontend, Part
 from ptxbuild.core.languages.cuda.headers import Search
-from ptxbuild.core.languages.cuda.kept import Examined, Kept, Listed
+from ptxbuild.core.languages.cuda.kept import Kept, Listed
 from ptxbuild.core.languages.cuda.reach import include_folders, source_reach
-from ptxbuild.core.languages.cuda.runs import Runs, stops_as_errors, with_line_info
+from ptxbuild.core.languages.cuda.runs import Runs, with_line_info
 from ptxbuild.core.languages.cuda.shown_files import ShownFiles
 from ptxbuild.core.languages.cuda.source_maps import SourceMaps
 from ptxbuild.core.ptx.locations import with_files_renamed
@@ -65,11 +65,6 @@ class CudaCompilation(Compilation):
         """The build, if this machine's cache has all of it."""
         return self.build() if all(map(self._runs.recall, map(self._job, self.targets))) else None
 
-    def preprocessed(self, target: Target) -> bytes:
-        """The text that the compiler reads. Empty if that fails. Raises SourceError if stopped."""
-        with stops_as_errors():
-            return self._runs.expansion(self._job(target)).text
-
     def draft(self) -> Build | None:
         from ptxbuild.core.languages.cuda.drafts import draft_of
 
@@ -95,16 +90,14 @@ class CudaCompilation(Compilation):
 
     @property
     def edited_lines(self) -> Collection[int]:
-        from ptxbuild.core.base.line_changes import LineChanges
-
-        return LineChanges(self._kept.listed.lines, self._files.lines).edited
+        return self._kept.edited_lines(self._files.lines)
 
     def examine(self, target: Target, ptxas: Ptxas | None, others: Sequence[PtxCode]) -> Check:
         check = super().examine(target, ptxas, others)
         shown = [each for each in check.diagnostics if not self._files.is_ignored_in_place(each)]
         check = check._replace(diagnostics=self._relevant(shown, target))
-        if target == self.targets[0] and target in self.artifacts:
-            self._kept.examined = Examined(self._files.lines, check)
+        if target == self.targets[0]:
+            self._kept.note(self._files.lines, check, has_code=target in self.artifacts)
         return check
 
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:

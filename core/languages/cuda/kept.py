@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.languages.cuda.translations import Translation
 
@@ -22,6 +23,11 @@ class Examined(NamedTuple):
     check: Check = Check()
 
 
+class Faulty(NamedTuple):
+    lines: Lines
+    numbers: Sequence[int] = ()  # From 0, of the lines with errors that left the text without code.
+
+
 class Traced(NamedTuple):
     translation: Translation
     source_map: "CudaSourceMap"
@@ -33,11 +39,27 @@ class Kept:
     def __init__(self, lines: Lines) -> None:
         self.listed = Listed(lines)
         self.examined = Examined(lines)
+        self.faulty = Faulty(lines)
         self.traced: dict[str, Traced] = {}  # By architecture.
 
     def follow(self, earlier: "Kept") -> None:
-        self.listed, self.examined, self.traced = (
-            earlier.listed,
-            earlier.examined,
-            {**earlier.traced},
-        )
+        self.listed, self.examined, self.faulty = earlier.listed, earlier.examined, earlier.faulty
+        self.traced = {**earlier.traced}
+
+    def note(self, lines: Lines, check: Check, has_code: bool) -> None:
+        """Keeps a check of the whole text. Without code, it says nothing of most kernels."""
+        if has_code:
+            self.examined = Examined(lines, check)
+        errors = (e for e in check.diagnostics if e.severity is Severity.ERROR and not e.path)
+        numbers = [] if has_code else [lines.position(each.span.start)[0] for each in errors]
+        self.faulty = Faulty(lines, numbers)
+
+    def edited_lines(self, lines: Lines) -> set[int]:
+        """With those come the lines that had errors, which a part without them would hide."""
+        from ptxbuild.core.base.line_changes import LineChanges
+
+        edited = LineChanges(self.listed.lines, lines).edited
+        if edited and self.faulty.numbers:
+            moves = LineChanges(self.faulty.lines, lines).moves
+            edited |= {moves[each] for each in self.faulty.numbers if each in moves}
+        return edited

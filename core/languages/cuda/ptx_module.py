@@ -46,6 +46,10 @@ class PtxModule:
                 position = end + 2
         self.ending = ptx[position:]
 
+    @property
+    def kernel_names(self) -> list[str]:
+        return [each.name for each in self.functions if each.is_kernel]
+
     @cached_property
     def declarations(self) -> dict[str, str] | None:
         """The variables and prototypes by name. None if anything else is outside the functions."""
@@ -54,13 +58,19 @@ class PtxModule:
         rest = _HEADER.sub("", _PROTOTYPE.sub("", _VARIABLE.sub("", outside)))
         return None if rest.strip() else found
 
+    @property
+    def unused_names(self) -> set[str]:
+        """What it declares and none of its functions has."""
+        code = "".join(each.text for each in self.functions)
+        return {name for name in self.declarations or () if name not in code}
+
     def text_of(self, functions: list[Function]) -> str:
         """The module with these functions in place of its own."""
         return "".join([*(part for f in functions for part in (f.before, f.text)), self.ending])
 
     def with_only(self, kernels: set[str]) -> str:
         """The module without its other kernels."""
-        others = {each.name for each in self.functions if each.is_kernel} - kernels
+        others = set(self.kernel_names) - kernels
         text = self.text_of(
             [f._replace(text="") if f.name in others else f for f in self.functions]
         )

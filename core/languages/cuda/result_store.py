@@ -71,15 +71,21 @@ class ResultStore:
         summaries = name and self.summaries(name)
         return Baseline(name, summaries) if summaries else None
 
+    def baseline_headers(self, job: Job) -> Sequence[str]:
+        """Those that the baseline read, which an edit is likely to read again."""
+        name = self._cache.get(self._baseline_key(job))
+        return (name and self._cache.get(Keys.NVCC.of(name, "headers"))) or ()
+
     def summaries(self, name: str) -> "list[Summary]":
         """Those of the text behind a result. Empty if another machine compiled that."""
         from ptxbuild.core.cpp.summaries import Summary
 
         return list(map(Summary.from_json, self._cache.get(Keys.NVCC.of(name, "summaries")) or ()))
 
-    def describe(self, name: str, summaries: "Sequence[Summary]") -> None:
+    def describe(self, name: str, summaries: "Sequence[Summary]", headers: Sequence[str]) -> None:
         """Keeps what lets a result serve as a baseline."""
         self._cache.put(Keys.NVCC.of(name, "summaries"), summaries)
+        self._cache.put(Keys.NVCC.of(name, "headers"), headers)
 
     def make_baseline(self, job: Job, name: str) -> None:
         if self._cache.get(key := self._baseline_key(job)) != name:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ptxbuild.core.cpp.declarations import Declaration
 from ptxbuild.core.cpp.impact import kernels_reached
 from ptxbuild.core.cpp.slicing import slice_of
+from ptxbuild.core.cpp.statics import has_shared_static
 from ptxbuild.core.cpp.summaries import Line, Summary, has_same_device_code, moved_lines
 from ptxbuild.core.languages.cuda.expansion import Expansion
 from ptxbuild.core.languages.cuda.ptx_module import PtxModule, has_line_info
@@ -25,6 +26,11 @@ class Splice(NamedTuple):
 
     ptx: str
     kernels: list[str]  # Those that the edit reached, as the source names them.
+
+
+class _Slice(NamedTuple):
+    module: PtxModule
+    warnings: Sequence[Message]
 
 
 class Revision(NamedTuple):
@@ -46,10 +52,9 @@ class Revision(NamedTuple):
             gone, come = _lines_of(edited, old), _lines_of(edited, new)
             kept = [each for each in earlier.warnings if (each.path, each.line) not in gone]
             warnings = list(self._moved(kept))
-            if edited:  # Only the compiler can tell whether those host functions are still valid.
-                if (checked := self._with_kernels((), earlier)).ptx != earlier.ptx:
-                    return None
-                warnings += (each for each in checked.warnings if (each.path, each.line) in come)
+            if edited:
+                fresh = self._host_warnings({new[index].name for index in edited}, earlier)
+                warnings += (each for each in fresh if (each.path, each.line) in come)
             return earlier._replace(warnings=warnings)
         return None
 
@@ -61,18 +66,31 @@ class Revision(NamedTuple):
             raise DoubtError("the edit reaches most kernels, or all")
         if (earlier := self.results.get(self.baseline.name)) is None:
             raise DoubtError("the last result has left the cache")
-        ptx = self._with_kernels(reached, earlier).ptx
+        if has_shared_static(unit):
+            raise DoubtError("kernels may share a function's static variable")
+        module = PtxModule(earlier.ptx)
+        ptx = spliced(module, self._compile_slice(reached, module).module)
         return Splice(ptx, [each.name for each in unit.kernels if each in reached])
 
-    def _with_kernels(self, kernels: Collection[Declaration], earlier: Result) -> Result:
-        """The earlier PTX with these kernels from a slice, and the slice's warnings."""
+    def _host_warnings(self, edited: set[str], earlier: Result) -> Sequence[Message]:
+        """Has nvcc read edited host functions. Raises DoubtError if they may change the PTX."""
+        if any(map(self.expansion.unit.may_library_use, edited)):
+            raise DoubtError("a library may have declared a function for the device")
+        part, warnings = self._compile_slice((), module := PtxModule(earlier.ptx))
+        if part.kernel_names != module.kernel_names or spliced(module, part) != earlier.ptx:
+            raise DoubtError("host code has instantiated a library's kernels anew")
+        if module.unused_names - require_spliceable(part).keys():
+            raise DoubtError("host code no longer needs a library's variable")
+        return warnings
+
+    def _compile_slice(self, kernels: Collection[Declaration], earlier: PtxModule) -> _Slice:
         if (text := slice_of(self.expansion.unit, kernels)) == self.expansion.text:
             raise DoubtError("a slice would leave nothing out")
-        require_spliceable(module := PtxModule(earlier.ptx))
+        require_spliceable(earlier)
         ptx, messages, complaints = self.compile(text, self.expansion.trace)
         if ptx is None or complaints:
             raise DoubtError("the slice has errors")
-        return Result(spliced(module, PtxModule(ptx)), messages)
+        return _Slice(PtxModule(ptx), messages)
 
     def _moved(self, warnings: list[Message]) -> Iterator[Message]:
         moves = moved_lines(self.baseline.summaries, self.expansion.summaries) if warnings else {}

@@ -33,7 +33,7 @@ def spliced(earlier: PtxModule, part: PtxModule) -> str:
     """`earlier` with the kernels that `part` has not left out. Raises DoubtError."""
     known = require_spliceable(earlier)
     fresh = {each.name: each for each in part.functions if each.is_kernel}
-    if fresh.keys() != {each.name for each in earlier.functions if each.is_kernel}:
+    if fresh.keys() != set(earlier.kernel_names):
         raise DoubtError("kernels came or went")
     # The compiler fits such a function to the callers that it sees.
     if len(fresh) < len(part.functions):

@@ -11,12 +11,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.cpp.includes import mentions_in
 from ptxbuild.core.cpp.lexing import without_comments
 from ptxbuild.core.languages.cuda.expansion import Expansion
-from ptxbuild.core.languages.cuda.head_start import HeadStart
 from ptxbuild.core.languages.cuda.headers import HeaderFiles, Search, unpack_search
 from ptxbuild.core.languages.cuda.result_store import Get, Result, ResultStore, packed, unpacked
 from ptxbuild.core.tools.nvcc.messages import Message
@@ -26,6 +27,7 @@ from ptxbuild.core.tools.ptxas import Complaint
 from ptxbuild.core.tools.runner import Runner
 
 if TYPE_CHECKING:
+    from ptxbuild.core.languages.cuda.head_start import HeadStart
     from ptxbuild.core.languages.cuda.revisions import Revision
 
 _REMEMBERED_SEARCHES = 8
@@ -90,13 +92,15 @@ class Translator:
             early = head_start and head_start.result_for(text)
             compiled.append(early or self.nvcc.compile(job, text, self._runner.pool))
 
-        self._runner.in_parallel(lambda step: step(), [run, meanwhile])
+        self._side_by_side(run, meanwhile)
         return compiled[0]
 
     @contextmanager
     def anticipating(self, job: Job, guess: bytes | None) -> Iterator[None]:
         """Starts compiling a guess at the job's text, for a `compile` within the block."""
         if guess and (pool := self._runner.pool).size > 1:
+            from ptxbuild.core.languages.cuda.head_start import HeadStart  # Not for a build.
+
             self._head_starts[job] = HeadStart(guess, partial(self.nvcc.compile, job, pool=pool))
         try:
             yield
@@ -131,6 +135,8 @@ class Translator:
         return translation
 
     def _by_text(self, job: Job, expansion: Expansion) -> Translation | None:
+        if headers := self.results.baseline_headers(job):
+            self._side_by_side(lambda: expansion.read, partial(self._prepare_for_edit, headers))
         if expansion.read.text is None:
             return Translation(None, expansion.read.messages, is_fresh=True)
         name = self.results.name_of(job, expansion.text)
@@ -140,9 +146,18 @@ class Translator:
             self.results.store(name, result)
         return result and self._settle(job, expansion, name, result)
 
+    def _side_by_side(self, *steps: Callable[[], object]) -> None:
+        self._runner.in_parallel(lambda step: step(), steps)
+
+    def _prepare_for_edit(self, headers: Sequence[str]) -> None:
+        """Loads what will be wanted once the preprocessor is done, to fill the wait for that."""
+        import_module("ptxbuild.core.languages.cuda.revisions")
+        for header in headers:
+            mentions_in(self.roots.absolute(header))
+
     def _settle(self, job: Job, expansion: Expansion, name: str, result: Result) -> Translation:
         """Makes a stored result the one that the next build finds, and measures edits against."""
-        self.results.describe(name, expansion.summaries)
+        self.results.describe(name, expansion.summaries, expansion.read.headers)
         self.results.make_baseline(job, name)
         (search, fingerprint), warnings = expansion.trace(), expansion.read.messages
         if fingerprint:

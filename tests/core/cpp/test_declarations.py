@@ -3,6 +3,7 @@ import pytest
 from ptxbuild.core.cpp.declarations import Kind, Unit
 from ptxbuild.core.cpp.guessing import guessed
 from ptxbuild.core.cpp.slicing import slice_of
+from ptxbuild.core.cpp.statics import has_shared_static
 from ptxbuild.core.cpp.tokens import without_layout
 
 DEVICE, GLOBAL = "__attribute__((device))", "__attribute__((global))"
@@ -19,6 +20,9 @@ def unit(text):
         (f"template <class T, int N = (1 > 2)> {GLOBAL} void k(A<B<T>> a = {{}}) {{}}", Kind.KERNEL, "k"),
         (f"template <> {DEVICE} std::pair<int, int> f<int>() noexcept {{ return {{}}; }}", Kind.FUNCTION, "f"),
         (f"{DEVICE} auto f() -> decltype(g()) {{ return '}}' + 1'000 + *R\"x(}}\")x\"; }}", Kind.FUNCTION, "f"),
+        ("__attribute__((unused, device)) int f() { return 1; }", Kind.FUNCTION, "f"),
+        ("[[gnu::device]] int f() { return 1; }", Kind.FUNCTION, "f"),
+        ("__attribute__((noinline)) int f(int device) { return g(1, device); }", Kind.HOST, "f"),
         ("constexpr int f() { return 1; }", Kind.FUNCTION, "f"),
         (f"void f() {{ run([] {DEVICE} () {{}}); }}", Kind.FUNCTION, "f"),
         ("static const char *f(void) { return 0; }", Kind.HOST, "f"),
@@ -50,9 +54,11 @@ def test_namespaces_are_entered_and_libraries_are_not():
         ("a = b ( 1 ) ;", "a=b(1);", True),
         ("a;\n  b;", 'a; \n\n# 9 "k.cu"\nb;', True),
         ("a + +b", "a ++b", False),
+        ("1e+2", "1e +2", False),
         ("unsigned x", "unsignedx", False),
         ('f(L "a")', 'f(L"a")', False),
         ('"a b"', '"a  b"', False),
+        (""" case'"': f("a b");""", """ case'"': f("a  b");""", False),
         ("' '", "''", False),
         ('f(R"(a\nb)")', 'f(R"(a\n\nb)")', False),
         ("#pragma unroll\nfor", "#pragma unroll for", False),
@@ -60,6 +66,31 @@ def test_namespaces_are_entered_and_libraries_are_not():
 )
 def test_layout_is_only_what_separates_no_tokens(first, second, is_same):
     assert (without_layout(first) == without_layout(second)) is is_same
+
+
+def test_a_variable_between_two_with_braces_is_declared():
+    (declaration,) = unit("int a[] = {1}, b = 2, c[] = {d};").declarations
+    assert declaration.declared_words == {"a", "b", "c"}
+
+
+@pytest.mark.parametrize("path", ["k.cu", "/usr/library.h"])
+@pytest.mark.parametrize(
+    ("text", "is_shared"),
+    [
+        (f"{DEVICE} int f() {{ static int v; }}", True),
+        (f"{DEVICE} int f() {{ static __attribute__((aligned(8))) int v = 7; }}", True),
+        (f"{DEVICE} int f(A a = {{}}) {{ if (a) {{ static A<const int> v{{}}; }} }}", True),
+        (f"{DEVICE} int f() {{ if constexpr (1) {{}} static const char *v = 0; }}", True),
+        (f"struct S {{ {DEVICE} S() : a{{1}} {{ static int (*v)(int) = g; }} }};", True),
+        (f"{DEVICE} int f() {{ const static int v[] = {{1}}; static constexpr A<1> w; }}", False),
+        (f"{DEVICE} int f() {{ __attribute__((shared)) static int v; static_assert(1); }}", False),
+        (f'{DEVICE} int f() {{ puts("static int v;"); }} int g() {{ static int v; }}', False),
+        (f"struct S {{ static int v; static {DEVICE} int f() {{ return 1; }} }};", False),
+        (f"{GLOBAL} void k() {{ static int v; }}", False),
+    ],
+)
+def test_a_static_counts_if_kernels_may_share_and_change_it(path, text, is_shared):
+    assert has_shared_static(unit(f'# 1 "{path}"\n{text}\n# 2 "k.cu"\nint last;')) is is_shared
 
 
 def test_a_guess_moves_the_later_line_markers():

@@ -53,6 +53,20 @@ SPLICED = {
     "second string": (
         kernel("a", 'printf("a");') + kernel("b", 'printf("b %d", n);'), '", n', '", n + 1', ["b"],
     ),
+    "function in a host function's type": (
+        "constexpr int f() { return 1; }\ntemplate <int N> struct A { char c[N]; };\n"
+        "A<f()> host() { return {}; }\n" + kernel("a", "*p = sizeof(host());"),
+        "return 1", "return 2", ["a"],
+    ),
+    "lambda of a kernel that names a template": (
+        "template <class F> __global__ void t(F f, int *p) {\n  *p = f();\n}\n"
+        + kernel("a", "auto f = [] { return 1; }; *(void **)p = (void *)t<decltype(f)>;"),
+        "return 1", "return 2", ["t", "a"],
+    ),
+    "definition that does not repeat its mark": (
+        "__device__ int f();\nint f() { return 1; }\n" + kernel("a", "*p = f();"),
+        "return 1", "return 2", ["a"],
+    ),
     "function as a template's argument": (
         "__device__ int f() { return 1; }\ntemplate <int F()> __global__ void t(int *p) {\n  *p = F();\n}\n"
         "void run(int *p) { t<f><<<1, 1>>>(p); }\n",
@@ -115,6 +129,46 @@ def test_what_is_in_doubt_is_compiled_whole(edited, text, old, new, settings):
     (draft, finish), source, cold = edited(text, old, new, **settings)
     assert (finish, draft.work.compiler) == (None, "nvcc")
     assert ptx_of(draft) == ptx_of(cold.build(source))
+
+
+LIBRARY = {
+    "static variable": (
+        "inline __device__ int f(bool w) { static int v = 7; if (w) v++; return v; }",
+        kernel("a", "*p = f(false);") + kernel("b", "*p = n;"), "*p = n", "f(true)",
+    ),
+    "mark of the project's function": (
+        "__device__ int hook();\ninline __device__ int f() { return hook(); }",
+        "int hook() {\n  return 1;\n}\n" + kernel("a", "*p = f();"), "return 1", "return 2",
+    ),
+}  # fmt: skip
+
+
+def vast_library(folder, code):
+    """Writes a header that is too long to be read as the project's. Gives the line to include it."""
+    (folder / "vast").mkdir()
+    (folder / "vast/library.h").write_text(f"typedef int {'filler' * 140_000};\n{code}\n")
+    return '#include "vast/library.h"\n'
+
+
+@pytest.mark.parametrize(("library", "text", "old", "new"), LIBRARY.values(), ids=LIBRARY)
+def test_what_a_library_hides_is_compiled_whole(edited, tmp_path, library, text, old, new):
+    (draft, finish), source, cold = edited(vast_library(tmp_path, library) + text, old, new)
+    assert (finish, draft.work.compiler) == (None, "nvcc")
+    assert ptx_of(draft) == ptx_of(cold.build(source))
+
+
+INSTANTIATED = {
+    "order of kernels": ("t<1><<<1, 1>>>(p); t<2><<<1, 1>>>(p);", "t<2><<<1, 1>>>(p); t<1><<<1, 1>>>(p);"),
+    "variable": ("cudaMemcpyToSymbol(v<1>, p, 4);", "*p = 1;"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("old", "new"), INSTANTIATED.values(), ids=INSTANTIATED)
+def test_what_host_code_instantiates_of_a_library_is_followed(edited, tmp_path, old, new):
+    library = "template <int N> __global__ void t(int *p) {} template <int N> __device__ int v;"
+    text = f"{vast_library(tmp_path, library)}void run(int *p) {{\n  {old}\n}}\n"
+    (_, finish), source, cold = edited(text, old, new)
+    assert ptx_of(finish()) == ptx_of(cold.build(source))
 
 
 HOST = "int host(int x) {\n  int idle;\n  return x + 1;\n}\n"
