@@ -2,7 +2,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import amd, building, checking, cuda, cuda_edits, serving, shapes, viewing
+from benchmarks import amd, building, checking, cuda, cuda_edits, serving, shapes, threads, viewing
 from benchmarks.measuring import CORES, Project
 
 BENCHMARKS = {
@@ -15,6 +15,7 @@ BENCHMARKS = {
         *cuda_edits.BENCHMARKS,
         *serving.BENCHMARKS,
         *shapes.BENCHMARKS,
+        *threads.BENCHMARKS,
         *viewing.BENCHMARKS,
     )
 }
