@@ -1,11 +1,12 @@
-"""One kernel's SASS after an edit, and `diff` with a warm cache, against the plain tools."""
+"""A kernel's SASS after an edit, and `diff` with a warm cache, against the plain tools."""
 
-import itertools
-import re
 import shutil
+import statistics
+import time
 from pathlib import Path
 
 from benchmarks.measuring import LLC, PTXBUILD, Row, edited, ops_text
+from benchmarks.serving import IrClient
 from ptxbuild.core.config import toolkit
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "cuda"
@@ -13,16 +14,28 @@ COUNT = 20
 
 
 def sass(project):
-    source, text, numbers = project.root / "ops.ll", ops_text(), itertools.count()
-    before_edit = edited(text, "HERE").partition("HERE")[0]
-    kernel = re.findall(r"(?m)^define .*?@([\w$]+)\(", before_edit)[-1]
-    source.write_text(text)
-    project.run(PTXBUILD, "build")
-    whole = project.time(*assembling("build/ptx/sm_80/ops.ptx"), repeat=1)
+    (project.root / "ops.ll").write_text(text := ops_text())
+    project.run(*LLC[:-1], "ops.ptx", "ops.ll")
+    whole = project.time(*assembling("ops.ptx"), repeat=1)
     whole += project.time(toolkit.nvdisasm_path(), "-c", "-lrm", "count", "cubin", repeat=1)
-    command = PTXBUILD, "show", "ops.ll", "--view=sass", f"--kernel={kernel}"
-    again = project.time(*command, before=lambda: source.write_text(edited(text, next(numbers))))
-    yield Row("SASS of the edited kernel of `ops.ll`", again, "`ptxas` and `nvdisasm`", whole)
+    with SassClient(project, text) as client:
+        client.time_opening()
+        again = statistics.median(client.time_edits(7))
+    yield Row("`ops.ll`, an edit to its kernel's SASS", again, "`ptxas` and `nvdisasm`", whole)
+
+
+class SassClient(IrClient):
+    def time_edits(self, count):
+        """It asks as the plugins do: for the edited kernel amid the others, and then for all."""
+        for _ in range(count):
+            before = self.request("ptxbuild/preview", view="sass")
+            start = self._edit()
+            after = self.request(
+                "ptxbuild/preview", view="sass", line=self._edited_line, keepOthers=True
+            )
+            yield time.perf_counter() - start
+            assert not after["stale"]
+            assert after["text"] != before["text"]
 
 
 def diff_ir(project):

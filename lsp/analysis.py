@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.artifacts.views.view import ViewError
 from ptxbuild.core.base.diagnostics import (
     Diagnostic,
     NotForGpuError,
@@ -46,6 +47,8 @@ class Lane(Enum):
     PART = auto()  # Compiling the kernels at some lines, ahead of the whole.
     CODE = auto()
     PREVIEW = auto()
+    PART_VIEW = auto()  # Views of some kernels, which must not wait for one of all.
+    VIEW = auto()
     BACKGROUND = auto()
     IDLE = auto()  # It starts only while nothing else runs.
 
@@ -93,6 +96,8 @@ class Analysis:
         self.include_lines: dict[str, Span | None] = {}  # For the files that diagnostics are in.
         self.language = language
         self._refusal = [environment.fault] if environment.fault and self.is_served else []
+        self._not_for_gpu: list[Diagnostic] = []  # Only a side view tells of it.
+        self._for_other_archs: dict[str, Compilation] = {}
         self._found_ptxas: Ptxas | None = None
         self._source: Source | None = None
         self._names_read: frozenset[str] | None = None
@@ -147,18 +152,18 @@ class Analysis:
 
     async def targets(self) -> Sequence[Target]:
         """What the text is built for: nothing if it is refused, or is not to be built."""
-        return await self._once(Lane.READ, (), self._read)
+        return await self.once(Lane.READ, (), self._read)
 
     async def quick_diagnostics(self) -> list[Diagnostic]:
         await self.targets()
         if (compilation := self._compilation) is None:
             return self._refusal
-        return await self._once(Lane.QUICK, (), compilation.quick_check)
+        return await self.once(Lane.QUICK, (), compilation.quick_check)
 
     async def draft_diagnostics(self) -> list[Diagnostic] | None:
         """Those of the edited kernels, and the others' as they were. None if there is no part."""
         if part := await self._edited_part():
-            await self._once(Lane.QUICK, Part, partial(self._check_part, part))
+            await self.once(Lane.QUICK, Part, partial(self._check_part, part))
         return self.drafted
 
     async def first_diagnostics(self) -> list[Diagnostic]:
@@ -210,19 +215,35 @@ class Analysis:
         return await self._wait(self._start(lane, make)) if await self.targets() else Listing()
 
     async def preview(self, arch: str | None) -> Preview | None:
-        """The artifact for `arch`, or else for the first target. None if the text has errors."""
-        await self.targets()
-        return await self._once(Lane.PREVIEW, arch, lambda: self._preview(arch))
+        """The artifact for `arch`, or else for the first target. None if there is no code."""
+        with suppress(SourceError, ViewError):
+            return await self.artifact_for(arch)
+        return None
 
-    async def part_preview(self, arch: str | None, line: int) -> Preview | None:
-        """Only kernels that a line is part of. None if the whole comes as soon, or has errors."""
+    async def artifact_for(self, arch: str | None) -> Preview:
+        """As `preview`, but it raises what `derive` does."""
+        return await self.derive(
+            Lane.PREVIEW,
+            Preview,
+            arch,
+            lambda whole, target: whole.preview(target, self.text.lines),
+        )
+
+    async def derive(
+        self, lane: Lane, key: Hashable, arch: str | None, work: Callable[[Compilation, Target], T]
+    ) -> T:
+        """Works on the compilation for `arch`, once for each key. Raises SourceError, ViewError."""
         await self.targets()
-        return await self._wait(self._start(Lane.PART, lambda: self._part_preview(arch, line)))
+        return await self.once(lane, (key, arch), lambda: work(*self._compilation_for(arch)))
+
+    def has_derived(self, lane: Lane, key: Hashable, arch: str | None) -> bool:
+        task = self._tasks.get((lane, (key, arch)))
+        return task is not None and task.done()
 
     async def _edited_part(self) -> Part | None:
         if not await self.targets() or not self.language.has_headers:
             return None
-        return await self._once(Lane.PART, (), self._compile_edited_part)
+        return await self.once(Lane.PART, (), self._compile_edited_part)
 
     def _compile_edited_part(self) -> Part | None:
         whole = self._compilation
@@ -238,8 +259,8 @@ class Analysis:
         try:
             if inputs := self.environment.inputs:
                 self._compilation = self._compile(inputs)
-        except NotForGpuError:
-            pass
+        except NotForGpuError as error:
+            self._not_for_gpu = list(error.diagnostics)
         except SourceError as error:
             self._refusal = list(error.diagnostics)
         self._history.compilation = self._compilation or self._history.compilation
@@ -275,7 +296,7 @@ class Analysis:
 
     async def _examined(self, compilation: Compilation, number: int) -> Check:
         lane = Lane.BACKGROUND if self._is_prompt(compilation, number) else Lane.IDLE
-        return await self._once(lane, number, partial(self._examine, compilation, number))
+        return await self.once(lane, number, partial(self._examine, compilation, number))
 
     def _examine(self, compilation: Compilation, number: int) -> Check:
         includer = compilation.source.includer
@@ -324,34 +345,27 @@ class Analysis:
         self._is_listed = True
         return found
 
-    def _preview(self, arch: str | None) -> Preview | None:
-        with suppress(SourceError):
-            if (compilation := self._compilation_for(arch)) and (
-                target := _target_for(compilation, arch)
-            ):
-                return compilation.preview(target, self.text.lines)
-        return None
-
-    def _part_preview(self, arch: str | None, line: int) -> Preview | None:
-        with suppress(SourceError):
-            if (compilation := self._compilation_for(arch)) and (
-                target := _target_for(compilation, arch)
-            ):
-                part = compilation.part(target, [line])
-                return part.preview() if part else None
-        return None
-
-    def _compilation_for(self, arch: str | None) -> Compilation | None:
-        """Our own, or one for an architecture that it lacks. Raises SourceError."""
+    def _compilation_for(self, arch: str | None) -> tuple[Compilation, Target]:
+        """Our own, or one for an architecture that it lacks. Raises SourceError or ViewError."""
         compilation, source = self._compilation, self._source
-        if source is None or not self.language.is_built:
-            return None
-        if arch and not (compilation and _target_for(compilation, arch)):
-            source = source._replace(inputs=source.inputs.for_arch(arch))
-            return self._engine.workspace.read(source, self.language, self._history.compilation)
-        return compilation
+        if not self.language.is_built:
+            raise ViewError("this file is generated code already")
+        if source and arch and not (compilation and _target_for(compilation, arch)):
+            if arch not in self._for_other_archs:
+                source = source._replace(inputs=source.inputs.for_arch(arch))
+                read = self._engine.workspace.read
+                self._for_other_archs[arch] = read(source, self.language, self._history.compilation)
+            compilation = self._for_other_archs[arch]
+        if compilation and (target := _target_for(compilation, arch)):
+            return compilation, target
+        if compilation:
+            raise ViewError(f"this file cannot be built for {arch}")
+        if faults := self._refusal or self._not_for_gpu:
+            raise SourceError(*faults)
+        raise ViewError("no CUDA source is known to include this header")
 
-    async def _once(self, lane: Lane, detail: Hashable, work: Callable[[], T]) -> T:
+    async def once(self, lane: Lane, detail: Hashable, work: Callable[[], T]) -> T:
+        """Runs `work` in its lane, unless that was done for the same `detail`."""
         self._ticket(True).require_current()
         if (lane, detail) not in self._tasks:
             self._tasks[lane, detail] = self._start(lane, work)

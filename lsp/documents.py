@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from ptxbuild.core.editing.answers import Products, Reading
 from ptxbuild.core.editing.readings import read
+from ptxbuild.core.editing.sass import SassReading
 from ptxbuild.core.registry import Language
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.runtime.tickets import OutdatedError
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 # A short text compiles within a few frames, so that a fuller answer is worth waiting for.
 _PATIENCE_SECONDS = 0.25
+_SASS_ID = "nvsass"  # To editors, `sass` is a language for style sheets.
 
 
 class Snapshot(NamedTuple):
@@ -39,18 +41,20 @@ class Document:
         text: Text,
         version: int,
         engine: Engine,
+        editor_id: str = "",
     ) -> None:
         self.uri = uri
         self.path = path  # For a text that is in no file, one in the folder whose settings apply.
         self.language = language
         self.version = version
-        self.snapshot = Snapshot(uri, text, read(text.source, language))
+        self._is_sass = editor_id == _SASS_ID
+        self.snapshot = Snapshot(uri, text, self._read(text, None))
         self.analysis: Analysis | None = None  # Only while an open document is compiled.
         self.chosen: tuple[str, ...] = ()  # Instantiations for the hints, the latest choice first.
         self._history = History(engine)
 
     def change(self, text: Text, version: int) -> None:
-        reading = read(text.source, self.language, self.snapshot.reading)
+        reading = self._read(text, self.snapshot.reading)
         self.snapshot, self.version = Snapshot(self.uri, text, reading), version
 
     def analyse(
@@ -89,3 +93,8 @@ class Document:
                 async with asyncio.timeout(_PATIENCE_SECONDS):
                     await work(analysis)
         return analysis.products
+
+    def _read(self, text: Text, previous: Reading | None) -> Reading:
+        if self._is_sass:  # It is only ever a view, so no language of sources has it.
+            return SassReading(text.source, previous)
+        return read(text.source, self.language, previous)

@@ -10,6 +10,7 @@ from ptxbuild.core.base.fingerprints import digest
 NUMBERED = re.compile(
     r"(?<![\w$%.])(?:%(?:r[dsq]?|fd?|p|hh?)\d+"  # PTX's registers.
     r"|(?:\$L_|\.L|__local_depot|prototype_|__unnamed_|\$__internal_|\$str|_\$_str)[\w$.]*+"
+    r"|%bb\.\d+"  # A graph's blocks without a label.
     r"|[%!#]\d+|^\d+(?=:))(?![\w$])"  # IR's values, metadata, attributes and labels.
 )
 _NOT_CODE = re.compile(

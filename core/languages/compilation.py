@@ -53,6 +53,9 @@ class Part(Protocol):
     def preview(self) -> Preview:
         """Only these kernels."""
 
+    def view(self, kind: "ViewKind") -> "View":
+        """A view of only these kernels. It may raise ViewError too."""
+
     def check(self, ptxas: Ptxas | None) -> Check:
         """Their diagnostics and figures, and the last ones of the others on their new lines."""
 

@@ -1,4 +1,4 @@
-// Writes dist/: the extension as one file, and the licences of all that went into it.
+// Writes dist/: the extension as one file, the graph's page, and the licences of all that went in.
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
@@ -12,6 +12,13 @@ const { metafile } = await build({
   target: "node20",
   external: ["vscode"],
   metafile: true,
+});
+
+await build({
+  entryPoints: ["graph/graph.ts", "graph/graph.css"],
+  outdir: "dist",
+  bundle: true,
+  minify: true,
 });
 
 const packages = Object.keys(metafile.inputs).flatMap(

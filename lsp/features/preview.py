@@ -1,9 +1,14 @@
 """`ptxbuild/preview`, which serves the side view, and the architectures that it can show."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from ptxbuild.core.artifacts.artifact import Preview
+from ptxbuild.core.artifacts.views.parts import amid_others
+from ptxbuild.core.artifacts.views.view import Graph, View, ViewError
+from ptxbuild.core.base.diagnostics import SourceError
+from ptxbuild.core.base.line_changes import LineChanges
 from ptxbuild.core.config.options import InvalidOptionError, parse_arch
 from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.target import Vendor
@@ -11,40 +16,65 @@ from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import feature
 from ptxbuild.lsp.server import Server
+from ptxbuild.lsp.text import Text
 from ptxbuild.lsp.transport import Json
+from ptxbuild.lsp.views import FORMS, Baseline, Code, Subject, Views, explanation
 
-# The last version without errors, by the architecture asked for. The newest comes last.
-_last_good: WeakKeyDictionary[Document, dict[str | None, Analysis]] = WeakKeyDictionary()
-# The last answer to a request with a line, if it held only a part and none was whole since.
-_last_part: WeakKeyDictionary[Document, dict[str | None, Preview]] = WeakKeyDictionary()
+
+class _Request(NamedTuple):
+    subject: Subject
+    line: int | None
+    keeps_others: bool
+
+
+class _Shown(NamedTuple):
+    """Code that a client was given, and the version of the text that it is for."""
+
+    code: Code
+    text: Text
+    is_partial: bool = False
+
+
+class _Memory:
+    """What a document's side views fall back on."""
+
+    def __init__(self) -> None:
+        # The last version without errors, by the architecture asked for. The newest comes last.
+        self.good: dict[str | None, Analysis] = {}
+        self.wholes: dict[Subject, _Shown] = {}
+        self.parts: dict[Subject, _Shown] = {}  # Only until the next whole.
+
+
+_memories: WeakKeyDictionary[Document, _Memory] = WeakKeyDictionary()
 
 
 @feature("ptxbuild/preview")
 async def preview(server: Server, params: Any) -> Json:
-    uri = getattr(getattr(params, "textDocument", None), "uri", None)
-    asked = str(getattr(params, "arch", None) or "")
-    line = given if type(given := getattr(params, "line", None)) is int else None
-    document = server.documents.get(uri) if isinstance(uri, str) else None
+    uri = _word(getattr(params, "textDocument", None), "uri")
+    document, arch = server.documents.get(uri or ""), _word(params, "arch") or ""
+    shown, reason = None, None
     try:
-        arch = parse_arch(asked) if asked else None
-    except InvalidOptionError:
-        document = None
+        request = _read_request(params)
+    except (InvalidOptionError, ViewError) as error:
+        reason = str(error)
+    else:
+        if document and document.analysis:
+            found = await document.latest(lambda each: _show(server, document, each, request))
+            shown, reason = found or (None, None)
+            own = document.analysis.products.target if document.analysis else None
+            arch = arch or (own.arch if own else "")
+    if shown is None and reason is None:
+        reason = "this file is not open as GPU code; it may have been closed or renamed"
 
-    if document is None or document.analysis is None:
-        return _answer(None, asked, is_stale=True)
-    if answer := await document.latest(lambda analysis: _current(document, analysis, arch, line)):
-        return answer
-    if line is not None and (part := _last_part.get(document, {}).get(arch)):
-        return _answer(part, asked, is_stale=True, is_partial=True)
-    own = document.analysis.products.target if document.analysis else None
-    return _answer(await _stale(document, arch), asked or (own.arch if own else ""), is_stale=True)
+    def answer() -> Json:
+        fields = {"text": "", "arch": arch, "lines": [], "stale": reason is not None}
+        if _word(params, "view"):
+            fields |= {"functions": [], "reason": reason}
+        if shown:
+            fields |= _fields(shown.code) | ({"partial": True} if shown.is_partial else {})
+        return Json(fields)
 
-
-def _answer(found: Preview | None, arch: str, is_stale: bool, is_partial: bool = False) -> Json:
-    text, arch = (found.artifact.text, found.artifact.target.arch) if found else ("", arch)
-    lines = found.lines[: -1 if text.endswith("\n") else None] if found else []
-    fields = {"text": text, "arch": arch, "lines": lines, "stale": is_stale}
-    return Json(fields | {"partial": True} if is_partial else fields)
+    return await server.engine.in_thread(answer)
 
 
 async def architectures(server: Server, document: Document, _arguments: list[object]) -> object:
@@ -53,32 +83,109 @@ async def architectures(server: Server, document: Document, _arguments: list[obj
 
 def remember_good(document: Document, analysis: Analysis, arch: str | None) -> None:
     """Keeps a version without errors. Its own analysis ends with the next edit, so this is new."""
-    good = _last_good.setdefault(document, {})
+    good = _memories.setdefault(document, _Memory()).good
     good.pop(arch, None)
     good[arch] = document.analyse_other_text(
         analysis.text, analysis.language, analysis.environment, analysis.surroundings
     )
 
 
-async def _current(
-    document: Document, analysis: Analysis, arch: str | None, line: int | None
-) -> Json | None:
-    if line is not None and (part := await analysis.part_preview(arch, line)):
-        _last_part.setdefault(document, {})[arch] = part
-        return _answer(part, "", is_stale=False, is_partial=True)
-    if (whole := await analysis.preview(arch)) is None:
-        return None
-    remember_good(document, analysis, arch)
-    _last_part.get(document, {}).pop(arch, None)
-    return _answer(whole, "", is_stale=False)
+def _word(params: Any, name: str) -> str | None:
+    return str(getattr(params, name, None) or "") or None
 
 
-async def _stale(document: Document, arch: str | None) -> Preview | None:
-    """The preview of the last version without errors. The cache still has its code."""
-    for known_arch, earlier in list(reversed(_last_good.get(document, {}).items())):
-        if known_arch in (arch, None) and (found := await earlier.preview(arch)):
-            return found
-    return None
+def _arch(params: Any) -> str | None:
+    return parse_arch(asked) if (asked := _word(params, "arch")) else None
+
+
+def _read_request(params: Any) -> _Request:
+    """Raises InvalidOptionError or ViewError."""
+    form, before = _word(params, "view"), getattr(params, "before", None)
+    if form and form not in FORMS:
+        raise ViewError(f"`{form}` is not one of the views: {', '.join(FORMS)}")
+    baseline = None if before is None else Baseline(_arch(before), _word(before, "revision"))
+    subject = Subject(form, _arch(params), baseline, _word(params, "side") == "before")
+    line = given if type(given := getattr(params, "line", None)) is int else None
+    return _Request(subject, line, getattr(params, "keepOthers", None) is True)
+
+
+async def _show(
+    server: Server, document: Document, analysis: Analysis, request: _Request
+) -> tuple[_Shown | None, str | None]:
+    """The code, and if it is not that of the text as it stands, the reason."""
+    memory, subject = _memories.setdefault(document, _Memory()), request.subject
+    views = Views(server, document, analysis)
+    try:
+        if request.line is not None and (part := await views.part(subject, request.line)):
+            earlier = memory.parts.get(subject) or memory.wholes.get(subject)
+            if request.keeps_others and earlier:
+                alone = part
+                part = await server.engine.in_thread(lambda: _amid(alone, earlier, analysis.text))
+            memory.parts[subject] = shown = _Shown(part, analysis.text, is_partial=True)
+            return shown, None
+        memory.wholes[subject] = shown = _Shown(await views.whole(subject), analysis.text)
+    except SourceError as error:
+        reason = explanation(error, analysis.text, subject.arch)
+    except ViewError as error:
+        reason = str(error)
+    else:
+        memory.parts.pop(subject, None)
+        remember_good(document, analysis, subject.arch)
+        return shown, None
+    return await _stale(server, document, request), reason
+
+
+def _amid(part: Code, earlier: _Shown, text: Text) -> Code:
+    old = earlier.code
+    if isinstance(part, View) and isinstance(old, View) and old.target.arch == part.target.arch:
+        return amid_others(part, old, LineChanges(earlier.text.lines, text.lines).moves)
+    return part
+
+
+async def _stale(server: Server, document: Document, request: _Request) -> _Shown | None:
+    memory, subject = _memories[document], request.subject
+    if request.line is not None and subject in memory.parts:
+        return memory.parts[subject]
+    shown = memory.wholes.get(subject)
+    for known_arch, earlier in list(reversed(memory.good.items())):
+        if shown and shown.text is earlier.text:
+            break
+        if known_arch in (subject.arch, None):
+            with suppress(SourceError, ViewError):  # A header on disk may have broken it since.
+                return _Shown(await Views(server, document, earlier).whole(subject), earlier.text)
+    return shown
+
+
+def _fields(code: Code) -> dict[str, Any]:
+    if isinstance(code, Preview):
+        text, target, _ = code.artifact
+        lines = code.lines[: -1 if text.endswith("\n") else None]
+        return {"text": text, "arch": target.arch, "lines": lines}
+    functions, row = [], 0
+    for symbol, own in code.sections:
+        functions += [{"symbol": symbol, "start": row, "end": row + len(own)}] if symbol else []
+        row += len(own)
+    graphs = {"graphs": list(map(_graph_fields, code.graphs))} if code.graphs else {}
+    own_fields = {"text": code.text, "arch": code.target.arch, "lines": code.source_lines}
+    return own_fields | {"functions": functions} | graphs
+
+
+def _graph_fields(graph: Graph) -> dict[str, object]:
+    nodes = [
+        {
+            "name": node.name,
+            "code": [line.text for line in node.lines],
+            "lines": [line.source for line in node.lines],
+            "loopDepth": node.loop_depth,
+            "isLoopHeader": node.is_loop_header,
+        }
+        for node in graph.nodes
+    ]
+    edges = [
+        {"start": e.start, "end": e.end, "condition": e.condition, "leadsBack": e.leads_back}
+        for e in graph.edges
+    ]
+    return {"symbol": graph.function, "title": graph.title, "nodes": nodes, "edges": edges}
 
 
 async def _architectures(server: Server, document: Document, analysis: Analysis) -> Json:

@@ -20,6 +20,8 @@ from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.surroundings import Inclusion, Surroundings
 from ptxbuild.lsp.text import Text
 
+_SIDE_VIEW = "ptxbuild-preview:"
+
 
 @feature(types.TEXT_DOCUMENT_DID_OPEN)
 async def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
@@ -29,9 +31,12 @@ async def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> N
     text, path = Text.of(item.text, server.encoding), server.path_for(item.uri)
     own = language_in_editor(item.uri.partition("?")[0], item.language_id)
     language = own or next(iter(includers_of(path)), None)
-    document = Document(item.uri, path, language, text, item.version, server.engine)
+    document = Document(
+        item.uri, path, language, text, item.version, server.engine, item.language_id
+    )
     server.documents[item.uri] = document
-    # Generated code in no file is a side view, whose faults are shown in its source.
+    if item.uri.startswith(_SIDE_VIEW):  # Its faults are shown in its source.
+        return
     if language and (language.is_built or convert.path_of(item.uri)):
         if_shared = Inclusion.POSSIBLE if own else Inclusion.REQUIRED
         inclusion = if_shared if _is_shared(document) else Inclusion.NEVER

@@ -12,6 +12,7 @@ import pytest
 from support import cuda_headers
 from support.cuda import FLIP, configure_samples, cuda_kernel
 from support.neovim import Neovim
+from support.repositories import commit_all
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PLUGIN = REPOSITORY / "editors" / "nvim"
@@ -172,6 +173,51 @@ def test_comparing_two_architectures(nvim):
     assert [window.options["diff"] for window in nvim.api.current.tabpage.windows] == [True, True]
 
 
+def test_each_view_is_live_and_leads_to_the_source(nvim, ptxas):
+    side_view = partial(nvim.screen, 1)
+    nvim.go_to("255")
+    for view, title, code in (
+        ("ir", "IR", "xor i32"),
+        ("cfg", "Graph", "xor.b32"),
+        ("sass", "SASS", "LOP3"),
+    ):
+        nvim.run(f"Ptxbuild show {view}")
+        nvim.shows(side_view, f"{title}, sm_80")
+        nvim.shows(partial(nvim.highlighted, 1), code)
+    nvim.api.input("cw4095<Esc>")
+    nvim.shows(side_view, "0xfff,")
+    assert len(nvim.api.windows) == 2
+
+    nvim.run("wincmd l")
+    nvim.go_to("STG")
+    nvim.api.input("K")
+    nvim.shows(nvim.floating_text, "global")
+    nvim.api.input("<CR>")
+    nvim.shows(lambda: nvim.api.current.line, "store ")
+
+    nvim.api.input("Aoops<Esc>")
+    nvim.shows(side_view, "Stale: line ")
+
+
+def test_comparing_sass_with_head(nvim, project, ptxas):
+    commit_all(project)
+    nvim.go_to("255")
+    nvim.api.input("cw4095<Esc>")
+    nvim.run("Ptxbuild show sass | Ptxbuild diff")
+    nvim.shows(partial(nvim.screen, 0), "0xff,")
+    nvim.shows(partial(nvim.screen, 1), "0xfff,")
+    assert "SASS, sm_80 at HEAD" in nvim.screen(0)
+
+
+def test_a_session_keeps_the_side_view(nvim, start, environment, tmp_path):
+    nvim.run(f"Ptxbuild show ir | mksession {tmp_path / 'session.vim'}")
+    later = start(environment)
+    later.run(f"source {tmp_path / 'session.vim'}")
+    later.shows(partial(later.screen, 1), "IR, sm_80")
+    later.run("wincmd l | edit")
+    later.shows(later.side_view_text, "target datalayout")
+
+
 def test_inline_ptx_can_be_toggled(nvim):
     nvim.run("Ptxbuild hints")
     nvim.lacks(nvim.screen, "mul.lo.s32")
@@ -277,6 +323,12 @@ def test_filetypes(start, bare_environment, project, name, text, filetype, comme
             "ptx",
             "@!%p1 ld.global.L2::128B.f32 %r1, [%tid.x + 0x10]; bra $L__BB0_2; // note",
             "Register Instruction Modifier Type Register SpecialRegister Number Instruction Label"
+            " Comment",
+        ),
+        (
+            "nvsass",
+            "  /*00d0*/ @!P0 LDG.E R10, desc[UR4][RZ+0x10] ; //   7 live",
+            "Comment Register Instruction Modifier Register Memory Register SpecialRegister Number"
             " Comment",
         ),
     ],

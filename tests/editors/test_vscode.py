@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from support import cuda_headers, vscode
 from support.cuda import FLIP, configure_samples
+from support.repositories import commit_all
 
 BROKEN = "define void @f() {\n  ret i32 %missing\n}\n"
 NO_PROBLEMS = re.compile(r"^\s*0\s+0\s*$")
@@ -91,8 +92,8 @@ def test_editing_a_kernel_beside_its_ptx(start, environment):
 
     preview.point_at("xor")
     expect(window.hover).to_contain_text(re.compile("exclusive", re.IGNORECASE))
-    preview.text.locator(".view-line", has_text="st.volatile").last.click()
-    source.expect_highlighted("store volatile i32 7")
+    preview.click_line("st.global")
+    source.expect_highlighted("store i32 %flipped")
 
 
 def test_the_commands(start, bare_environment, project, server):
@@ -109,16 +110,67 @@ def test_the_commands(start, bare_environment, project, server):
     window.status_bar.get_by_text("sm_86").click()
     window.pick("sm_90a", prompt="Architecture for")
     expect(window.status_bar).to_contain_text("sm_90a")
-    preview.click_line("xor.b32")
+    expect(preview.tabs).to_have_text(["count.ll (PTX, sm_90a)"])
+    preview.text.click()
     window.page.keyboard.press("Control+Home")
     expect(preview.text).to_contain_text(".target sm_90a")
 
-    window.run("ptxbuild: Compare the PTX of Two Architectures")
+    window.run("ptxbuild: Compare Two Architectures")
     window.pick("sm_75", prompt="First architecture")
     window.pick("sm_89", prompt="Compare sm_75 with")
     diff = window.page.locator(".monaco-diff-editor")
     expect(diff).to_contain_text(".target sm_75")
     expect(diff).to_contain_text(".target sm_89")
+
+
+def test_sass_the_graph_and_head_through_a_reload(start, environment, project, ptxas):
+    commit_all(project)
+    window = start(environment)
+    source, preview, page = window.source, window.preview, window.page
+    window.open("count.ll")
+    source.click_line("%flipped = xor")
+    window.run("ptxbuild: Show SASS")
+    # The kernel comes alone at first, and stays in view when the other arrives above it.
+    expect(preview.root.locator(".line-numbers", has_text="50")).to_be_visible()
+    preview.expect_highlighted("LOP3")
+    expect(preview.line("LOP3")).to_contain_text("live")
+    assert colour_of(preview, "LOP3") != colour_of(preview, "0xff")
+    preview.text.get_by_text("EXIT").last.hover()
+    expect(window.hover).to_contain_text("thread")
+    page.mouse.move(0, 0)
+    expect(window.hover).to_have_count(0)
+    preview.text.locator(".view-line", has_text="STG").last.click(position={"x": 2, "y": 5})
+    page.keyboard.press("Enter")
+    expect(window.status_bar).to_contain_text("Ln 20,")
+
+    source.text.get_by_text("255", exact=True).first.dblclick()
+    page.keyboard.type("4095")
+    expect(preview.line("LOP3")).to_contain_text("0xfff,")
+    window.run("ptxbuild: Compare with HEAD")
+    diff = page.locator(".monaco-diff-editor")
+    expect(diff).to_contain_text("0xff,")
+    expect(diff).to_contain_text("0xfff,")
+
+    window.run("ptxbuild: Show the Control-Flow Graph")
+    expect(window.graph.locator(".row.matching")).to_contain_text("4095")
+    window.graph.get_by_text("Hide Code").click()
+    expect(window.graph.locator(".row.matching")).to_be_hidden()
+    window.graph.get_by_text("Show Code").click()
+    window.graph.get_by_label("Function").select_option("count")
+    window.graph.locator(".row", has_text="mul.lo").click()
+    expect(window.status_bar).to_contain_text("Ln 5,")
+
+    window.run("Developer: Reload Window")
+    page.wait_for_event("load")
+    for title in ("(Graph, sm_80)", "(SASS, sm_80)", "(SASS, HEAD ↔ now)"):
+        expect(preview.tabs.filter(has_text=title)).to_be_visible()
+
+    source.click_line("ret void")
+    page.locator(".explorer-item", has_text="count.ll").click()
+    page.keyboard.press("F2")
+    page.locator(".explorer-item input").fill("other.ll")
+    page.keyboard.press("Enter")
+    expect(preview.tabs.filter(has_text="(")).to_have_text([re.compile(r"other\.ll")] * 3)
 
 
 def test_tasks_report_problems_in_closed_files(start, environment, project):

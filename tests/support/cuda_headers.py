@@ -64,7 +64,7 @@ class Header(NamedTuple):
 SMALL_HEADERS = [
     Header("selfcontained.cuh", "x[threadIdx.x] *= 2", "st.global", "twice<float>"),
     Header("selfcontained.cuh", "return v * v", "fma.rn.f32", None),
-    Header("needs_context.cuh", "void fill", "ld.param", "fill ·"),
+    Header("needs_context.cuh", "void fill", "st.global", "fill ·"),
     Header("flip.hpp", "int flipped", "xor.b32", "flip ·"),
     Header("kernel.cuh", "*= a", "st.global", "scale<double, 4>"),
 ]

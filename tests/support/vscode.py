@@ -30,6 +30,7 @@ _QUIET_SETTINGS = {
     "editor.suggestOnTriggerCharacters": False,
     "files.autoSave": "off",
     "security.workspace.trust.startupPrompt": "never",
+    "telemetry.telemetryLevel": "off",
     "terminal.integrated.gpuAcceleration": "off",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
@@ -103,6 +104,7 @@ class Pane:
     def __init__(self, root: Locator) -> None:
         self.root = root
         self.text = root.locator(".view-lines:not(.line-delete)")
+        self.tabs = root.locator(".tab .label-name")
         self.lenses = root.locator(".codelens-decoration a")
 
     def line(self, text: str) -> Locator:
@@ -131,6 +133,7 @@ class Window:
         self.page = page
         groups = page.locator(".editor-group-container")
         self.source, self.preview = Pane(groups.nth(0)), Pane(groups.nth(1))
+        self.graph = page.frame_locator("iframe.webview").frame_locator("#active-frame")
         self.status_bar = page.locator(".statusbar")
         self.problems = page.locator("#status\\.problems")
         self.hover = page.locator(".monaco-hover:visible")

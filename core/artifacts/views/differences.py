@@ -1,5 +1,6 @@
 """Compares two views line by line. Comments and renumbering are no difference."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from enum import StrEnum
@@ -7,7 +8,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ptxbuild.core.artifacts.sameness import NUMBERED, comparable_lines, stem, without_file_names
-from ptxbuild.core.artifacts.views.view import Line, View
+from ptxbuild.core.artifacts.views.block_text import LOOP_RAIL
+from ptxbuild.core.artifacts.views.view import Line, Section, View
 
 _CONTEXT = 3
 _MOST_PAIRS = 4_000_000  # Beyond that, the commonest lines cannot start a match.
@@ -51,6 +53,31 @@ def compare(before: View | None, after: View | None) -> list[Hunk]:
     ]
 
 
+def side_by_side(before: View, after: View) -> tuple[View, View]:
+    """Both views as bare code, for a plain diff: the earlier takes the numbers of the later."""
+    old, new = _by_function(before), _by_function(after)
+    names = {**_symbols(before), **_symbols(after)}
+    left, right = [], []
+    for key in sorted({**new, **old}, key=bool):  # What lies between functions comes first.
+        name, earlier, later = names.get(key), old.get(key, []), new.get(key, [])
+        kept, renaming = _pairs(earlier, later)
+        twins = {a: _bare(later[b]).text for a, b in kept}
+        renamed = [
+            Line(twins.get(number) or renaming.applied(_bare(code).text), code.line.source)
+            for number, code in enumerate(earlier)
+        ]
+        heading = [Line(""), Line(f"{after.comment} {key}")] if name else []
+        left += [Section(name, [*heading, *renamed])] if earlier else []
+        right += [Section(name, [*heading, *map(_bare, later)])] if later else []
+    return before._replace(sections=left, graphs=()), after._replace(sections=right, graphs=())
+
+
+def _bare(code: _Code) -> Line:
+    text, blanks = code.line.text, f" \t{LOOP_RAIL}"
+    margin = text[: len(text) - len(text.lstrip(blanks))]
+    return Line(margin.expandtabs(4) + code.comparable.lstrip(blanks), code.line.source)
+
+
 def _symbols(view: View | None) -> dict[str, str]:
     functions = (each.function for each in view.sections) if view else ()
     return {without_file_names(each): each for each in functions if each}
@@ -68,19 +95,24 @@ def _by_function(view: View | None) -> dict[str, list[_Code]]:
 
 
 def _rows(old: Sequence[_Code], new: Sequence[_Code]) -> Iterator[Row]:
-    if [each.comparable for each in old] == [each.comparable for each in new]:
-        return
-    is_large = len(old) * len(new) > _MOST_PAIRS
-    matcher = SequenceMatcher(None, _shapes(old), _shapes(new), autojunk=is_large)
-    renaming, old_end, new_end = _Renaming(), 0, 0
-    blocks = matcher.get_matching_blocks()
-    pairs = ((a + step, b + step) for a, b, size in blocks for step in range(size))
-    kept = [(a, b) for a, b in pairs if renaming.allows(old[a].comparable, new[b].comparable)]
+    (kept, _), old_end, new_end = _pairs(old, new), 0, 0
     for a, b in [*kept, (len(old), len(new))]:
         yield from (Row(Sign.REMOVED, each.line) for each in old[old_end:a])
         yield from (Row(Sign.ADDED, each.line) for each in new[new_end:b])
         yield from (Row(Sign.KEPT, each.line) for each in new[b : b + 1])
         old_end, new_end = a + 1, b + 1
+
+
+def _pairs(old: Sequence[_Code], new: Sequence[_Code]) -> tuple[list[tuple[int, int]], "_Renaming"]:
+    """The lines that are the same in both versions but for their numbers."""
+    renaming = _Renaming()
+    if [each.comparable for each in old] == [each.comparable for each in new]:
+        return [(number, number) for number in range(len(old))], renaming
+    is_large = len(old) * len(new) > _MOST_PAIRS
+    blocks = SequenceMatcher(None, _shapes(old), _shapes(new), is_large).get_matching_blocks()
+    pairs = ((a + step, b + step) for a, b, size in blocks for step in range(size))
+    kept = [(a, b) for a, b in pairs if renaming.allows(old[a].comparable, new[b].comparable)]
+    return kept, renaming
 
 
 def _shapes(code: Sequence[_Code]) -> list[str]:
@@ -102,6 +134,14 @@ class _Renaming:
         self._forward.update(pairs)
         self._backward.update((b, a) for a, b in pairs)
         return True
+
+    def applied(self, old: str) -> str:
+        """A line with the later numbers. One that now stands for something else ends in `_old`."""
+
+        def renamed(name: re.Match[str]) -> str:
+            return self._forward.get(name[0]) or name[0] + "_old" * (name[0] in self._backward)
+
+        return NUMBERED.sub(renamed, old)
 
 
 def _hunks(function: str | None, rows: Sequence[Row]) -> Iterator[Hunk]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ptxbuild.core.artifacts.artifact import FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.artifacts.views.view import View, ViewKind
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Related, Severity, in_order
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.line_changes import LineChanges
@@ -33,6 +34,9 @@ class CudaPart:
 
     def preview(self) -> Preview:
         return self._compilation.preview(self._compilation.targets[0], self._lines)
+
+    def view(self, kind: ViewKind) -> View:
+        return self._compilation.view(self._compilation.targets[0], kind)
 
     def check(self, ptxas: Ptxas | None) -> Check:
         fresh, (old_lines, old) = self._compilation.check(ptxas), self._kept.examined

@@ -48,7 +48,7 @@ return {
       if symbol then
         require("ptxbuild.server").show_instantiation(source, symbol)
       end
-      require("ptxbuild.side_view").open(source, line, symbol)
+      require("ptxbuild.side_view").open(source, "ptx", line, symbol)
     end,
   },
 }

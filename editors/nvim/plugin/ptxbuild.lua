@@ -24,7 +24,7 @@ vim.filetype.add({
 vim.api.nvim_create_user_command("Ptxbuild", function(command)
   require("ptxbuild.commands").run(command.fargs)
 end, {
-  desc = "Show PTX, or control the ptxbuild server",
+  desc = "Show the generated code, or control the ptxbuild server",
   nargs = "*",
   bar = true,
   complete = function(lead, line)
@@ -41,6 +41,14 @@ vim.api.nvim_create_autocmd("LspAttach", {
       require("ptxbuild.attach")(client, event.buf)
     end
   end,
+})
+
+vim.api.nvim_create_autocmd("SessionLoadPost", {
+  group = "ptxbuild",
+  pattern = "ptxbuild-preview://*",
+  callback = vim.schedule_wrap(function()
+    require("ptxbuild.side_view").restore()
+  end),
 })
 
 vim.lsp.enable("ptxbuild")

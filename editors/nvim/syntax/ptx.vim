@@ -13,7 +13,7 @@ syntax match ptxNumber /\v<%(0[xXfFdD]\x+|0[bB][01]+|\d+%(\.\d*)=%([eE][-+]=\d+)
 syntax match ptxSpecialRegister /%\k\+\%(\.[xyz]\>\)\=/
 syntax match ptxRegister /%\l\{1,2}\d*\>/
 " An instruction is the first word of a statement, after any guard.
-syntax match ptxInstruction /\v%(%(^|[;{]|\@!=\%=\k+)\s*)@40<=<\l[a-z0-9]*\ze%([.;]|\s+[^ \t,)])/
+syntax match ptxInstruction /\v%(%(^|[;{│]|\@!=\%=\k+)\s*)@40<=<\l[a-z0-9]*\ze%([.;]|\s+[^ \t,)])/
 syntax match ptxFunction /\v%(\.%(entry|func)\s+)@20<=\k+/
 syntax match ptxLabel /\v<%(\k+\ze\s*::@!|\$L\k+)/
 syntax match ptxPreprocessor /^\s*#\s*\w\+/

@@ -1,32 +1,76 @@
-import * as path from "node:path";
 import * as vscode from "vscode";
-import { activeSource, editorsOf, isCppHeader, previewUri } from "./documents";
+import {
+  activeSource,
+  cursorLine,
+  isCppHeader,
+  previewsOf,
+  subjectOf,
+  VIEW_NAMES,
+  type View,
+} from "./documents";
+import type { GraphPanel } from "./graphPanel";
 import type { MatchingLines } from "./matchingLines";
 import type { Architectures, Instantiation, Server } from "./server";
 import { saveArch, toggleInlayHints } from "./settings";
+import { isGraph, type SideViews, type Start, sideGroup, viewIn } from "./sideViews";
 
 interface Choice extends vscode.QuickPickItem {
   arch: string | null;
 }
 
-export function registerCommands(server: Server, matchingLines: MatchingLines): vscode.Disposable {
+const VIEW_DETAILS: Record<View, string> = {
+  ptx: "or AMD's assembly, with blocks and loops marked",
+  sass: "the machine code, with its live registers",
+  ir: "what LLVM's back end receives",
+  cfg: "the control flow",
+};
+
+export function registerCommands(
+  server: Server,
+  matchingLines: MatchingLines,
+  sideViews: SideViews,
+  graph: GraphPanel,
+): vscode.Disposable {
+  function requireSource(): vscode.Uri {
+    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+    const source = activeTab && isGraph(activeTab) ? graph.source : activeSource();
+    if (!source) {
+      throw new Error("Open an LLVM IR or CUDA file first.");
+    }
+    return source;
+  }
+
+  async function show(view: View, source = requireSource(), start: Start = {}): Promise<void> {
+    await architecturesOf(source);
+    return view === "cfg" ? graph.show(source) : sideViews.show({ source, view }, start);
+  }
+
   /** A code lens passes a URI as text, a line and a symbol; the title bar a URI and its own data. */
   async function showPtx(from?: string | vscode.Uri, line?: unknown, symbol?: string) {
     const source = from ? vscode.Uri.parse(from.toString()) : requireSource();
-    const { current } = await architecturesOf(source);
     if (symbol) {
       await server.showInstantiation(source, symbol);
     }
-    const uri = previewUri({ source }, current ?? undefined);
-    const cursor = cursorLine(source);
-    const editor = await vscode.window.showTextDocument(uri, {
-      viewColumn: editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside,
-      preserveFocus: true,
-      preview: false,
-    });
-    if (!(symbol && matchingLines.revealFunction(editor, symbol))) {
-      matchingLines.revealFrom(editor, typeof line === "number" ? line : cursor);
+    await show("ptx", source, { line: typeof line === "number" ? line : undefined, symbol });
+  }
+
+  async function chooseView(): Promise<void> {
+    const source = requireSource();
+    const choices = (Object.keys(VIEW_NAMES) as View[]).map((view) => ({
+      view,
+      label: VIEW_NAMES[view],
+      description: VIEW_DETAILS[view],
+    }));
+    const choice = await pick(choices, "View to show");
+    if (choice) {
+      await show(choice.view, source);
     }
+  }
+
+  async function compareWithHead(): Promise<void> {
+    const source = requireSource();
+    await architecturesOf(source);
+    await sideViews.compare({ source, view: viewInFront(), before: { revision: "HEAD" } });
   }
 
   async function chooseInstantiation(): Promise<void> {
@@ -44,7 +88,7 @@ export function registerCommands(server: Server, matchingLines: MatchingLines): 
     const choice = await pick(choices, "Instantiation to show inline");
     if (choice) {
       await server.showInstantiation(source, choice.symbol);
-      for (const editor of editorsOf(previewUri({ source }))) {
+      for (const editor of previewsOf(source)) {
         matchingLines.revealFunction(editor, choice.symbol);
       }
     }
@@ -78,14 +122,18 @@ export function registerCommands(server: Server, matchingLines: MatchingLines): 
     const others = choices.filter((choice) => choice !== left);
     const right = left && (await pick(others, `Compare ${left.label} with`));
     if (left && right) {
-      const uris = [left, right].map(({ label }) => previewUri({ source, arch: label }));
-      const title = `${path.basename(source.path)}: ${left.label} ↔ ${right.label}`;
-      await vscode.commands.executeCommand("vscode.diff", ...uris, title);
+      const before = { arch: left.label };
+      await sideViews.compare({ source, view: viewInFront(), arch: right.label, before });
     }
   }
 
   const commands = {
     showPtx,
+    showSass: () => show("sass"),
+    showIr: () => show("ir"),
+    showGraph: () => show("cfg"),
+    chooseView,
+    compareWithHead,
     chooseInstantiation,
     switchArchitecture,
     compareArchitectures,
@@ -99,22 +147,17 @@ export function registerCommands(server: Server, matchingLines: MatchingLines): 
   );
 }
 
-function requireSource(): vscode.Uri {
-  const source = activeSource();
-  if (!source) {
-    throw new Error("Open an LLVM IR or CUDA file first.");
-  }
-  return source;
-}
-
-function cursorLine(source: vscode.Uri): number {
-  return editorsOf(source)[0]?.selection.active.line ?? 0;
+/** The kind of view that a comparison takes. */
+function viewInFront(): View {
+  const tab = sideGroup()?.activeTab;
+  const uri = tab && viewIn(tab);
+  return uri ? subjectOf(uri).view : tab ? "cfg" : "ptx";
 }
 
 /** Puts those of the function at the cursor first. */
 function startingAtTheCursor(all: Instantiation[], source: vscode.Uri): Instantiation[] {
   const nearest = Math.max(
-    ...all.map(({ line }) => line).filter((line) => line <= cursorLine(source)),
+    ...all.map(({ line }) => line).filter((line) => line <= (cursorLine(source) ?? 0)),
   );
   return [...all].sort((a, b) => Number(b.line === nearest) - Number(a.line === nearest));
 }

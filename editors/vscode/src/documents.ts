@@ -17,7 +17,7 @@ const SOURCES = [...selector(["llvm"]), ...CUDA, ...CPP_HEADERS];
 export const SERVED = [
   ...SOURCES,
   ...selector(["ptx"]),
-  { language: "ptx", scheme: PREVIEW_SCHEME },
+  ...["ptx", "llvm", "nvsass"].map((language) => ({ language, scheme: PREVIEW_SCHEME })),
 ];
 
 export function isSource(document: vscode.TextDocument): boolean {
@@ -33,25 +33,38 @@ export function isCudaOrHeader(document: vscode.TextDocument): boolean {
   return vscode.languages.match([...CUDA, ...CPP_HEADERS], document) > 0;
 }
 
+export const VIEW_NAMES = { ptx: "PTX", sass: "SASS", ir: "IR", cfg: "Graph" };
+export type View = keyof typeof VIEW_NAMES;
+
 /** Without an architecture, a preview follows the one in use. */
 export interface Subject {
   source: vscode.Uri;
+  view: View;
   arch?: string;
+  /** Makes it one side of a comparison: the later, unless `side` says otherwise. */
+  before?: { arch?: string; revision?: string };
+  side?: "before";
 }
 
-/** The path is only a title. Its suffix chooses the language, and AMD's assembly is not PTX. */
-export function previewUri({ source, arch }: Subject, archInUse = arch): vscode.Uri {
-  const suffix = archInUse?.startsWith("gfx") ? "s" : "ptx";
+/** Such as `dot.cu (SASS, sm_80)`. package.json chooses a view's language by this. */
+export function titleOf({ source, view }: Subject, detail?: string | null): string {
+  const name = view === "ptx" && detail?.startsWith("gfx") ? "Assembly" : VIEW_NAMES[view];
+  return `${source.path.split("/").at(-1)} (${[name, detail].filter(Boolean).join(", ")})`;
+}
+
+/** The path is only a title. */
+export function previewUri(subject: Subject, archInUse?: string | null): vscode.Uri {
+  const { source, view, arch, before, side } = subject;
   return vscode.Uri.from({
     scheme: PREVIEW_SCHEME,
-    path: [source.path.replace(/^\/*/, "/"), arch, suffix].filter(Boolean).join("."),
-    query: JSON.stringify({ source: source.toString(), arch }),
+    path: `/${titleOf(subject, archInUse)}`,
+    query: JSON.stringify({ source: source.toString(), view, arch, before, side }),
   });
 }
 
 export function subjectOf(preview: vscode.Uri): Subject {
-  const { source, arch } = JSON.parse(preview.query);
-  return { source: vscode.Uri.parse(source), arch };
+  const subject = JSON.parse(preview.query);
+  return { ...subject, source: vscode.Uri.parse(subject.source) };
 }
 
 /** The source in the active editor, or the one behind the preview there. */
@@ -66,4 +79,16 @@ export function activeSource(): vscode.Uri | undefined {
 export function editorsOf(uri: vscode.Uri): vscode.TextEditor[] {
   const wanted = uri.toString();
   return vscode.window.visibleTextEditors.filter((each) => each.document.uri.toString() === wanted);
+}
+
+/** The editors that show a view of a source. */
+export function previewsOf(source: vscode.Uri): vscode.TextEditor[] {
+  return vscode.window.visibleTextEditors.filter(
+    ({ document: { uri } }) =>
+      uri.scheme === PREVIEW_SCHEME && `${subjectOf(uri).source}` === `${source}`,
+  );
+}
+
+export function cursorLine(source: vscode.Uri): number | undefined {
+  return editorsOf(source)[0]?.selection.active.line;
 }

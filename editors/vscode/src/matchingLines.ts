@@ -1,9 +1,8 @@
-/** Highlights a source line and the PTX that it became, from a cursor on either side. */
+/** Highlights a source line and the code that it became, from a cursor on either side. */
 
 import * as vscode from "vscode";
-import { editorsOf, isSource, PREVIEW_SCHEME, subjectOf } from "./documents";
+import { editorsOf, isSource, previewsOf, subjectOf } from "./documents";
 import type { Previews } from "./previews";
-import { definitionRow, owners } from "./ptxFunctions";
 
 export class MatchingLines {
   private readonly style = vscode.window.createTextEditorDecorationType({
@@ -19,7 +18,7 @@ export class MatchingLines {
     const redraw = () => this.follow();
     return vscode.Disposable.from(
       this.style,
-      this.previews.onDidAnswer(redraw),
+      this.previews.onDidChange(redraw),
       vscode.workspace.onDidChangeTextDocument(redraw),
       vscode.window.onDidChangeVisibleTextEditors(redraw),
       vscode.window.onDidChangeActiveTextEditor(redraw),
@@ -27,14 +26,9 @@ export class MatchingLines {
     );
   }
 
-  /** Scrolls a preview to the PTX of a source line, or of the next line that has any. */
+  /** Scrolls a preview to the code of a source line, or of the next line that has any. */
   revealFrom(editor: vscode.TextEditor, line: number): void {
-    const lines = this.lineMap(editor);
-    const nearest = lines.reduce<number>(
-      (best, each) => (each !== null && each >= line ? Math.min(best, each) : best),
-      Number.POSITIVE_INFINITY,
-    );
-    const [row] = this.inShownInstantiations(editor, this.rowsFrom(editor, nearest));
+    const row = this.previews.get(editor.document.uri)?.rowNear(line);
     if (row !== undefined) {
       const range = new vscode.Range(row, 0, row, 0);
       editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
@@ -43,7 +37,8 @@ export class MatchingLines {
 
   /** Scrolls a preview to a function's header, and says whether there is one. */
   revealFunction(editor: vscode.TextEditor, symbol: string): boolean {
-    const row = definitionRow(editor.document.getText(), symbol);
+    const functions = this.previews.get(editor.document.uri)?.answer?.functions;
+    const row = functions?.find((each) => each.symbol === symbol)?.start ?? -1;
     if (row >= 0) {
       editor.selection = new vscode.Selection(row, 0, row, 0);
       editor.revealRange(editor.selection, vscode.TextEditorRevealType.AtTop);
@@ -51,21 +46,21 @@ export class MatchingLines {
     return row >= 0;
   }
 
-  /** Marks a source line and its PTX, and scrolls the editors that `reveals` picks to them. */
+  /** Marks a source line and its code, and scrolls the editors that `reveals` picks to them. */
   private mark(
     source: vscode.Uri,
     line: number,
     reveals: (editor: vscode.TextEditor) => boolean,
   ): void {
-    const previews = vscode.window.visibleTextEditors.filter(
-      ({ document: { uri } }) =>
-        uri.scheme === PREVIEW_SCHEME && subjectOf(uri).source.toString() === source.toString(),
-    );
+    const previews = previewsOf(source);
     for (const editor of previews) {
-      this.paint(editor, this.rowsFrom(editor, line), reveals(editor));
+      const view = this.previews.get(editor.document.uri);
+      // The later side of a diff scrolls the earlier.
+      const scrolls = reveals(editor) && !view?.subject.side;
+      this.paint(editor, view?.rowsFrom(line) ?? [], (scrolls && view?.rowsFrom(line, true)) || []);
     }
     for (const editor of previews.length ? editorsOf(source) : []) {
-      this.paint(editor, [line], reveals(editor));
+      this.paint(editor, [line], reveals(editor) ? [line] : []);
     }
   }
 
@@ -83,7 +78,7 @@ export class MatchingLines {
     const hasMoved = this.cursorPlace !== `${row} ${uri}`;
     this.cursorPlace = `${row} ${uri}`;
     const reveals = (editor: vscode.TextEditor) => hasMoved && editor !== active;
-    const sourceLine = this.lineMap(active)[row];
+    const sourceLine = this.previews.get(uri)?.lineMap[row];
     if (isSource(active.document)) {
       this.mark(uri, row, reveals);
     } else if (typeof sourceLine === "number") {
@@ -91,29 +86,10 @@ export class MatchingLines {
     }
   }
 
-  /** A stale map speaks of text that has since changed. */
-  private lineMap(editor: vscode.TextEditor): (number | null)[] {
-    const preview = this.previews.get(editor.document.uri);
-    return preview && !preview.stale ? preview.lines : [];
-  }
-
-  private rowsFrom(editor: vscode.TextEditor, line: number): number[] {
-    return this.lineMap(editor).flatMap((each, row) => (each === line ? [row] : []));
-  }
-
-  /** Leaves out the rows of instantiations that the hints do not show, unless that is all. */
-  private inShownInstantiations(editor: vscode.TextEditor, rows: number[]): number[] {
-    const { text = "", instantiations = [] } = this.previews.get(editor.document.uri) ?? {};
-    const hidden = instantiations.filter(({ shown }) => !shown).map(({ symbol }) => symbol);
-    const symbols = hidden.length ? owners(text) : [];
-    const kept = rows.filter((row) => !hidden.includes(symbols[row] ?? ""));
-    return kept.length ? kept : rows;
-  }
-
-  private paint(editor: vscode.TextEditor, rows: number[], reveals: boolean): void {
+  private paint(editor: vscode.TextEditor, rows: number[], revealed: number[]): void {
     const rangeOf = (row: number) => new vscode.Range(row, 0, row, 0);
     editor.setDecorations(this.style, rows.map(rangeOf));
-    const ranges = reveals ? this.inShownInstantiations(editor, rows).map(rangeOf) : [];
+    const ranges = revealed.map(rangeOf);
     const isInView = (range: vscode.Range) => editor.visibleRanges.some((v) => v.contains(range));
     if (ranges[0] && !ranges.some(isInView)) {
       editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenter);

@@ -1,77 +1,58 @@
-/** Supplies the text of the read-only PTX documents, and keeps it current. */
+/** Supplies the text of the read-only documents that hold views, and keeps it current. */
 
 import * as vscode from "vscode";
-import { isCudaOrHeader, PREVIEW_SCHEME, type Subject, subjectOf } from "./documents";
-import type { Instantiation, Preview, Server } from "./server";
+import { PREVIEW_SCHEME, subjectOf } from "./documents";
+import { LiveView } from "./liveView";
+import type { Server } from "./server";
 
-const TYPING_PAUSE_MS = 40;
-
-interface Answer extends Preview {
-  instantiations: Instantiation[];
-}
+const NOTICE_LINE = /(.{1,60})(?:\s+|$)|(\S+)\s*/g;
 
 export class Previews implements vscode.TextDocumentContentProvider {
-  private readonly outdated = new vscode.EventEmitter<vscode.Uri>();
   private readonly answered = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.outdated.event;
-  readonly onDidAnswer = this.answered.event;
-  private readonly answers = new Map<string, Answer>();
-  private readonly timers = new Map<string, NodeJS.Timeout>();
+  readonly onDidChange = this.answered.event;
+  private readonly views = new Map<string, LiveView>();
 
   constructor(private readonly server: Server) {}
 
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, this),
-      vscode.workspace.onDidChangeTextDocument(({ document }) =>
-        // Any C++ file may include this one, or be compiled through it.
-        isCudaOrHeader(document) ? this.refresh() : this.refresh([document.uri]),
-      ),
-      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.answers.delete(uri.toString())),
-      // New diagnostics are the only sign that settings or a linked library have changed.
-      vscode.languages.onDidChangeDiagnostics(({ uris }) => this.refresh(uris)),
-      this.server.onDidChange(() => this.refresh()),
+      // A document outlives its tab by minutes, and a view that nobody sees must cost nothing.
+      vscode.window.onDidChangeVisibleTextEditors((editors) => {
+        const uris = editors.map(({ document }) => document.uri);
+        for (const [name, view] of this.views) {
+          if (view.answer && !uris.map(String).includes(name)) {
+            view.dispose();
+            this.views.delete(name);
+          }
+        }
+        for (const uri of uris.filter(({ scheme }) => scheme === PREVIEW_SCHEME)) {
+          this.follow(uri);
+        }
+      }),
     );
   }
 
-  get(uri: vscode.Uri): Answer | undefined {
-    return this.answers.get(uri.toString());
+  get(uri: vscode.Uri): LiveView | undefined {
+    return this.views.get(uri.toString());
   }
 
-  async provideTextDocumentContent(uri: vscode.Uri, token: vscode.CancellationToken) {
-    const last = this.get(uri);
-    const preview = await this.ask(subjectOf(uri)).catch((error) => {
-      if (!last) {
-        throw error;
-      }
-      this.server.log.warn(`No preview: ${error}`);
-      return { ...last, stale: true };
-    });
-    if (!token.isCancellationRequested) {
-      this.answers.set(uri.toString(), preview);
-      this.answered.fire(uri);
-    }
-    return preview.text;
+  follow(uri: vscode.Uri): LiveView {
+    const view =
+      this.get(uri) ?? new LiveView(this.server, subjectOf(uri), () => this.answered.fire(uri));
+    this.views.set(uri.toString(), view);
+    return view;
   }
 
-  private async ask(subject: Subject): Promise<Answer> {
-    const [preview, instantiations] = await Promise.all([
-      this.server.preview(subject),
-      // A comparison does not follow the cursor's instantiation.
-      subject.arch ? [] : this.server.instantiations(subject.source).catch(() => []),
-    ]);
-    return { ...preview, instantiations };
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    const view = this.follow(uri);
+    await view.firstAnswer;
+    return textOf(view);
   }
+}
 
-  /** Renews the previews of the given sources, or all of them. */
-  private refresh(sources?: readonly vscode.Uri[]): void {
-    const names = sources?.map(String);
-    for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.scheme === PREVIEW_SCHEME && (names?.includes(`${subjectOf(uri).source}`) ?? true)) {
-        clearTimeout(this.timers.get(uri.toString()));
-        const timer = setTimeout(() => this.outdated.fire(uri), TYPING_PAUSE_MS);
-        this.timers.set(uri.toString(), timer);
-      }
-    }
-  }
+/** The code, or else the reason for having none, as a comment. */
+export function textOf(view: LiveView): string {
+  const comment = view.subject.view === "ir" ? ";" : "//";
+  return view.answer?.text || view.notice.replace(NOTICE_LINE, `${comment} $1$2\n`);
 }

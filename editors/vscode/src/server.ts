@@ -7,18 +7,11 @@ import {
   LanguageClient,
   State,
 } from "vscode-languageclient/node";
+import type { Preview } from "./answers";
 import { LEAVE_CPP_TO_OTHERS } from "./cppProjects";
 import { SERVED, type Subject } from "./documents";
 import { findServer, whyNoServer } from "./programs";
 import { SECTION, settingsForServer } from "./settings";
-
-export interface Preview {
-  text: string;
-  arch: string;
-  /** For each line of the text, the source line behind it. */
-  lines: (number | null)[];
-  stale: boolean;
-}
 
 export interface Architectures {
   current: string | null;
@@ -64,6 +57,10 @@ export class Server {
     return this.restarted;
   }
 
+  startOnce(): Promise<void> {
+    return this.restarted ?? this.restart();
+  }
+
   async restartIfWanted(): Promise<void> {
     if (this.isWanted) {
       await this.restart();
@@ -85,10 +82,16 @@ export class Server {
     }
   }
 
-  async preview({ source, arch }: Subject): Promise<Preview> {
+  /** With a line, only its kernels may be new. */
+  async preview({ source, ...rest }: Subject, line?: number): Promise<Preview> {
     const client = await this.clientFor(source);
     const textDocument = { uri: source.toString() };
-    return client.sendRequest("ptxbuild/preview", { textDocument, arch });
+    return client.sendRequest("ptxbuild/preview", {
+      textDocument,
+      ...rest,
+      line,
+      keepOthers: true,
+    });
   }
 
   /** Without a current one, the server does not compile the file. */
@@ -114,12 +117,14 @@ export class Server {
   }
 
   private async clientFor(source: vscode.Uri): Promise<LanguageClient> {
-    await (this.restarted ?? this.restart());
+    await this.startOnce();
     if (!this.client) {
       throw new Error(whyNoServer());
     }
     // A preview can outlive its source's tab, and the server knows only open documents.
-    await vscode.workspace.openTextDocument(source);
+    await vscode.workspace.openTextDocument(source).then(undefined, () => {
+      throw new Error(`${source.fsPath} cannot be opened; it may have been renamed or deleted`);
+    });
     return this.client;
   }
 

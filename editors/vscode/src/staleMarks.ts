@@ -1,9 +1,8 @@
-/** Tints a preview whose source has errors, and says why in it and on its tab. */
+/** Tints a preview that holds older code, and says why in it and on its tab. */
 
 import * as vscode from "vscode";
 import type { Previews } from "./previews";
 
-const NOTICE = "Stale: the source has errors";
 const STICKY_LINES = 2; // A scrolled editor covers its first lines with the function's header.
 
 export function markStalePreviews(previews: Previews): vscode.Disposable {
@@ -13,30 +12,35 @@ export function markStalePreviews(previews: Previews): vscode.Disposable {
     backgroundColor: new vscode.ThemeColor("ptxbuild.staleBackground"),
   });
   const notice = vscode.window.createTextEditorDecorationType({
-    after: { contentText: NOTICE, color: warning, fontWeight: "bold", margin: "0 0 0 2ch" },
+    after: { color: warning, fontWeight: "bold", margin: "0 0 0 2ch" },
   });
 
   const draw = () => {
     for (const editor of vscode.window.visibleTextEditors) {
-      const isStale = previews.get(editor.document.uri)?.stale;
+      const view = previews.get(editor.document.uri);
+      const isStale = view?.answer?.text && view.notice;
       const top = editor.visibleRanges[0]?.start.line ?? 0;
       const row = Math.min(top && top + STICKY_LINES, editor.document.lineCount - 1);
       const everything = new vscode.Range(0, 0, editor.document.lineCount, 0);
       editor.setDecorations(tint, isStale ? [everything] : []);
-      editor.setDecorations(notice, isStale ? [editor.document.lineAt(row).range] : []);
+      const { range } = editor.document.lineAt(row);
+      const mark = { range, renderOptions: { after: { contentText: view?.notice } } };
+      editor.setDecorations(notice, isStale ? [mark] : []);
     }
   };
 
   return vscode.Disposable.from(
     tint,
     notice,
-    previews.onDidAnswer(draw),
+    previews.onDidChange(draw),
     vscode.window.onDidChangeVisibleTextEditors(draw),
     vscode.window.onDidChangeTextEditorVisibleRanges(draw),
     vscode.window.registerFileDecorationProvider({
-      onDidChangeFileDecorations: previews.onDidAnswer,
-      provideFileDecoration: (uri) =>
-        previews.get(uri)?.stale ? new vscode.FileDecoration("!", NOTICE, warning) : undefined,
+      onDidChangeFileDecorations: previews.onDidChange,
+      provideFileDecoration: (uri) => {
+        const reason = previews.get(uri)?.notice;
+        return reason ? new vscode.FileDecoration("!", reason, warning) : undefined;
+      },
     }),
   );
 }

@@ -1,6 +1,7 @@
 -- The subcommands of :Ptxbuild.
 local Preview = require("ptxbuild.preview")
 local server = require("ptxbuild.server")
+local side_view = require("ptxbuild.side_view")
 
 local M = {}
 
@@ -49,13 +50,6 @@ end
 
 local function arch_choices(source)
   return { AUTOMATIC, unpack(server.architectures(source)) }
-end
-
-local function open_diff(source, left, right)
-  vim.cmd("tab sbuffer " .. Preview.of(source, left).buffer)
-  vim.cmd.diffthis()
-  vim.api.nvim_open_win(Preview.of(source, right).buffer, true, { split = "right" })
-  vim.cmd.diffthis()
 end
 
 --- A name as one word of a command line.
@@ -108,8 +102,21 @@ end
 local subcommands = {}
 
 subcommands.show = {
-  run = needing_source(function(source)
-    require("ptxbuild.side_view").open(source)
+  choices = function()
+    return Preview.VIEWS
+  end,
+  run = needing_source(function(source, view)
+    if view and not vim.list_contains(Preview.VIEWS, view) then
+      return complain(("`%s` is not one of %s"):format(view, table.concat(Preview.VIEWS, ", ")))
+    end
+    side_view.open(source, view or side_view.view_of(source))
+  end),
+}
+
+subcommands.diff = {
+  run = needing_source(function(source, revision)
+    local before = { revision = revision or "HEAD" }
+    side_view.compare(source, { view = side_view.view_of(source), before = before })
   end),
 }
 
@@ -120,7 +127,7 @@ subcommands.instantiation = {
     server.request_instantiations(source, function(all)
       choose_instantiation(typed, starting_at_the_cursor(all, source), function(choice)
         server.show_instantiation(source, choice.symbol)
-        require("ptxbuild.side_view").scroll_to(source, choice.symbol)
+        side_view.scroll_to(source, choice.symbol)
       end)
     end)
   end),
@@ -138,13 +145,13 @@ subcommands.arch = {
 subcommands.compare = {
   choices = server.architectures,
   run = needing_source(function(source, first, second)
-    local archs = server.architectures(source)
+    local archs, view = server.architectures(source), side_view.view_of(source)
     if not second then
       first, second = archs[1], first
     end
     choose(first, archs, "Architecture", function(left)
       choose(second, archs, ("Compare %s with"):format(left), function(right)
-        open_diff(source, left, right)
+        side_view.compare(source, { view = view, arch = right, before = { arch = left } })
       end)
     end)
   end),

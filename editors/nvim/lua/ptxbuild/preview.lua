@@ -1,7 +1,10 @@
--- A read-only buffer that holds a source buffer's PTX and keeps it current.
+-- A read-only buffer that holds a view of a source buffer's code, and keeps it current.
 local server = require("ptxbuild.server")
 
 local TYPING_PAUSE_MS = 40
+local WHOLE_PAUSE_MS = 300
+local TITLES = { ptx = "PTX", sass = "SASS", ir = "IR", cfg = "Graph" }
+local FILETYPES = { ptx = "ptx", sass = "nvsass", ir = "llvm", cfg = "ptx" }
 local EDITS = { ["textDocument/didChange"] = true, ["textDocument/didClose"] = true }
 
 vim.api.nvim_set_hl(0, "PtxbuildStale", { link = "DiagnosticWarn", default = true })
@@ -9,7 +12,8 @@ vim.api.nvim_set_hl(0, "PtxbuildStale", { link = "DiagnosticWarn", default = tru
 ---@class ptxbuild.PreviewBuffer
 ---@field buffer integer
 ---@field source integer
----@field arch string? Without one, it follows the architecture in use.
+---@field subject ptxbuild.Subject
+---@field timer uv.uv_timer_t
 ---@field group integer Its autocommands, which end with the buffer.
 ---@field answer ptxbuild.Preview
 ---@field instantiations ptxbuild.Instantiation[]
@@ -19,6 +23,7 @@ Preview.__index = Preview
 
 ---@type table<integer, ptxbuild.PreviewBuffer>
 Preview.by_buffer = {}
+Preview.VIEWS = { "ptx", "sass", "ir", "cfg" }
 
 --- Replaces only the lines that differ, so that cursors and scroll positions stay.
 local function set_text(buffer, text)
@@ -36,38 +41,47 @@ local function set_text(buffer, text)
   vim.bo[buffer].modifiable = false
 end
 
----@return ptxbuild.PreviewBuffer?
-function Preview.find(source, arch)
+--- Such as `.sm_80.sass`. That of a side view is only its view.
+local function suffix_of(subject)
+  local before = subject.before and (subject.before.arch or subject.before.revision)
+  local words = { before and (subject.side and before or "since-" .. before), subject.arch }
+  return "." .. vim.iter({ words[1] or {}, words[2] or {}, subject.view }):flatten():join(".")
+end
+
+local function is_amd(arch)
+  return vim.startswith(arch, "gfx")
+end
+
+---@return ptxbuild.PreviewBuffer
+function Preview.of(source, subject)
   for _, preview in pairs(Preview.by_buffer) do
-    if preview.source == source and preview.arch == arch then
+    if preview.source == source and vim.deep_equal(preview.subject, subject) then
       return preview
     end
   end
-end
-
-function Preview.of(source, arch)
-  return Preview.find(source, arch) or Preview.new(source, arch)
+  return Preview.new(source, subject)
 end
 
 --- The buffer is wiped when its last window closes, or its source is deleted.
-function Preview.new(source, arch)
+function Preview.new(source, subject)
   local buffer = vim.api.nvim_create_buf(false, true)
   local self = setmetatable({
     buffer = buffer,
     source = source,
-    arch = arch,
+    subject = subject,
+    timer = assert(vim.uv.new_timer()),
     group = vim.api.nvim_create_augroup("ptxbuild.preview." .. buffer, {}),
-    answer = { text = "", arch = "", lines = {}, stale = false },
+    answer = { text = "", arch = "", lines = {}, functions = {}, stale = false },
     instantiations = {},
   }, Preview)
   local name = vim.uri_from_bufnr(source):gsub("^file:", "ptxbuild-preview:")
-  vim.api.nvim_buf_set_name(buffer, name .. (arch and "." .. arch or "") .. ".ptx")
+  vim.api.nvim_buf_set_name(buffer, name .. suffix_of(subject))
   vim.bo[buffer].bufhidden = "wipe"
   vim.bo[buffer].modifiable = false
   vim.bo[buffer].undolevels = -1
   Preview.by_buffer[buffer] = self
   self:watch()
-  self:request()
+  self:request(true)
   return self
 end
 
@@ -77,17 +91,16 @@ function Preview:on(events, options, callback)
 end
 
 function Preview:watch()
-  local timer = assert(vim.uv.new_timer())
-  local request = vim.schedule_wrap(function()
-    self:request()
-  end)
   local function request_soon()
-    timer:start(TYPING_PAUSE_MS, 0, request)
+    self:request_in(TYPING_PAUSE_MS, true)
   end
   -- New diagnostics are the only sign that settings or a linked library have changed.
   local events = { "TextChanged", "TextChangedI", "TextChangedP", "DiagnosticChanged", "LspAttach" }
   self:on(events, { buffer = self.source }, request_soon)
   self:on("User", { pattern = "PtxbuildChanged" }, request_soon)
+  -- A commit made elsewhere may have moved a revision.
+  self:on({ "FocusGained", "ShellCmdPost" }, {}, request_soon)
+  self:on("BufReadCmd", { buffer = self.buffer }, request_soon)
   -- The source may include another buffer, or be compiled through it.
   self:on("LspNotify", {}, function(event)
     local client = server.client_of(self.source)
@@ -105,25 +118,43 @@ function Preview:watch()
     end)
   end)
   self:on("BufWipeout", { buffer = self.buffer }, function()
-    timer:close()
+    self.timer:close()
     Preview.by_buffer[self.buffer] = nil
     vim.api.nvim_del_augroup_by_id(self.group)
   end)
 end
 
-function Preview:request()
+function Preview:request_in(milliseconds, starts_at_cursor)
+  self.newest_turn = nil
+  local request = vim.schedule_wrap(function()
+    self:request(starts_at_cursor)
+  end)
+  self.timer:start(milliseconds, 0, request)
+end
+
+--- If it starts at the cursor, that kernel may come first, and the whole follows after a pause.
+function Preview:request(starts_at_cursor)
   local client = vim.api.nvim_buf_is_loaded(self.source) and server.client_of(self.source)
   if not client then
     return
   end
-  local turn = {}
+  local turn, window = {}, vim.fn.bufwinid(self.source)
+  local line = starts_at_cursor and window ~= -1 and vim.fn.line(".", window) - 1 or nil
   self.newest_turn = turn
-  server.request_preview(client, self.source, self.arch, function(error, answer)
+  server.request_preview(client, self.source, self.subject, line, function(error, answer)
     if self.newest_turn ~= turn or not Preview.by_buffer[self.buffer] then
       return
     end
-    self.problem = error and error.message
-    self:show(client, answer or vim.tbl_extend("force", self.answer, { stale = true }))
+    local failure = error and { stale = true, reason = error.message }
+    answer = answer or vim.tbl_extend("force", self.answer, failure)
+    local is_ahead = answer.partial and not answer.stale
+    -- After a restart or for another architecture, the server has no other functions to keep.
+    if not (is_ahead and #answer.functions < #self.answer.functions) then
+      self:show(client, answer)
+    end
+    if is_ahead then
+      self:request_in(WHOLE_PAUSE_MS, false)
+    end
   end)
   server.request_instantiations(self.source, function(instantiations)
     if self.newest_turn == turn then
@@ -133,13 +164,18 @@ function Preview:request()
 end
 
 function Preview:show(client, answer)
-  set_text(self.buffer, answer.text)
   self.answer = answer
-  local filetype = vim.startswith(answer.arch or "", "gfx") and "asm" or "ptx"
+  local filetype, text = FILETYPES[self.subject.view], answer.text
+  filetype = filetype == "ptx" and is_amd(answer.arch) and "asm" or filetype
+  if text == "" and answer.stale then
+    local comment = filetype == "llvm" and "; " or "// "
+    text = vim.fn.substitute(answer.reason, [[\v(.{1,60}|\S+)%(\s+|$)]], comment .. "\\1\n", "g")
+  end
+  set_text(self.buffer, text)
   if vim.bo[self.buffer].filetype ~= filetype then
     vim.bo[self.buffer].filetype = filetype
   end
-  if filetype == "ptx" and not vim.lsp.buf_is_attached(self.buffer, client.id) then
+  if filetype ~= "asm" and not vim.lsp.buf_is_attached(self.buffer, client.id) then
     vim.lsp.buf_attach_client(self.buffer, client.id)
   end
   for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
@@ -155,11 +191,24 @@ function Preview:title()
   local function escaped(text)
     return (vim.fn.strtrans(text):gsub("%%", "%%%%"))
   end
-  local title = " " .. escaped(self.answer.arch or "")
-  if self.answer.stale then
-    title = title .. "  %#PtxbuildStale#Stale: " .. escaped(self.problem or "the source has errors")
+  local subject, answer = self.subject, self.answer
+  local name = subject.view == "ptx" and is_amd(answer.arch) and "Assembly" or TITLES[subject.view]
+  local revision = subject.side and subject.before.revision
+  local title =
+    escaped((" %s, %s"):format(name, answer.arch) .. (revision and " at " .. revision or ""))
+  if answer.stale then
+    local notice = answer.text == "" and "No code" or "Stale: " .. escaped(answer.reason) .. "%<"
+    title = title .. "  %#PtxbuildStale#" .. notice
   end
   return title
+end
+
+--- The symbol of the function that a line lies in.
+function Preview:symbol_at(line)
+  local owner = vim.iter(self.answer.functions):find(function(each)
+    return each.start <= line and line < each["end"]
+  end)
+  return owner and owner.symbol
 end
 
 --- For each line, the source line behind it. A stale map speaks of text that has since changed.

@@ -34,11 +34,27 @@ end
 ---@field text string
 ---@field arch string
 ---@field lines (integer|vim.NIL)[] For each line of the text, the source line behind it, from 0.
+---@field functions { symbol: string, start: integer, end: integer }[]
 ---@field stale boolean
+---@field reason string|vim.NIL Why it is stale.
+---@field partial boolean? Only the kernels at the cursor are new.
 
+---@class ptxbuild.Subject
+---@field view string
+---@field arch string? Without one, it follows the architecture in use.
+---@field before { arch: string?, revision: string? }? Makes it the later side of a comparison.
+---@field side "before"? Makes it the earlier side instead.
+
+---@param subject ptxbuild.Subject
+---@param line integer? With it, only the kernels at that line may be new.
 ---@param on_answer fun(error: lsp.ResponseError?, preview: ptxbuild.Preview?)
-function M.request_preview(client, buffer, arch, on_answer)
-  local params = { textDocument = { uri = vim.uri_from_bufnr(buffer) }, arch = arch }
+function M.request_preview(client, buffer, subject, line, on_answer)
+  local params = vim.tbl_extend("force", subject, {
+    textDocument = { uri = vim.uri_from_bufnr(buffer) },
+    view = subject.view == "cfg" and "blocks" or subject.view,
+    line = line,
+    keepOthers = true,
+  })
   client:request("ptxbuild/preview", params, on_answer, buffer)
 end
 

@@ -1,7 +1,6 @@
 -- A preview beside its source. The cursor on either side highlights the matching lines on both.
 -- Lines count from 0 here, as in the server's map.
 local Preview = require("ptxbuild.preview")
-local ptx_functions = require("ptxbuild.ptx_functions")
 
 local M = {}
 
@@ -28,9 +27,8 @@ local function first_shown(preview, lines)
   for _, instantiation in ipairs(preview.instantiations) do
     hidden[instantiation.symbol] = not instantiation.shown
   end
-  local owners = next(hidden) and ptx_functions.owners(preview.buffer) or {}
   return vim.iter(lines):find(function(line)
-    return not hidden[owners[line]]
+    return not hidden[preview:symbol_at(line)]
   end) or lines[1]
 end
 
@@ -75,7 +73,7 @@ local function highlight(preview, scrolls)
   end
 end
 
---- Scrolls to the PTX of a source line, or of the next line that has any.
+--- Scrolls to the code of a source line, or of the next line that has any.
 local function reveal_from(preview, source_line)
   local nearest = math.huge
   for _, origin in ipairs(preview:line_map()) do
@@ -89,16 +87,39 @@ end
 --- Scrolls to a function's header, and says whether it could.
 local function reveal_function(preview, symbol)
   local window = vim.fn.bufwinid(preview.buffer)
-  local line = ptx_functions.definition_line(preview.buffer, symbol)
-  if line and window ~= -1 then
+  local found = vim.iter(preview.answer.functions):find(function(each)
+    return each.symbol == symbol
+  end)
+  if found and window ~= -1 then
     vim.api.nvim_win_call(window, function()
-      vim.cmd(("normal! %dzt"):format(line + 1))
+      vim.cmd(("normal! %dzt"):format(found.start + 1))
     end)
     return true
   end
 end
 
-local function follow_cursor(preview, on_first_answer)
+--- Moves to the source line behind the cursor, in the source's window if it has one.
+local function go_to_source(preview)
+  local line = preview:line_map()[cursor_line() + 1]
+  if type(line) ~= "number" then
+    return vim.notify("ptxbuild: no line of the source is known for this one")
+  end
+  if vim.fn.win_gotoid(vim.fn.bufwinid(preview.source)) == 0 then
+    vim.api.nvim_open_win(preview.source, true, { split = "left" })
+  end
+  vim.cmd(("normal! %dG^"):format(line + 1))
+end
+
+local function lead_to_source(preview)
+  for _, key in ipairs({ "<CR>", "gd" }) do
+    vim.keymap.set("n", key, function()
+      go_to_source(preview)
+    end, { buffer = preview.buffer, desc = "Go to the source line" })
+  end
+end
+
+--- `scroll` runs until a whole answer has come, since the first may be one kernel alone.
+local function follow_cursor(preview, scroll)
   -- Only a move to another line scrolls, so typing leaves the other side where the user put it.
   local last_lines = { [preview.source] = cursor_line() }
   for _, buffer in ipairs({ preview.source, preview.buffer }) do
@@ -112,22 +133,48 @@ local function follow_cursor(preview, on_first_answer)
   end)
   preview.on_update = function()
     highlight(preview, false)
-    if on_first_answer then
-      on_first_answer()
-      on_first_answer = nil
+    if scroll then
+      scroll()
+      scroll = preview.answer.partial and scroll or nil
+    end
+  end
+  lead_to_source(preview)
+end
+
+--- The source's side view in this tab page.
+---@return ptxbuild.PreviewBuffer?
+local function beside(source)
+  for buffer, preview in pairs(Preview.by_buffer) do
+    if
+      preview.source == source
+      and not preview.subject.before
+      and vim.fn.bufwinid(buffer) ~= -1
+    then
+      return preview
     end
   end
 end
 
----@param line integer? The source line whose PTX to show; by default the cursor's.
----@param symbol string? The function to show instead, where the PTX has it.
-function M.open(source, line, symbol)
+local function show_in(window, preview)
+  vim.api.nvim_win_set_buf(window, preview.buffer)
+  vim.wo[window][0].wrap = false
+end
+
+--- The kind of view that the cursor is in, or that is beside the source.
+function M.view_of(source)
+  local preview = Preview.by_buffer[vim.api.nvim_get_current_buf()] or beside(source)
+  return preview and preview.subject.view or "ptx"
+end
+
+---@param view string It takes the window of any other view of the source.
+---@param line integer? The source line whose code to show; by default the cursor's.
+---@param symbol string? The function to show instead, where the code has it.
+function M.open(source, view, line, symbol)
   line = line or vim.fn.line(".", vim.fn.bufwinid(source)) - 1
-  local preview = Preview.of(source)
-  if vim.fn.bufwinid(preview.buffer) == -1 then
-    local window = vim.api.nvim_open_win(preview.buffer, false, { split = "right" })
-    vim.wo[window][0].wrap = false
-  end
+  local other = beside(source)
+  local preview = Preview.of(source, { view = view })
+  local window = other and vim.fn.bufwinid(other.buffer)
+  show_in(window or vim.api.nvim_open_win(preview.buffer, false, { split = "right" }), preview)
   local function scroll()
     if not (symbol and reveal_function(preview, symbol)) then
       reveal_from(preview, line)
@@ -140,9 +187,40 @@ function M.open(source, line, symbol)
   end
 end
 
+--- Shows both sides of a subject that has a `before`, as a diff in a new tab page.
+function M.compare(source, subject)
+  local before = Preview.of(source, vim.tbl_extend("error", subject, { side = "before" }))
+  local after = Preview.of(source, subject)
+  vim.cmd("tab sbuffer " .. before.buffer)
+  vim.cmd.diffthis()
+  vim.api.nvim_open_win(after.buffer, true, { split = "right" })
+  vim.cmd.diffthis()
+  for _, preview in ipairs({ before, after }) do
+    lead_to_source(preview)
+    preview.on_update = vim.cmd.diffupdate
+  end
+end
+
+--- Fills the side views of a session, which saves only their names.
+function M.restore()
+  for _, window in ipairs(vim.api.nvim_list_wins()) do
+    local buffer = vim.api.nvim_win_get_buf(window)
+    local path, view = vim.api.nvim_buf_get_name(buffer):match("^ptxbuild%-preview:(.*)%.(%l+)$")
+    local source = path and vim.uri_to_bufnr("file:" .. path)
+    local is_view = path and vim.list_contains(Preview.VIEWS, view)
+    if is_view and vim.api.nvim_buf_is_loaded(source) and not Preview.by_buffer[buffer] then
+      vim.api.nvim_win_set_buf(window, source)
+      vim.api.nvim_buf_delete(buffer, { force = true })
+      local preview = Preview.of(source, { view = view })
+      show_in(window, preview)
+      follow_cursor(preview)
+    end
+  end
+end
+
 --- Scrolls the source's side view to a function, if that view is open.
 function M.scroll_to(source, symbol)
-  local preview = Preview.find(source)
+  local preview = beside(source)
   if preview then
     reveal_function(preview, symbol)
   end
