@@ -59,4 +59,4 @@ def _heading(hunk: Hunk, name: str | None, source: Lines | None) -> Iterator[str
 
 def _quote(source: Lines, number: int) -> str:
     text = source[number].strip().expandtabs(1)
-    return f"{number + 1} | {text[:_LONGEST_QUOTE]}{'...' * (len(text) > _LONGEST_QUOTE)}"
+    return f"{number + 1} | {text[:_LONGEST_QUOTE]}{'...' if text[_LONGEST_QUOTE:] else ''}"

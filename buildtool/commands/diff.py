@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from ptxbuild.buildtool.batch import Batch
-from ptxbuild.buildtool.change_report import as_json, as_markdown, as_table
-from ptxbuild.buildtool.comparing import Comparison, Side, compare_trees
+from ptxbuild.buildtool.diffing.report import as_json, as_markdown, as_table
+from ptxbuild.buildtool.diffing.trees import Comparison, Side, compare_trees
 from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.inspecting import mention_omissions
 from ptxbuild.buildtool.report import annotated, locate
 from ptxbuild.buildtool.request import Request, read_request, require_source
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import complain, shown_path, write
-from ptxbuild.core.artifacts.changes import Kernel, Pair
+from ptxbuild.core.artifacts.kernel_pairs import KernelVersion, Pair
 from ptxbuild.core.artifacts.names import symbols_named
-from ptxbuild.core.artifacts.views.view import View, ViewError, ViewKind
+from ptxbuild.core.artifacts.views.view import Line, Section, View, ViewError, ViewKind
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.config.errors import SettingsError
@@ -44,9 +44,9 @@ def run(arguments: Namespace) -> int:
 
 
 def _revision_and_paths(arguments: Namespace, repository: Repository) -> tuple[str, list[str]]:
-    """A first word that is no revision is a path."""
+    """The revision and the paths that were given. A first word that is no revision is a path."""
     first, rest = arguments.revision, arguments.compared
-    if first is None or repository.commit(first):
+    if first in (None, "HEAD") or repository.commit(first):
         return first or "HEAD", rest
     return "HEAD", [first, *rest]
 
@@ -79,15 +79,17 @@ class _Diff:
         is_complete = self._report_gaps(comparison)
         pairs = _of_kernels(arguments.kernel, comparison) if arguments.kernel else comparison.pairs
         changes = [pair for pair in pairs if pair.change]
-        if arguments.output_format == "json":
-            write(as_json(changes), sys.stdout)
-            return Exit.SUCCESS if is_complete else Exit.FAILURE
-        is_markdown = arguments.output_format == "markdown"
-        report = as_markdown if is_markdown else as_table
-        write(report(changes, self._revision, comparison.uncompared), sys.stdout)
-        for pair in changes if arguments.kernel else ():
-            is_complete &= self._show_code(pair, comparison, ViewKind(arguments.view), is_markdown)
+        write(self._report(changes, comparison.uncompared, arguments.output_format), sys.stdout)
+        if arguments.kernel and arguments.output_format != "json":
+            kind, is_markdown = ViewKind(arguments.view), arguments.output_format == "markdown"
+            for pair in changes:
+                is_complete &= self._show_code(pair, comparison, kind, is_markdown)
         return Exit.SUCCESS if is_complete else Exit.FAILURE
+
+    def _report(self, changes: Sequence[Pair], uncompared: Sequence[str], form: str) -> str:
+        if form == "markdown":
+            return as_markdown(changes, self._revision, uncompared, self._snapshot.top)
+        return as_json(changes) if form == "json" else as_table(changes, self._revision, uncompared)
 
     def _report_gaps(self, comparison: Comparison) -> bool:
         """Tells what could not be compiled or measured. Returns whether there was no error."""
@@ -123,11 +125,12 @@ class _Diff:
             complain(str(error), pair.latest.path)
             return False
         path, arch = pair.latest.path, pair.latest.arch
+        new_path = os.path.relpath(path, self._snapshot.top)
         old_path = self._shown(self._snapshot.place((pair.before or pair.latest).path))
-        titles = f"{old_path} {arch}", f"{shown_path(path)} {arch}"
+        titles = f"{old_path} {arch}", f"{new_path} {arch}"
         source = Lines(sides.after.builds[path].source.text) if pair.after else None
         if not (hunks := compare(before, after)):
-            text = f"For {arch}, the `{kind}` view of its functions shows no difference\n"
+            text = f"For {arch}, the `{kind}` view shows no difference\n"
         elif is_markdown:
             text = fenced(difference_text(hunks, titles, source, None)[:-1], "diff") + "\n"
         else:
@@ -135,19 +138,25 @@ class _Diff:
         write(f"\n{text}", sys.stdout)
         return True
 
-    def _view(self, kernel: Kernel, side: Side, kind: ViewKind) -> View:
+    def _view(self, kernel: KernelVersion, side: Side, kind: ViewKind) -> View:
         task, source, *_ = side.builds[kernel.path]
         try:
             compilation = self._batch.workspace.read(source, task.language, None)
             (target,) = (each for each in compilation.targets if each.arch == kernel.arch)
-            return compilation.view(target, kind, [kernel.symbol])
+            view = compilation.view(target, kind, [kernel.symbol])
         except SourceError as error:
             raise ViewError(error.diagnostics[0].message) from None
+        if kind is not ViewKind.PTX:
+            return view
+        data = Section(None, list(map(Line, kernel.variables)))
+        return view._replace(sections=[data, *view.sections])
 
     def _shown(self, path: str) -> str:
         """A path as users see it. One in the snapshot is named as git would: `HEAD:k.cu`."""
         original = self._snapshot.path(path)
-        return shown_path(path) if original == path else f"{self._revision}:{shown_path(original)}"
+        if original == path:
+            return shown_path(path)
+        return f"{self._revision}:{os.path.relpath(original, self._snapshot.top)}"
 
 
 def _of_kernels(names: Sequence[str], comparison: Comparison) -> list[Pair]:

@@ -12,29 +12,20 @@ from ptxbuild.buildtool.inspecting import check_request, mention_omissions
 from ptxbuild.buildtool.report import print_diagnostics
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.status import Status
-from ptxbuild.buildtool.terminal import printable, shown_path, styled, write
-from ptxbuild.core.artifacts.names import display_names
+from ptxbuild.buildtool.tables import Row, figure_cells, table
+from ptxbuild.buildtool.terminal import shown_path, write
+from ptxbuild.core.artifacts.names import NAME_WIDTH, display_names
 from ptxbuild.core.artifacts.omissions import Gap
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.usage import Usage
 from ptxbuild.core.workspace import find_ptxas
 
-_FIGURES = (
-    "instructions",
-    "registers",
-    "spills",
-    "stack",
-    "shared",
-    "constant",
-    "occupancy",
-    "block",
-)
-_HEADINGS = ("arch", *_FIGURES, "limited by", "kernel")
+_FIGURES = ("instructions", "registers", "spills", "stack", "shared", "constant", "occupancy")
+_HEADINGS = ("arch", *_FIGURES, "block", "limited by", "kernel")
 _AMD_REGISTERS = ("scalar_registers", "vector_registers", "accumulator_registers")
-_NAME_WIDTH = 64
 
-_Row = tuple[str, Usage]
+_Kernel = tuple[str, Usage]  # With its source.
 
 
 def run(arguments: Namespace) -> int:
@@ -62,7 +53,7 @@ def run(arguments: Namespace) -> int:
     return Exit.FAILURE if is_incomplete else Exit.SUCCESS
 
 
-def _json(rows: list[_Row]) -> str:
+def _json(rows: list[_Kernel]) -> str:
     def record(path: str, usage: Usage) -> dict[str, object]:
         occupancy, step = usage.occupancy, usage.next_step
         fields = usage._asdict()
@@ -80,27 +71,15 @@ def _json(rows: list[_Row]) -> str:
     return json.dumps([record(*row) for row in rows], indent=2) + "\n"
 
 
-def _table(rows: list[_Row]) -> str:
-    cells = []
-    for _, own in groupby(rows, key=lambda row: row[0]):
-        kernels = [usage for _, usage in own]
-        names = display_names((each.kernel for each in kernels), _NAME_WIDTH)
-        cells += [(*_cells(each), printable(names[each.kernel])) for each in kernels]
-    widths = [max(map(len, column)) for column in zip(_HEADINGS, *cells, strict=True)]
-
-    def line(texts: tuple[str, ...]) -> str:
-        columns = zip(texts, widths, _HEADINGS, strict=True)
-        padded = (t.rjust(n) if heading in _FIGURES else t.ljust(n) for t, n, heading in columns)
-        return "  " + "  ".join(padded).rstrip()
-
-    lines = [styled(line(_HEADINGS), "dim", sys.stdout)]
-    for index, (path, usage) in enumerate(rows):
-        if index == 0 or path != rows[index - 1][0]:
-            lines.append(styled(path, "bold", sys.stdout))
-        lines.append(line(cells[index]))
-        if remark := _remark(usage):
-            lines.append(styled(f"    {remark}", "dim", sys.stdout))
-    return "\n".join(lines) + "\n" if rows else "No kernels to show\n"
+def _table(kernels: list[_Kernel]) -> str:
+    rows = []
+    for path, own in groupby(kernels, key=lambda each: each[0]):
+        usages = [usage for _, usage in own]
+        names = display_names((each.kernel for each in usages), NAME_WIDTH)
+        for each in usages:
+            cells = {"arch": each.arch, "kernel": names[each.kernel], **figure_cells(each)}
+            rows.append(Row(path, cells, _remark(each)))
+    return "".join(f"{line}\n" for line in table(_HEADINGS, rows)) or "No kernels to show\n"
 
 
 def _remark(usage: Usage) -> str:
@@ -110,24 +89,3 @@ def _remark(usage: Usage) -> str:
     elif usage.dynamic_shared_bytes:
         parts.append(f"{usage.dynamic_shared_bytes:,} bytes of shared memory are dynamic")
     return "; ".join([*parts, str(step)] if (step := usage.next_step) else parts)
-
-
-def _cells(usage: Usage) -> list[str]:
-    def figure(number: int, may_be_more: bool = False) -> str:
-        return f"{number:,}{'+' * (usage.is_lower_bound or may_be_more)}"
-
-    is_open = usage.dynamic_shared_bytes is None
-    cells = [
-        usage.arch,
-        f"{usage.instructions:,}",
-        figure(usage.registers),
-        figure(usage.spill_bytes),
-        figure(usage.stack_bytes, usage.is_stack_lower_bound),
-        figure(usage.shared_bytes + (usage.dynamic_shared_bytes or 0), is_open),
-        f"{usage.constant_bytes:,}",
-    ]
-    if not (occupancy := usage.occupancy):
-        return [*cells, "-", "-", "-"]
-    block_size = str(occupancy.block_size or "-")
-    share = f"{'<=' * is_open}{occupancy.fraction:.0%}"
-    return [*cells, share, block_size, occupancy.limited_by or "-"]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ptxbuild.core.base.edits import Span
 
 BEGIN = "; -- Begin function "
+DESCRIPTOR_SUFFIX = ".kd"
 
 _END = re.compile(r"\n\.Lfunc_end\d+:")
 
@@ -29,6 +30,8 @@ def kernels(assembly: str) -> set[str]:
 
 
 def variables(assembly: str) -> Iterator[tuple[str, Span]]:
-    """Each variable's name, and the lines of its data."""
+    """Each variable's name, and the lines of its data. A kernel's descriptor is one."""
+    for match in re.finditer(r'\t\.amdhsa_kernel "?(.+?)"?\n(?s:.*?)\.end_amdhsa_kernel', assembly):
+        yield match[1] + DESCRIPTOR_SUFFIX, Span(*match.span())
     for match in re.finditer(r"\t\.type\t(\S+),@object(?s:.*?)\t\.size\t.*", assembly):
         yield match[1], Span(*match.span())

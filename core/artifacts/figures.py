@@ -3,30 +3,28 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from ptxbuild.core.amdgcn.metadata import kernel_metadata
 from ptxbuild.core.artifacts.artifact import Artifact
-from ptxbuild.core.artifacts.formats import AMDGCN
+from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.artifacts.launching import Launches
 from ptxbuild.core.artifacts.signatures import Bounds, launch_bounds
-from ptxbuild.core.ptx.functions import functions
+from ptxbuild.core.artifacts.symbols import SymbolTable
 from ptxbuild.core.ptx.symbols import reached_from, symbols_of
-from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, NAME
+from ptxbuild.core.ptx.tokens import NAME
 from ptxbuild.core.targets.launch import Launch
 from ptxbuild.core.targets.target import Vendor
 from ptxbuild.core.targets.usage import Usage
 
 _DYNAMIC_SHARED = re.compile(rf"\.extern\s++\.shared\b[^;\[]*?\s({NAME})\s*+\[\s*+0?\s*+\]")
-_WITHOUT_SEMICOLON = re.compile(rf"{COMMENT_OR_STRING.pattern}|\.loc\s.*")
-_INSTRUCTION = re.compile(r"(?:\A|;)(?>(?:[\s{}]++|[\w$%]++:(?!:))*)[@a-z]")
 
 
 def completed(kernels: Sequence[Usage], artifact: Artifact, launches: Launches) -> list[Usage]:
     """The figures with each kernel's instructions, and its occupancy under its launches."""
     if not kernels:
         return []
-    counts = instruction_counts(artifact)
+    table = SymbolTable(artifact.text, format_of(artifact.target))
+    counts = {name: table.instruction_count(name) for name in table.functions}
     kernels = [each._replace(instructions=counts.get(each.kernel, 0)) for each in kernels]
     if artifact.target.vendor is Vendor.AMD:
         required = {each.name: each.required_threads for each in kernel_metadata(artifact.text)}
@@ -41,24 +39,6 @@ def completed(kernels: Sequence[Usage], artifact: Artifact, launches: Launches) 
         )
         for each in kernels
     ]
-
-
-def instruction_counts(artifact: Artifact) -> dict[str, int]:
-    """How many instructions each function has, without those of what it calls."""
-    text = artifact.text
-    if artifact.target.vendor is Vendor.AMD:
-        bodies = ((name, text[start:end]) for name, (start, end) in AMDGCN.bodies(text))
-        return {name: _amd_instruction_count(body) for name, body in bodies}
-    return {
-        name: len(_INSTRUCTION.findall(_WITHOUT_SEMICOLON.sub(" ", text[start:end])))
-        for name, _, _, (_, end), start in functions(text)
-        if start is not None
-    }
-
-
-@lru_cache(maxsize=512)  # An edit leaves most functions as they were.
-def _amd_instruction_count(body: str) -> int:
-    return sum(map(AMDGCN.is_code, body.split("\n")))
 
 
 def _with_dynamic_shared(kernels: Sequence[str], ptx: str) -> set[str]:

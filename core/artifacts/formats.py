@@ -3,21 +3,24 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
+from ptxbuild.core.amdgcn import code as amdgcn_code
 from ptxbuild.core.amdgcn import functions as amdgcn
 from ptxbuild.core.amdgcn import stitching as amdgcn_stitching
+from ptxbuild.core.base.code import Jump
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.numbering import Numbering
 from ptxbuild.core.base.stitching import Body, Skeleton
+from ptxbuild.core.ptx import code as ptx_code
 from ptxbuild.core.ptx import functions as ptx
 from ptxbuild.core.ptx import stitching as ptx_stitching
 from ptxbuild.core.ptx.numbering import NUMBERING
-from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING, NAME
 from ptxbuild.core.targets.target import Target, Vendor, vendor_of_arch
 
-# Directives, labels, and the braces and continuation lines of calls and inline assembly.
-_NOT_AN_INSTRUCTION = re.compile(r"\s*(?:[.{}()]|\S+:\s*$)")
+# Directives, labels, and the braces of calls and inline assembly.
+_NOT_AN_INSTRUCTION = re.compile(r"\s*(?:[.{}]|\S+:\s*$)")
 
 
 class Symbol(NamedTuple):
@@ -42,19 +45,16 @@ class AssemblyFormat(NamedTuple):
     stitch: Callable[[Skeleton, Mapping[str, Body]], str]
     comment: str  # What starts one.
     symbols: Callable[[str], Iterator[Symbol]]  # In any layout, unlike `bodies`.
-    # Patterns that few commands need, and so are not compiled ahead:
-    prose: str  # Comments, and strings that may hold what looks like one.
-    instruction: str  # It matches once for each, in code without its prose.
-    # What shapes control flow: a `label` (maybe of a `table` of others), a jump to a `target` or
-    # an `exit` (either with a `guard`), and the braces that `open` and `close` a scope of labels.
-    flow: str
+    only_code: Callable[[str], str]  # Blanks comments and strings, as the next two need.
+    opcodes: Callable[[str], dict[int, str]]
+    jumps: Callable[[str], Iterator[Jump]]
 
     def is_code(self, line: str) -> bool:
         return not self.not_code.match(line)
 
-    def without_prose(self, text: str) -> str:
-        """The text on the same lines, without comments and strings."""
-        return re.sub(self.prose, lambda prose: " " + "\n" * prose[0].count("\n"), text)
+    def instruction_count(self, text: str) -> int:
+        """How many instructions a function has, or some of its lines."""
+        return _instruction_count(text, self)
 
     def align(self, lines: Sequence[str], located: Sequence[str]) -> dict[int, int | None]:
         """For each line of code in `lines`, its place in a copy made with line information.
@@ -64,6 +64,11 @@ class AssemblyFormat(NamedTuple):
         numbers = [number for number, line in enumerate(lines) if self.is_code(line)]
         matches = matched([lines[number] for number in numbers], located)
         return dict(zip(numbers, matches, strict=True))
+
+
+@lru_cache(maxsize=1024)  # An edit leaves most functions as they were.
+def _instruction_count(text: str, form: AssemblyFormat) -> int:
+    return len(form.opcodes(form.only_code(text)))
 
 
 def matched(code: Sequence[str], located: Sequence[str]) -> list[int | None]:
@@ -102,14 +107,9 @@ PTX = AssemblyFormat(
     stitch=ptx_stitching.stitch,
     comment="//",
     symbols=_ptx_symbols,
-    prose=COMMENT_OR_STRING.pattern,
-    instruction=r"(?m)(?:^|[;{}:])[ \t]*+(?:@\S++\s++)?[a-z][\w.:]*+(?<!:)(?!\s*+:)[^;]*+(?=;)",
-    flow=(
-        r"(?P<open>\{)|(?P<close>\})|(?<![\w$%.:])(?:"
-        rf"(?P<label>{NAME})\s*+:(?!:)(?:\s*+\.branchtargets(?P<table>[^;]*+))?"
-        r"|(?:@(?P<guard>!?[\w$%]++)\s++)?(?:(?P<exit>ret|exit|trap)(?:\.uni)?\s*+;"
-        rf"|(?:bra(?:\.uni)?\s|brx\.idx[^,;]*+,)\s*+(?P<target>{NAME})))"
-    ),
+    only_code=ptx_code.only_code,
+    opcodes=ptx_code.opcodes,
+    jumps=ptx_code.jumps,
 )
 AMDGCN = AssemblyFormat(
     "assembly",
@@ -121,12 +121,9 @@ AMDGCN = AssemblyFormat(
     stitch=amdgcn_stitching.stitch,
     comment=";",
     symbols=_amd_symbols,
-    prose=r';.*|"(?>(?:[^"\\\n]|\\.)*)"?',
-    instruction=r"(?m)^[ \t]*+[a-z]\w*+(?![:.$])",
-    flow=(
-        r"(?m:^)[ \t]*+(?:(?P<label>[\w.$]++):|(?P<exit>s_endpgm|s_setpc_b64|s_set_pc_i64)"
-        r"|s_(?:branch|cbranch_(?P<guard>\w++))[ \t]++(?P<target>[\w.$]++))"
-    ),
+    only_code=amdgcn_code.only_code,
+    opcodes=amdgcn_code.opcodes,
+    jumps=amdgcn_code.jumps,
 )
 
 
@@ -139,6 +136,7 @@ def format_of_arch(arch: str) -> AssemblyFormat:
 
 
 def is_instruction(line_of_code: str) -> bool:
+    """Whether the line is an instruction, or a part of one."""
     return not _NOT_AN_INSTRUCTION.match(line_of_code)
 
 

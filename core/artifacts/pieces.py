@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from ptxbuild.core.base.code import blanked
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.ptx.numbering import code_key
 from ptxbuild.core.ptx.outline import PtxOutline
@@ -116,7 +117,7 @@ def _parts(ptx: str, outline: PtxOutline) -> Iterator[_Part]:
     position = line = 0
     declarations = [(each.declaration.name, *each.declaration.span) for each in outline.functions]
     for name, start, end in [*declarations, (None, len(ptx), len(ptx))]:
-        between = COMMENT_OR_STRING.sub(_blanked, ptx[position:start])
+        between = COMMENT_OR_STRING.sub(_unless_string, ptx[position:start])
         if code := between.strip():
             blank_lines = between.count("\n", 0, between.index(code[0]))
             yield _Part(None, position, line + blank_lines, code)
@@ -126,5 +127,5 @@ def _parts(ptx: str, outline: PtxOutline) -> Iterator[_Part]:
         position, line = end, line + ptx.count("\n", start, end)
 
 
-def _blanked(match: re.Match[str]) -> str:
-    return match[0] if match[0][0] == '"' else " " + "\n" * match[0].count("\n")
+def _unless_string(match: re.Match[str]) -> str:
+    return match[0] if match[0][0] == '"' else blanked(match[0])

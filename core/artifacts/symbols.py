@@ -8,6 +8,7 @@ from ptxbuild.core.artifacts.formats import AssemblyFormat
 from ptxbuild.core.base.source import Lines
 
 _NAME = re.compile(r"(?<![\w$%.])[A-Za-z_$.][\w$.]*")
+OPENCL_BODY_PREFIX = "__clang_ocl_kern_imp_"  # clang makes a kernel call its body by this name.
 
 
 class SymbolTable:
@@ -40,8 +41,11 @@ class SymbolTable:
         return reached
 
     def instruction_count(self, function: str) -> int:
-        code = self.form.without_prose(self.text_of(function))
-        return len(re.findall(self.form.instruction, code))
+        """Its own instructions, without those of what it calls, unless that is its OpenCL body."""
+        text, body = self.text_of(function), OPENCL_BODY_PREFIX + function
+        count = self.form.instruction_count(text)
+        calls_body = body in self.symbols and body in _names(text, self.form)
+        return count + self.instruction_count(body) if calls_body else count
 
     @cached_property
     def _lines(self) -> Lines:
@@ -50,4 +54,4 @@ class SymbolTable:
 
 @lru_cache(maxsize=1024)  # Two versions of a module have most functions in common.
 def _names(text: str, form: AssemblyFormat) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_NAME.findall(form.without_prose(text))))
+    return tuple(dict.fromkeys(_NAME.findall(form.only_code(text))))

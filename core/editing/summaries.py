@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
@@ -29,12 +29,11 @@ _NOTABLE = {
     "function": r"(?:sqrt|rsqrt|sin|cos|ex2|lg2|tanh)\b|v_(?:sqrt|rsq|sin|cos|exp|log)_",
     "double": r"(?:add|sub|mul|fma|mad)\b.*\.f64|v_(?:add|mul|fma|fmac)_f64",
 }
-_OPCODE = re.compile(r"(?:^|;)[\s{}]*+(?:@\S++\s++)?([a-z][\w.:]*+)(?<!:)")
 
 
 def summary(lines: Sequence[str], form: AssemblyFormat, length: int) -> str:
     """One instruction in full, or opcodes: as many as fit, and then the number of all."""
-    opcodes = list(_opcodes(lines, form))
+    opcodes = list(form.opcodes(form.only_code("\n".join(lines))).values())
     if len(opcodes) < 2:
         own = [line for line in lines if is_instruction(line)] or lines
         return shortened(" ".join(without_tabs(own).partition(";")[0].split()), length)
@@ -52,16 +51,6 @@ def summary(lines: Sequence[str], form: AssemblyFormat, length: int) -> str:
             break
         chosen.append(opcode)
     return shortened(_listed(chosen, counts), length - len(ending)) + ending
-
-
-def _opcodes(lines: Sequence[str], form: AssemblyFormat) -> Iterator[str]:
-    is_in_call = False  # nvcc gives the callee and each argument a line.
-    for line in map(form.without_prose, lines):
-        if is_in_call and ";" not in line:
-            continue
-        found = _OPCODE.findall(line)
-        is_in_call = ";" not in line and any(each.startswith("call") for each in found)
-        yield from found
 
 
 @lru_cache(maxsize=1024)

@@ -76,4 +76,6 @@ def _special_registers(threads: Threads, scale: Scale) -> dict[str, Value]:
         registers[f"%ctaid.{axis}"] = Value(0, Doubt.GRID)
         registers[f"%nctaid.{axis}"] = Value(scale.grid_size, Doubt.ARGUMENT)
         stride *= length
+    if scale is Scale.NEXT_BLOCK:
+        registers["%ctaid.x"] = Value(1, Doubt.GRID)
     return registers

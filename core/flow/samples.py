@@ -20,14 +20,16 @@ class Scale(Enum):
     SMALL = auto()
     BLOCK = auto()  # As many as the block is wide.
     LARGE = auto()  # Every thread has work, and data lies at the top of its range.
+    NEXT_BLOCK = auto()  # As large, in the second block along x.
 
     def size(self, threads: Threads) -> int:
         sizes = {Scale.LEAST: 1, Scale.FEW: _FEW, Scale.SMALL: 16, Scale.LARGE: _LARGE}
+        sizes[Scale.NEXT_BLOCK] = _LARGE
         return sizes.get(self, max(threads.shape[0], WARP_SIZE))
 
     @property
     def grid_size(self) -> int:
-        return {Scale.LEAST: 1, Scale.LARGE: 2}.get(self, 4)
+        return {Scale.LEAST: 1, Scale.LARGE: 2, Scale.NEXT_BLOCK: 2}.get(self, 4)
 
 
 def argument(form: Opcode, is_pointer: bool, address: Value, offset: Value, size: Value) -> Value:

@@ -1,7 +1,7 @@
 """How the addresses of a warp's lanes lie to each other, and how far that rests on guesses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
@@ -11,18 +11,14 @@ import numpy as np
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.flow.listing import Instruction, UnfollowableError
 from ptxbuild.core.flow.samples import Scale
-from ptxbuild.core.flow.shapes import suits
 from ptxbuild.core.flow.study import Study
 from ptxbuild.core.flow.threads import WARP_SIZE
 from ptxbuild.core.flow.trace import Access, Trace
 from ptxbuild.core.flow.traffic import Pattern
 from ptxbuild.core.flow.values import Doubt, Vector
-from ptxbuild.core.targets.launch import Shape
 
 WIDEST_VECTOR = 16
 _MAX_ROUNDS = 12
-_SQUARE = (16, 16, 1)
-_COLUMN = (1, WARP_SIZE, 1)
 
 
 class Spacing(Enum):
@@ -79,7 +75,7 @@ def lane_stride(access: Access) -> int | None:
 
 
 def spacing(study: Study, instruction: Instruction) -> Spacing:
-    """It compares the first round with that of a run on other samples."""
+    """What sets the lanes apart, going by the first round here and in a run on other samples."""
     access = spread_accesses(study.trace)[instruction][0]
     if not access.doubt & (Doubt.ARGUMENT | Doubt.LOADED):
         return Spacing.CODE
@@ -90,32 +86,6 @@ def spacing(study: Study, instruction: Instruction) -> Spacing:
                     return Spacing.CODE
                 return Spacing.UNKNOWN if access.doubt & Doubt.LOADED else Spacing.ARGUMENT
     return Spacing.UNKNOWN
-
-
-def holds_for_other_blocks(study: Study, holds: Callable[[Trace], object]) -> bool:
-    """Whether it also holds for the blocks with other warps that the kernel may be meant for."""
-    try:
-        traces = (study.trace_with(each, Scale.LARGE) for each in _rival_blocks(study))
-        return all(holds(each) or (suits(study.trace) and not suits(each)) for each in traces)
-    except UnfollowableError:
-        return False
-
-
-def _rival_blocks(study: Study) -> Iterator[Shape]:
-    if study.shape[1] > 1 and _SQUARE in study.shapes.ordinary:
-        yield _SQUARE
-        # Lanes that exchange values work on one row, whichever index tells them apart.
-        if any(each.opcode.name == "shfl" for each in study.listing.instructions):
-            yield _COLUMN
-
-
-def assumed_block(study: Study) -> str:
-    """The end of a claim, which names the block if that is a guess."""
-    if not study.shapes.ordinary[1:]:
-        return ""
-    x, y, z = study.shape
-    lengths = (x, y, z) if z > 1 else (x, y) if y > 1 else (x,)
-    return f", assuming blocks of {' x '.join(map(str, lengths))} threads"
 
 
 @fact

@@ -9,7 +9,8 @@ from ptxbuild.core.base.numbering import Number as Number
 from ptxbuild.core.base.numbering import Numbering
 
 ASSEMBLY_BEGIN, ASSEMBLY_END = "// begin inline asm", "// end inline asm"
-
+# A pattern for what nvcc and LLVM call strings, and other constants without a name.
+UNNAMED_CONSTANT = r"(?:\$str|_\$_str|__unnamed_|__const_\$)[\w$]*+"
 
 _LOCATION = re.compile(r"\t\.loc\t.*")
 _COUNTER_AFTER = {

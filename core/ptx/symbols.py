@@ -1,6 +1,6 @@
 """What a PTX module defines, what it needs from others, and which symbol uses which."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, KeysView, Mapping
 from functools import lru_cache
 from typing import TypeVar
 
@@ -21,7 +21,7 @@ class Symbols:
         outline = PtxOutline(ptx)
         texts = {name: outline.code[slice(*each.span)] for name, each in outline.globals.items()}
         defined = {name: text for name, text in texts.items() if not text.startswith(".extern")}
-        words = {name: set(WORD.findall(text)) for name, text in defined.items()}
+        words = {name: symbol_words(text) for name, text in defined.items()}
         self.references = {name: texts.keys() & used for name, used in words.items()}
         self.weak = {name for name in defined if texts[name].startswith(".weak")}
         self.exported = self.weak | {name for name in defined if texts[name].startswith(".visible")}
@@ -52,12 +52,13 @@ def external_symbols(outline: PtxOutline) -> set[str]:
     }.difference(DRIVER_FUNCTIONS)
 
 
-def reached_from(roots: Iterable[Name], references: Mapping[Name, set[str]]) -> set[Name]:
-    """The roots, what they name, and so on."""
-    waiting = list(roots)
-    reached = set(waiting)
-    while waiting:
-        found = references.get(waiting.pop(), set()) - reached
-        reached |= found
-        waiting += found
-    return reached
+def reached_from(roots: Iterable[Name], references: Mapping[Name, Iterable[str]]) -> KeysView[Name]:
+    """The roots, what they name, and so on, in the order of first mention."""
+    reached = dict.fromkeys(roots)
+    waiting = list(reached)
+    for name in waiting:
+        for each in references.get(name, ()):
+            if each not in reached:
+                reached[each] = None
+                waiting.append(each)
+    return reached.keys()

@@ -68,13 +68,23 @@ class Repository:
         self.top = os.path.normpath(os.path.join(folder, way_up))
 
     def commit(self, revision: str) -> str | None:
-        """The full name of the commit that a revision stands for, if there is one."""
+        """The full name of the commit that a revision stands for, if there is one.
+
+        `main...` and `main...HEAD` stand for the commit at which `HEAD` left `main`.
+        """
+        branch, dots, end = revision.partition("...")
         try:
+            if dots and end in ("", "HEAD"):
+                return self._line("merge-base", "--end-of-options", branch, "HEAD")
             name = self._line("rev-parse", "--verify", "--end-of-options", revision)
             commit = self._line("rev-parse", "--verify", f"{name}^{{commit}}")
         except GitError:
             return None
         return commit if commit.isalnum() else None  # `^main` gives a `^` too.
+
+    def empty_tree(self) -> str:
+        """The name of a version without files."""
+        return self._line("hash-object", "-t", "tree", "--stdin")
 
     def entries(self, commit: str) -> Iterator[Entry]:
         for line in self._listing("ls-tree", "-r", "-z", "--full-tree", commit):

@@ -153,7 +153,10 @@ class Snapshot:
 @contextmanager
 def open_snapshot(repository: Repository, revision: str) -> Iterator[Snapshot]:
     """The revision's files, for as long as the working tree stands still. Raises GitError."""
-    if (commit := repository.commit(revision)) is None:
+    commit = repository.commit(revision)
+    if commit is None and revision == "HEAD":  # There are no commits yet.
+        commit = repository.empty_tree()
+    if commit is None:
         raise GitError(f"`{revision}` is not a commit of this repository")
     with tempfile.TemporaryDirectory(prefix="ptxbuild-") as scratch:
         yield Snapshot(os.path.realpath(scratch), repository, commit)

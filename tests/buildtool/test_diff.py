@@ -218,10 +218,93 @@ def test_a_kernel_that_ptxas_refuses_has_no_figures(project, ptxas):
 
 def test_bad_usage(project):
     assert "no git repository" in project.run("diff", status=2).stderr
-    project.git("init", "-q")
-    assert "`HEAD` is not a commit" in project.run("diff", status=2).stderr
     commit(project, {"k.ll": kernel(), "ptxbuild.toml": "\narc = 1"})
     project.write("ptxbuild.toml", "")
     assert "neither a revision nor a path" in project.run("diff", "mian", status=2).stderr
     assert "--view needs --kernel" in project.run("diff", "--view=sass", status=2).stderr
     assert project.run("diff", status=2).stderr.startswith("HEAD:ptxbuild.toml:2:")
+
+
+AMD = """; ptxbuild: arch=gfx90a
+target triple = "amdgcn-amd-amdhsa"
+@text = private addrspace(4) constant [6 x i8] c"a  #1\\00"
+@tile = internal addrspace(3) global [64 x i8] poison
+define amdgpu_kernel void @k(i32 %n) #0 {
+  %at = getelementptr i8, ptr addrspace(4) @text, i32 %n
+  %letter = load i8, ptr addrspace(4) %at
+  store volatile i8 %letter, ptr addrspace(3) @tile
+  ret void
+}
+attributes #0 = { nounwind }
+"""
+BY_HAND = """.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry k() { .reg .b32 x; .reg .pred q;
+Start: mov.u32 x,1;
+Again: add.u32 x,x,1; setp.lt.u32 q,x,9; @q bra Again;
+  ret; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        ("[64 x i8]", "[128 x i8]", ".amdhsa_group_segment_fixed_size 128"),
+        ("#1", "#2", '"a  #2"'),
+        ("a  #1", "a #1 ", '"a #1 "'),
+    ],
+)
+def test_a_change_of_data_alone_is_found_and_shown(project, old, new, shown):
+    commit(project, {"k.ll": AMD})
+    project.write("k.ll", AMD.replace(old, new))
+    assert changes(project) == [("k.ll", "k", "changed")]
+    lines = project.run("diff", "--kernel=k").stdout.splitlines()
+    assert any(each.startswith("+ ") and each.endswith(shown) for each in lines)
+
+
+def test_labels_and_layout_of_ptx_by_hand_are_no_change(project):
+    commit(project, {"k.ptx": BY_HAND})
+    project.write("k.ptx", BY_HAND.replace("Again", "Top").replace(",", ", ").replace("; ", ";\n"))
+    assert changes(project, "k.ptx") == []
+    project.write("k.ptx", BY_HAND.replace("bra Again", "bra Start"))
+    assert changes(project, "k.ptx") == [("k.ptx", "k", "changed")]
+
+
+def test_before_the_first_commit_every_kernel_is_new(project):
+    project.write("a.ll", kernel(1, "a"))
+    project.git("init", "-q")
+    assert changes(project) == changes(project, "HEAD") == [("a.ll", "a", "added")]
+
+
+def test_three_dots_compare_with_where_the_branch_began(project):
+    commit(project, {"a.ll": kernel(1, "a"), "b.ll": kernel(1, "b")})
+    project.git("branch", "feature")
+    project.git("checkout", "-qb", "trunk")
+    commit(project, {"a.ll": kernel(2, "a")})
+    project.git("checkout", "-q", "feature")
+    project.write("b.ll", kernel(2, "b"))
+    assert len(changes(project, "trunk")) == 2
+    assert changes(project, "trunk...") == [("b.ll", "b", "changed")]
+
+
+def test_markdown_has_paths_from_the_top(project):
+    commit(project, {"ptxbuild.toml": "", "a.ll": kernel(1, "a"), "sub/b.ll": kernel(1, "b")})
+    project.write("a.ll", kernel(2, "a"))
+    options = "--output-format=markdown", "--kernel=a"
+    text = project.run("diff", *options, cwd=project.root / "sub").stdout
+    assert "| `a.ll` | `a` |" in text
+    assert "--- HEAD:a.ll sm_75\n+++ a.ll sm_75\n" in text
+
+
+def test_figures_are_those_of_stats(project, nvcc):
+    commit(project, {"a.ll": kernel()})
+    project.write(
+        "k.cu",
+        "__device__ __noinline__ int twice(int x) { return x * x; }\n"
+        "__global__ void k(int *p) { extern __shared__ int s[]; *p = twice(s[*p]); }\n",
+    )
+    (added,) = records(project, "k.cu")
+    (figures,) = json.loads(project.run("stats", "--output-format=json", "k.cu").stdout)
+    assert added["after"].items() <= figures.items()
+    assert "0+" in project.run("diff", "k.cu").stdout.split()

@@ -155,7 +155,7 @@ def test_a_bad_budget_is_refused(project, line):
     [("rules.ptxas-error = 'off'", ""), ("", "// ptxbuild: ignore[ptxas-error]")],
 )
 def test_a_refused_kernel_is_not_passed_over_in_silence(project, ptxas, rules, comment):
-    project.write("ptxbuild.toml", f"budget.registers = 64\n{rules}")
+    project.write("ptxbuild.toml", f"budget.registers = 64\nrules.unset-register = 'off'\n{rules}")
     project.write("k.ptx", PTX_HEADER + ptx_kernel() + ptx_kernel("bad", f"nonsense; {comment}"))
     (found,) = project.check()
     assert found["message"].endswith("so no budget was enforced: ptxas refused `bad`")

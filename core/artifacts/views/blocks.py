@@ -1,18 +1,17 @@
 """Divides the lines of a function into basic blocks, going by its labels and branches alone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, pairwise
 from typing import NamedTuple
 
 from ptxbuild.core.artifacts.formats import AssemblyFormat
+from ptxbuild.core.base.code import Jump
 from ptxbuild.core.base.source import Lines
 
 MARK = "%bb."  # LLVM's comments call a block without a label by this and its number.
 _MARK = re.compile(rf"(?://|;) ({re.escape(MARK)}\d+):")
 _NUMBERED = re.compile(rf"(?:BB\d+_|{re.escape(MARK)})(\d{{1,9}})$")
-
-_Scope = tuple[int, ...]  # The braces around a place, by their offsets.
 
 
 class Block(NamedTuple):
@@ -23,58 +22,23 @@ class Block(NamedTuple):
     successors: dict[int, str]  # The index of each, and the condition on which it follows.
 
 
-class _Jump(NamedTuple):
-    line: int
-    guard: str
-    target: str  # Empty if it leaves the function.
-    scope: _Scope
-
-
-class _Flow:
-    """The labels and jumps of one function."""
-
-    def __init__(self, code: Lines, form: AssemblyFormat) -> None:
-        self.jumps: list[_Jump] = []
-        self._labels: dict[tuple[_Scope, str], int] = {}
-        self._tables: dict[str, list[str]] = {}
-        scope: _Scope = ()
-        for match in re.finditer(form.flow, code.text):
-            found, line = match.groupdict(""), code.position(match.start())[0]
-            if found.get("open") or found.get("close"):
-                scope = (*scope, match.start()) if found["open"] else scope[:-1]
-            elif found.get("table"):
-                self._tables[found["label"]] = found["table"].replace(",", " ").split()
-            elif found["label"]:
-                self._labels[scope, found["label"]] = line
-            else:
-                self.jumps.append(_Jump(line, found["guard"], found["target"], scope))
-
-    def targets(self, jump: _Jump) -> Iterator[tuple[int, str]]:
-        """The line and name of each label that it may lead to. Inline assembly repeats names."""
-        scopes = [jump.scope[:depth] for depth in range(len(jump.scope), -1, -1)]
-        for name in self._tables.get(jump.target, [jump.target]):
-            lines = (self._labels.get((scope, name)) for scope in scopes)
-            if (line := next((each for each in lines if each is not None), None)) is not None:
-                yield line, name
-
-
 def find_blocks(lines: Sequence[str], form: AssemblyFormat) -> list[Block]:
     """The blocks in order. The lines before the first declare the function and its registers."""
-    code = Lines(form.without_prose("\n".join(lines)))
-    flow = _Flow(code, form)
-    instructions = [code.position(_start(e))[0] for e in re.finditer(form.instruction, code.text)]
+    code = Lines(form.only_code("\n".join(lines)))
+    instructions = [code.position(offset)[0] for offset in form.opcodes(code.text)]
+    jumps = [(code.position(each.offset)[0], each) for each in form.jumps(code.text)]
     names = {n: mark[1] for n, line in enumerate(lines) if (mark := _MARK.match(line))}
-    names |= (target for jump in flow.jumps for target in flow.targets(jump))
-    starts = sorted({*names, *_unnamed_starts(instructions, flow.jumps, sorted(names), code)})
+    names |= ((code.position(at)[0], name) for _, e in jumps for at, name in e.targets.items())
+    branches = {line: jump for line, jump in jumps if jump.targets or not jump.guard}
+    starts = sorted({*names, *_unnamed_starts(instructions, branches, sorted(names), code)})
     ranges = [range(*pair) for pair in pairwise([*starts, len(lines)])]
     index_at = {line: index for index, own in enumerate(ranges) for line in own}
 
     successors: list[dict[int, str]] = [{} for _ in starts]
     closed = set()
-    for jump in (each for each in flow.jumps if each.line in index_at):
-        index = index_at[jump.line]
-        for line, _ in flow.targets(jump):
-            successors[index].setdefault(index_at[line], jump.guard)
+    for index, jump in ((index_at[line], each) for line, each in jumps if line in index_at):
+        for offset in jump.targets:
+            successors[index].setdefault(index_at[code.position(offset)[0]], jump.guard)
         if not jump.guard:
             closed.add(index)
     for index in set(range(len(starts) - 1)) - closed:
@@ -82,15 +46,10 @@ def find_blocks(lines: Sequence[str], form: AssemblyFormat) -> list[Block]:
     return list(map(Block, _numbered([names.get(each) for each in starts]), ranges, successors))
 
 
-def _start(instruction: re.Match[str]) -> int:
-    return instruction.end() - len(instruction[0].lstrip(";{}: \t"))
-
-
 def _unnamed_starts(
-    instructions: Sequence[int], jumps: Sequence[_Jump], named: Sequence[int], code: Lines
+    instructions: Sequence[int], branches: Mapping[int, Jump], named: Sequence[int], code: Lines
 ) -> Iterator[int]:
     """Where the blocks start that no label does: the entry, and what follows a branch."""
-    branches = {jump.line: jump for jump in jumps if jump.target or not jump.guard}
     if instructions and not (named and named[0] <= instructions[0]):
         yield instructions[0]
     labelled = set(named)
@@ -99,7 +58,7 @@ def _unnamed_starts(
             continue
         # A branch and the jump that is its other way end one block together.
         other_way = branches.get(following)
-        is_pair = branches[line].guard and other_way and other_way.target and not other_way.guard
+        is_pair = branches[line].guard and other_way and other_way.targets and not other_way.guard
         if line < following and not is_pair:
             yield next(each for each in count(line + 1) if code[each].strip())
 

@@ -22,7 +22,7 @@ _OPENING = (
 
 def flow_graph(function: str, title: str, lines: Sequence[Line], form: AssemblyFormat) -> Graph:
     texts = [line.text for line in lines]
-    code = [" ".join(each.split()) for each in form.without_prose("\n".join(texts)).split("\n")]
+    code = [" ".join(each.split()) for each in form.only_code("\n".join(texts)).split("\n")]
     blocks = find_blocks(texts, form)
     loops, nodes, seen = Loops(blocks), [], Counter[str]()
     for index, block in enumerate(blocks):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.artifacts.cubins import CubinError
 from ptxbuild.core.artifacts.pieces import Piece, divide, merged, undivided
-from ptxbuild.core.artifacts.views.listings import SassLine, read_listings
+from ptxbuild.core.artifacts.views.sass_reader import SassLine, read_listings
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.ptx.symbols import reached_from
 from ptxbuild.core.ptx.tokens import WORD
@@ -39,7 +39,7 @@ class Disassembler(NamedTuple):
         return {name: lines for name, lines in found.items() if name in wanted}
 
     def _by_pieces(self, functions: set[str]) -> Listings:
-        """Nothing where only the whole module gives the code that its cubin has."""
+        """The code, kernel by kernel. Empty where only the whole module gives what a cubin has."""
         # In relocatable code, one copy of a function serves all its callers.
         if self.code.options.is_relocatable or len(pieces := divide(self.code)) < 2:
             return {}
@@ -69,7 +69,7 @@ class Disassembler(NamedTuple):
         return found
 
     def _run(self, module: Piece) -> Listings:
-        """Line information goes into a copy, so what is shown is the cubin that a build writes."""
+        """The code of the cubin that a build writes, with lines from a copy that has them."""
         outputs = self.runner.in_parallel(partial(self._output, module.text), list(Notes))
         return read_listings(*outputs)
 

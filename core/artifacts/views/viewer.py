@@ -31,6 +31,8 @@ from ptxbuild.core.tools.runner import Runner
 
 _NAMES_LISTED = 8
 
+_Origins = dict[int | None, int | None]  # The source's line behind each of the artifact's.
+
 
 class Viewer:
     """Shows the functions that `names` stand for and those that they call, or else everything.
@@ -45,32 +47,32 @@ class Viewer:
         self._table = table = SymbolTable(artifact.text, self._form)
         self._is_whole = not names
         self._named = [symbol for name in names for symbol in self._symbols_named(name)]
-        shown = set(table.reached_from(self._named) if names else table.functions)
-        self._functions = [each for each in table.functions if each in shown]
+        self._functions = self._with_callees(self._named) if names else table.functions
 
     def code(self) -> View:
         """The artifact's own text, with its blocks and loops marked."""
         sections: list[Section] = []
-        end = 0
+        origins, end = self._origins(self._functions), 0
         for name in self._functions:
             own = self._table.lines_of(name)
             own = range(max(own.start, end), own.stop)  # Two may share a line.
             if self._is_whole or sections:
-                between = self._lines(range(end, own.start)) if self._is_whole else [Line("")]
-                sections.append(Section(None, between))
-            sections.append(Section(name, with_blocks_marked(self._lines(own), self._form)))
+                gap = self._lines(range(end, own.start), origins) if self._is_whole else [Line("")]
+                sections.append(Section(None, gap))
+            marked = with_blocks_marked(self._lines(own, origins), self._form)
+            sections.append(Section(name, marked))
             end = own.stop
         if self._is_whole:
             last = len(self._texts) - (not self._texts[-1])
-            sections.append(Section(None, self._lines(range(end, last))))
+            sections.append(Section(None, self._lines(range(end, last), origins)))
         return View(ViewKind.PTX, self._artifact.target, self._form.comment, sections)
 
     def graph(self) -> View:
         titles = display_names(self._functions, NAME_WIDTH)
-        graphs = [
-            flow_graph(name, titles[name], self._lines(self._table.lines_of(name)), self._form)
-            for name in self._functions
-        ]
+        origins, graphs = self._origins(self._functions), []
+        for name in self._functions:
+            lines = self._lines(self._table.lines_of(name), origins)
+            graphs.append(flow_graph(name, titles[name], lines, self._form))
         sections = graphviz_sections(graphs, self._source)
         return View(ViewKind.CFG, self._artifact.target, "//", sections, graphs)
 
@@ -86,11 +88,12 @@ class Viewer:
     def sass(self, options: PtxasOptions, runner: Runner) -> View:
         """The machine code. Raises SourceError if a tool was stopped."""
         disassembler = self._disassembler(options, runner)
-        self._add_callers()
+        functions = self._with_callers()
         listings: Listings = {}
-        steps: list[Callable[[], object]] = [
-            lambda: listings.update(disassembler.listings(self._functions)),
-            lambda: self._origins,  # The compiler traces the lines meanwhile.
+        origins: _Origins = {}
+        steps: list[Callable[[], None]] = [
+            lambda: listings.update(disassembler.listings(functions)),
+            lambda: origins.update(self._origins(functions)),
         ]
         try:
             runner.in_parallel(lambda step: step(), steps)
@@ -103,7 +106,8 @@ class Viewer:
         if self._named and not listings:
             raise ViewError("there is no SASS for a function that no kernel calls")
         target = self._artifact.target._replace(arch=disassembler.code.gpu)
-        return View(ViewKind.SASS, target, "//", list(self._sass_sections(listings, target.arch)))
+        sections = self._sass_sections(listings, origins, target.arch)
+        return View(ViewKind.SASS, target, "//", list(sections))
 
     def _disassembler(self, options: PtxasOptions, runner: Runner) -> Disassembler:
         text, target, _ = self._artifact
@@ -119,37 +123,36 @@ class Viewer:
             raise ViewError(f"ptxas makes no SASS of this: {error}") from None
         return Disassembler(code, ptxas, nvdisasm, runner)
 
-    def _add_callers(self) -> None:
-        """Takes in the kernels that call a named function, since ptxas puts its code in theirs."""
-        table = self._table
-        if callees := set(self._named) - set(table.kernels):
-            callers = [k for k in table.kernels if callees.intersection(table.reached_from([k]))]
-            shown = set(table.reached_from([*self._named, *callers]))
-            self._functions = [each for each in table.functions if each in shown]
+    def _with_callees(self, roots: Sequence[str]) -> list[str]:
+        reached = set(self._table.reached_from(roots))
+        return [each for each in self._table.functions if each in reached]
 
-    def _sass_sections(self, listings: Listings, gpu: str) -> Iterator[Section]:
+    def _with_callers(self) -> list[str]:
+        """The functions, and the kernels that call a named one: ptxas puts its code in theirs."""
+        table = self._table
+        if not (callees := set(self._named) - set(table.kernels)):
+            return self._functions
+        callers = [k for k in table.kernels if callees.intersection(table.reached_from([k]))]
+        return self._with_callees([*self._named, *callers])
+
+    def _sass_sections(self, listings: Listings, origins: _Origins, gpu: str) -> Iterator[Section]:
         places = {name: place for place, name in enumerate(self._table.functions)}
         titles = display_names(listings, NAME_WIDTH)
         for name in sorted(listings, key=lambda name: places.get(name, len(places))):
-            lines = [Line(text, self._origin(number)) for text, number in listings[name]]
+            lines = [Line(text, origins.get(number)) for text, number in listings[name]]
             yield Section(name, [Line(f"// {titles[name]}, for {gpu}"), *lines, Line("")])
 
-    def _origin(self, number: int | None) -> int | None:
-        return None if number is None else self._origins.get(number)
-
-    def _lines(self, numbers: range) -> list[Line]:
-        return [Line(self._texts[number], self._origins.get(number)) for number in numbers]
+    def _lines(self, numbers: range, origins: _Origins) -> list[Line]:
+        return [Line(self._texts[number], origins.get(number)) for number in numbers]
 
     @cached_property
     def _texts(self) -> list[str]:
         return self._artifact.text.split("\n")
 
-    @cached_property
-    def _origins(self) -> dict[int, int | None]:
-        """The source's line behind each of the artifact's that is shown."""
+    def _origins(self, functions: Sequence[str]) -> _Origins:
         if self._source is None:
             return {}
-        shown = {number for name in self._functions for number in self._table.lines_of(name)}
+        shown = {number for name in functions for number in self._table.lines_of(name)}
         traced = self._artifact.source_map().lines(self._source, None if self._is_whole else shown)
         return dict(enumerate(traced))
 

@@ -3,15 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ptxbuild.core.artifacts.artifact import FunctionCode, SourceMap
+from ptxbuild.core.artifacts.symbols import OPENCL_BODY_PREFIX
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Place, Spot
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.languages.clang.origins import Origins
 from ptxbuild.core.languages.cuda.files import span_of_line
 from ptxbuild.core.languages.cuda.instantiations import CudaFunction
-
-# clang moves each OpenCL kernel's body into a function with this before the kernel's name.
-_KERNEL_BODY = "__clang_ocl_kern_imp_"
 
 
 class ClangSourceMap:
@@ -32,7 +30,7 @@ def placed_functions(in_ir: Iterable[FunctionCode], origins: Origins) -> list[Cu
     """The functions that the shown file defines, or that have code from its lines."""
     by_symbol = {each.symbol: _placed(each, origins) for each in in_ir}
     for symbol, kernel in list(by_symbol.items()):
-        if body := by_symbol.pop(_KERNEL_BODY + symbol, None):
+        if body := by_symbol.pop(OPENCL_BODY_PREFIX + symbol, None):
             by_symbol[symbol] = _with_body(kernel, body)
     return [each for each in by_symbol.values() if each.line is not None or each.by_line_start]
 

@@ -93,7 +93,8 @@ class CudaSourceMap:
                 by_line_start.setdefault(source.starts[own], []).append(ptx[number].lstrip("\t{"))
         line = self._own_line(self._origins[self._function_numbers[name]])
         span = WHOLE_FILE if line is None else span_of_line(source, line + 1, name)
-        return CudaFunction(name, span, sum(";" in ptx[n] for n in code), by_line_start, line)
+        count = PTX.instruction_count("\n".join(ptx[n] for n in self._bodies[name]))
+        return CudaFunction(name, span, count, by_line_start, line)
 
     def _own_line(self, origin: Origin) -> int | None:
         return next(self._shown_lines(origin), None)

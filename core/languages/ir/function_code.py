@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
+from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import instructions
@@ -22,6 +23,7 @@ class ListedFunction:
         self._module = module
         self._function = function
         self._listing = listing
+        self._form = format_of(target)
 
     @property
     def name_span(self) -> Span:
@@ -29,7 +31,7 @@ class ListedFunction:
 
     @property
     def instruction_count(self) -> int:
-        return self._listing.instruction_count
+        return self._form.instruction_count("\n".join(self._listing.lines))
 
     def within(self, span: Span) -> Iterator[tuple[int, list[str]]]:
         """The start of the header and of each instruction in `span` that has code, and the code."""

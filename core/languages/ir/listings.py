@@ -43,10 +43,6 @@ class Listing:
     inlined: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     @cached_property
-    def instruction_count(self) -> int:
-        return sum(map(is_instruction, self.lines))
-
-    @cached_property
     def lines_by_origin(self) -> dict[int, list[str]]:
         """The function's own lines, by origin. The header gets only instructions left over."""
         foreign = {number for numbers in self.inlined.values() for number in numbers}

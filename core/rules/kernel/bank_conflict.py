@@ -36,6 +36,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.flow import strides
+from ptxbuild.core.flow.guessed_blocks import assumed_block, holds_for_other_blocks
 from ptxbuild.core.flow.listing import Instruction
 from ptxbuild.core.flow.strides import WIDEST_VECTOR, Spacing, pattern_of, spread_accesses
 from ptxbuild.core.flow.study import Study
@@ -64,9 +65,9 @@ def _find(study: Study) -> Iterator[KernelFinding]:
         if (
             (conflict := conflict_in(study.trace))
             and strides.spacing(study, instruction) is Spacing.CODE
-            and strides.holds_for_other_blocks(study, conflict_in)
+            and holds_for_other_blocks(study, conflict_in)
         ):
-            message = _message(access, conflict, strides.assumed_block(study))
+            message = _message(access, conflict, assumed_block(study))
             yield KernelFinding(instruction, message, cost=conflict.ways)
 
 
@@ -118,7 +119,7 @@ def _message(access: Access, conflict: _Conflict, assumption: str) -> str:
     is_column = is_steady and stride and stride % (2 * padding) == 0
     advice = f"pad each row by {padding} bytes" if is_column else "pad or swizzle the rows"
     return (
-        f"this {action} has {'a' if is_steady else 'up to a'}{'n' * (ways in (8, 11, 18))}"
+        f"this {action} has {'a' if is_steady else 'up to a'}{'n' if ways in (8, 11, 18) else ''}"
         f" {ways}-way bank conflict{assumption}; {advice}, or give neighbouring threads"
         " neighbouring elements"
     )

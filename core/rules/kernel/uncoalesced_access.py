@@ -32,14 +32,16 @@ import numpy as np
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.flow import strides
-from ptxbuild.core.flow.listing import Instruction
+from ptxbuild.core.flow.guessed_blocks import assumed_block, holds_for_other_blocks
+from ptxbuild.core.flow.listing import Instruction, UnfollowableError
+from ptxbuild.core.flow.samples import Scale
 from ptxbuild.core.flow.strides import Spacing, pattern_of, space_of, spread_accesses
 from ptxbuild.core.flow.study import Study
 from ptxbuild.core.flow.suspicions import KernelFinding
 from ptxbuild.core.flow.threads import WARP_SIZE
 from ptxbuild.core.flow.trace import Access, Trace
 from ptxbuild.core.flow.traffic import SECTOR_BYTES, Request, typical_request
-from ptxbuild.core.flow.values import Vector
+from ptxbuild.core.flow.values import Doubt, Vector
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -47,6 +49,7 @@ _LEAST_SECTORS = 8
 _LEAST_EXCESS = 4
 _LEAST_EXCESS_IN_LOOP = 2
 _FEW_LINES = 8  # So many stay in the cache until the block's other accesses have used them.
+_CUBE = (4, 4, 4)
 _ADVICE = "give neighbouring threads neighbouring elements"
 
 
@@ -59,11 +62,11 @@ def _find(study: Study) -> Iterator[KernelFinding]:
             continue
         spacing = strides.spacing(study, instruction)
         if spacing is Spacing.UNKNOWN or (
-            spacing is Spacing.ARGUMENT and not _is_across_rows(access, study.trace)
+            spacing is Spacing.ARGUMENT and not _walks_a_column(study, instruction)
         ):
             continue
-        if strides.holds_for_other_blocks(study, wasteful):
-            message = _message(access, request, spacing, strides.assumed_block(study))
+        if holds_for_other_blocks(study, wasteful):
+            message = _message(access, request, spacing, assumed_block(study))
             yield KernelFinding(instruction, message, cost=request.excess)
 
 
@@ -85,11 +88,36 @@ def _uses_whole_sectors(access: Access, trace: Trace) -> bool:
     return bool(_are_touched(wanted, access, trace).mean() > 1 / 2)
 
 
-def _is_across_rows(access: Access, trace: Trace) -> bool:
-    """Whether the lanes go down a column, while other threads or rounds go along the rows.
+def _walks_a_column(study: Study, instruction: Instruction) -> bool:
+    """Whether the lanes go down a column, while other threads, rounds or blocks go along the rows.
 
     That shows their distance to be the length of a row, and not a stride that may be 1.
     """
+    if _is_across_rows(instruction, study.trace):
+        return True
+    try:
+        if _steps_with_the_block(study, instruction):
+            return True
+        # A guessed block may be too flat to show the threads that go along the rows.
+        is_open = _CUBE in study.shapes.ordinary
+        return is_open and _is_across_rows(instruction, study.trace_with(_CUBE, Scale.LARGE))
+    except UnfollowableError:
+        return False
+
+
+def _steps_with_the_block(study: Study, instruction: Instruction) -> bool:
+    """Whether the next block takes the next element."""
+    first = spread_accesses(study.trace)[instruction][0]
+    if not first.doubt & Doubt.GRID:
+        return False
+    rounds = spread_accesses(study.trace_with(study.shape, Scale.NEXT_BLOCK)).get(instruction)
+    return rounds is not None and rounds[0].start - first.start == first.form.width
+
+
+def _is_across_rows(instruction: Instruction, trace: Trace) -> bool:
+    if not (rounds := spread_accesses(trace).get(instruction)):
+        return False
+    access = rounds[0]
     steps = np.diff(strides.lane_distances(access))
     if not steps.size or abs(int(steps[0])) < SECTOR_BYTES:
         return False

@@ -19,7 +19,7 @@ from ptxbuild.core.editing.summaries import summary
             "ld.shared.u8 a;|ld.shared.u8 a;|ld.shared.u16 a;|ld.shared.u32 a;|bar.sync 0;",
             "2x ld.shared.u8; ld.shared.u16; bar.sync … (5)",
         ),
-        ("st.param.f32 a;|call.uni (retval0), |helper, |param0|ld.param.f32 a;", "call.uni; st.param.f32; ld.param.f32"),
+        ("st.param.f32 a;|call.uni (retval0), |helper, |(|param0|);|ld.param.f32 a;", "call.uni; st.param.f32; ld.param.f32"),
         ("{ cvt.f32.f16 a, b; sqrt.rn.f32 a, a; }", "sqrt.rn.f32; cvt.f32.f16"),
     ],
 )  # fmt: skip

@@ -32,6 +32,16 @@ __global__ void row_sums(const float *x, float *out, int n) {
     sum += x[threadIdx.x * n + k]; // <-- uncoalesced-access: rows of 32 bytes or more
   out[threadIdx.x] = sum;
 }
+__global__ void volume(float *v, int ny, int nz) {
+  v[(threadIdx.x * ny + threadIdx.y) * nz + threadIdx.z] = 0; // <-- uncoalesced-access: another row
+}
+__global__ void volume_in_order(float *v, int nx, int ny) {
+  v[(threadIdx.z * ny + threadIdx.y) * nx + threadIdx.x] = 0;
+}
+__global__ void column_for_each_block(float *x, int n) {
+  x[threadIdx.x * n + blockIdx.x] = 0; // <-- uncoalesced-access: another row
+}
+__global__ void blas(float *x, int step) { x[(blockIdx.x * blockDim.x + threadIdx.x) * step] = 0; }
 template <int N> __global__ void merged(float *x) {
   x[threadIdx.x * N] = 0; // <-- uncoalesced-access: 32 sectors
 }

@@ -33,7 +33,8 @@ def changed(old, new):
 
 
 def digest(text):
-    return code_digest(SymbolTable(text, PTX), "k")
+    table = SymbolTable(text, PTX)
+    return code_digest(table, table.reached_from(["k"]))
 
 
 def renumbered(text):

@@ -1,8 +1,8 @@
 """Reads what nvdisasm prints."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 from ptxbuild.core.artifacts.formats import matched
@@ -52,13 +52,11 @@ def _listing(lines: list[str], located: list[SassLine]) -> list[SassLine]:
     code = [each[2] for each in parsed if each.re is _INSTRUCTION]
     is_padded = all(each.text == "NOP" for each in located[len(code) :])
     matches = iter(matched(code, [e.text for e in located[: len(code) if is_padded else None]]))
-    counters = {".L_x_": count(), "$__internal_": count()}
-    names: dict[str, str] = {}
+    orders: defaultdict[str, dict[str, int]] = defaultdict(dict)
 
     def renumbered(name: re.Match[str]) -> str:
-        if name[0] not in names:
-            names[name[0]] = f"{name[1]}{next(counters[name[1]])}"
-        return names[name[0]]
+        order = orders[name[1]]
+        return f"{name[1]}{order.setdefault(name[0], len(order))}"
 
     listing = []
     for found in parsed:

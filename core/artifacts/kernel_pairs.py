@@ -1,10 +1,12 @@
 """Tells which kernels differ between two versions of a project."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from ptxbuild.core.amdgcn.functions import DESCRIPTOR_SUFFIX
 from ptxbuild.core.artifacts.formats import format_of_arch
 from ptxbuild.core.artifacts.results import Build
 from ptxbuild.core.artifacts.sameness import code_digest, without_file_names
@@ -12,36 +14,41 @@ from ptxbuild.core.artifacts.symbols import SymbolTable
 from ptxbuild.core.targets.usage import Usage
 
 
-class Kernel:
-    """One kernel of one version. `path` is what both versions call its source."""
+@dataclass(frozen=True, eq=False)
+class KernelVersion:
+    """One kernel of one version."""
 
-    def __init__(self, path: str, arch: str, symbol: str, table: SymbolTable) -> None:
-        self.path = path
-        self.arch = arch
-        self.symbol = symbol
-        self.usage: Usage | None = None  # For whoever measures it to set.
-        self._table = table
+    path: str  # What both versions call its source.
+    arch: str
+    symbol: str
+    table: SymbolTable
+    usage: Usage | None = None  # None unless it was measured.
 
     @property
     def instruction_count(self) -> int:
-        """Its own instructions and those of the functions that it calls."""
-        functions = (each for each in self._reached if self._table.symbols[each].is_function)
-        return sum(map(self._table.instruction_count, functions))
+        return self.table.instruction_count(self.symbol)
 
-    def has_code_of(self, other: "Kernel") -> bool:
+    @property
+    def variables(self) -> list[str]:
+        """The lines that define the data which it uses."""
+        names = (each for each in self._reached if not self.table.symbols[each].is_function)
+        return [line for name in names for line in self.table.text_of(name).split("\n")]
+
+    def has_code_of(self, other: "KernelVersion") -> bool:
         return self._texts == other._texts or self._digest == other._digest
 
     @cached_property
     def _reached(self) -> list[str]:
-        return self._table.reached_from([self.symbol])
+        roots = self.symbol, self.symbol + DESCRIPTOR_SUFFIX
+        return self.table.reached_from(each for each in roots if each in self.table.symbols)
 
     @property
     def _texts(self) -> list[str]:
-        return list(map(self._table.text_of, self._reached))
+        return list(map(self.table.text_of, self._reached))
 
     @cached_property
     def _digest(self) -> str:
-        return code_digest(self._table, self.symbol)
+        return code_digest(self.table, self._reached)
 
 
 class Change(StrEnum):
@@ -53,9 +60,9 @@ class Change(StrEnum):
 class Pair(NamedTuple):
     """A kernel in both versions, or in the one that has it."""
 
-    latest: Kernel
-    before: Kernel | None
-    after: Kernel | None
+    latest: KernelVersion
+    before: KernelVersion | None
+    after: KernelVersion | None
 
     @property
     def change(self) -> Change | None:
@@ -69,27 +76,27 @@ class Pair(NamedTuple):
         return None if is_same else Change.CHANGED
 
 
-def kernels_of(path: str, build: Build) -> Iterator[Kernel]:
+def versions_in(path: str, build: Build) -> Iterator[KernelVersion]:
     for arch, text in build.artifacts.items():
         table = SymbolTable(text, format_of_arch(arch))
-        yield from (Kernel(path, arch, symbol, table) for symbol in table.kernels)
+        yield from (KernelVersion(path, arch, symbol, table) for symbol in table.kernels)
 
 
-def paired(before: Iterable[Kernel], after: Iterable[Kernel]) -> list[Pair]:
+def paired(before: Iterable[KernelVersion], after: Iterable[KernelVersion]) -> list[Pair]:
     """Matches kernels within each source, and then those that went from one source to another."""
     old, new = _by_name(before), _by_name(after)
     pairs = [p for name in {**new, **old} for p in _pairs(old.get(name, []), new.get(name, []))]
     return sorted(pairs, key=lambda pair: pair.latest.path)
 
 
-def _by_name(kernels: Iterable[Kernel]) -> dict[tuple[str, str], list[Kernel]]:
-    grouped: dict[tuple[str, str], list[Kernel]] = {}
+def _by_name(kernels: Iterable[KernelVersion]) -> dict[tuple[str, str], list[KernelVersion]]:
+    grouped: dict[tuple[str, str], list[KernelVersion]] = {}
     for each in kernels:
         grouped.setdefault((each.arch, without_file_names(each.symbol)), []).append(each)
     return grouped
 
 
-def _pairs(old: Sequence[Kernel], new: Sequence[Kernel]) -> Iterator[Pair]:
+def _pairs(old: Sequence[KernelVersion], new: Sequence[KernelVersion]) -> Iterator[Pair]:
     """The pairs among kernels of one name."""
     gone, arrived = {each.path: each for each in old}, []
     for each in new:

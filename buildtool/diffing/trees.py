@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import chdir
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ptxbuild.buildtool.plan import Task, plan
 from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources, all_paths, scan
 from ptxbuild.buildtool.status import Status
-from ptxbuild.core.artifacts.changes import Kernel, Pair, kernels_of, paired
+from ptxbuild.core.artifacts.kernel_pairs import KernelVersion, Pair, paired, versions_in
 from ptxbuild.core.artifacts.results import Build, Check
 from ptxbuild.core.config.inputs import gather_inputs
 from ptxbuild.core.revisions.snapshot import Snapshot
@@ -25,9 +26,13 @@ class Side(NamedTuple):
     builds: dict[str, Result[Build]]
     checks: dict[str, Result[Check]]
 
-    def kernels(self, left_out: Collection[str]) -> Iterator[Kernel]:
+    def kernels(self, left_out: Collection[str]) -> Iterator[KernelVersion]:
         for path in sorted(self.builds.keys() - left_out):
-            yield from kernels_of(path, self.builds[path].outcome)
+            yield from versions_in(path, self.builds[path].outcome)
+
+    def measured(self, kernel: KernelVersion | None) -> KernelVersion | None:
+        """The kernel with its figures. Its source must be among `checks`."""
+        return kernel and replace(kernel, usage=_usage_of(kernel, self.checks[kernel.path].outcome))
 
     @property
     def failures(self) -> dict[str, Result[Build]]:
@@ -43,7 +48,7 @@ class Comparison(NamedTuple):
 
 
 def compare_trees(request: Request, snapshot: Snapshot, batch: Batch, status: Status) -> Comparison:
-    """Only sources whose kernels may differ get as far as ptxas."""
+    """The kernels of both versions, in pairs. Only those that may differ are measured."""
     sources = _scan_existing(request)
     tasks = [*plan(sources, request), *_earlier_tasks(request, snapshot, all_paths(sources))]
     before, after = Side({}, {}), Side({}, {})
@@ -58,9 +63,13 @@ def compare_trees(request: Request, snapshot: Snapshot, batch: Batch, status: St
     equal = {path for path in in_both if _is_equal(before.builds[path], after.builds[path])}
     left_out = equal.union(uncompared)
     pairs = paired(before.kernels(left_out), after.kernels(left_out))
-    suspects = [each for each in pairs if each.change or _has_other_flags(each, before, after)]
-    _measure([pair.before for pair in suspects if pair.before], before, batch)
-    _measure([pair.after for pair in suspects if pair.after], after, batch)
+    suspects = {each for each in pairs if each.change or _has_other_flags(each, before, after)}
+    _assemble({pair.before.path for pair in suspects if pair.before}, before, batch)
+    _assemble({pair.after.path for pair in suspects if pair.after}, after, batch)
+    pairs = [
+        Pair(e.latest, before.measured(e.before), after.measured(e.after)) if e in suspects else e
+        for e in pairs
+    ]
     return Comparison(before, after, pairs, uncompared)
 
 
@@ -95,7 +104,7 @@ def _earlier_tasks(request: Request, snapshot: Snapshot, current: Sequence[str])
 
 
 def _build_all(tasks: Sequence[Task], batch: Batch) -> Iterator[Result[Build]]:
-    """A link to the working tree's file goes last, since the cache then mostly has its code."""
+    """Both sides' code. Links to the working tree go last, when the cache mostly has theirs."""
     links = {each.path for each in tasks if os.path.islink(each.path)}
     yield from batch.build_all([each for each in tasks if each.path not in links])
     yield from batch.build_all([each for each in tasks if each.path in links])
@@ -112,17 +121,14 @@ def _has_other_flags(pair: Pair, before: Side, after: Side) -> bool:
     return old != (pair.after and after.builds[pair.after.path].task.flags_digest)
 
 
-def _measure(kernels: Sequence[Kernel], side: Side, batch: Batch) -> None:
-    tasks = {side.builds[each.path].task.path: each.path for each in kernels}
-    if not tasks:
-        return
-    for result in batch.check_all([side.builds[p].task for p in tasks.values()], find_ptxas()):
-        side.checks[tasks[result.task.path]] = result
-    for kernel in kernels:
-        kernel.usage = _usage_of(kernel, side.checks[kernel.path].outcome)
+def _assemble(paths: Collection[str], side: Side, batch: Batch) -> None:
+    """Adds the sources to the side's `checks`."""
+    if tasks := {side.builds[path].task.path: path for path in sorted(paths)}:
+        for result in batch.check_all([side.builds[p].task for p in tasks.values()], find_ptxas()):
+            side.checks[tasks[result.task.path]] = result
 
 
-def _usage_of(kernel: Kernel, check: Check) -> Usage | None:
+def _usage_of(kernel: KernelVersion, check: Check) -> Usage | None:
     usages = [each for each in check.kernels if each.kernel == kernel.symbol]
     if len(usages) == len(check.archs):  # One that ptxas has dropped goes by a newer one's name.
         return dict(zip(check.archs, usages, strict=True)).get(kernel.arch)

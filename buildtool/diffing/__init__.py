@@ -1,0 +1,1 @@
+"""What `ptxbuild diff` does: it compiles two versions, and reports their kernels."""
