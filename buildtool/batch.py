@@ -39,6 +39,13 @@ class Result(NamedTuple, Generic[T]):
     started: float
 
 
+class Unconfirmed(NamedTuple):
+    """A result that is a draft, and the way to the compiler's own."""
+
+    draft: Result[Build]
+    finish: Callable[[], Build]
+
+
 class Batch:
     """A workspace, with threads that keep its workers busy."""
 
@@ -81,18 +88,32 @@ class Batch:
         return tasks
 
     def build_all(
-        self, tasks: Sequence[Task], draft: Callable[[Source], Build] | None = None
+        self, tasks: Sequence[Task], drafts: list[Unconfirmed] | None = None
     ) -> Iterator[Result[Build]]:
-        """With `draft`, that stands in for the compiler. Binaries are made only of its own PTX."""
+        """The builds. Given `drafts`, those without binaries may be such, and are added there."""
         if self._wants_cubins or self._packer:
             return self._process(tasks, Build, lambda _: None, self._build_binaries)
-        return self._process(
-            tasks, Build, self.workspace.recall_build, draft or self.workspace.build
-        )
+        if drafts is not None:
+            return self._draft_all(tasks, drafts)
+        return self._process(tasks, Build, self.workspace.recall_build, self.workspace.build)
 
     def check_all(self, tasks: Sequence[Task], ptxas: Ptxas | None) -> Iterator[Result[Check]]:
         recall = partial(self.workspace.recall_check, ptxas=ptxas)
         return self._process(tasks, Check, recall, partial(self.workspace.check, ptxas=ptxas))
+
+    def _draft_all(
+        self, tasks: Sequence[Task], drafts: list[Unconfirmed]
+    ) -> Iterator[Result[Build]]:
+        finishers: dict[str, Callable[[], Build] | None] = {}
+
+        def draft(source: Source) -> Build:
+            build, finishers[source.path] = self.workspace.draft(source)
+            return build
+
+        for result in self._process(tasks, Build, self.workspace.recall_build, draft):
+            if finish := finishers.get(result.task.path):
+                drafts.append(Unconfirmed(result, finish))
+            yield result
 
     def _build_binaries(self, source: Source) -> Build:
         build = self.workspace.build_binaries(

@@ -16,9 +16,10 @@ from ptxbuild.core.base import source
 from ptxbuild.core.config.finding import has_record
 
 if TYPE_CHECKING:
-    from ptxbuild.buildtool.batch import Batch, Result
-    from ptxbuild.buildtool.confirmations import Confirmations
+    from ptxbuild.buildtool.batch import Batch, Result, Unconfirmed
     from ptxbuild.core.artifacts.results import Build, Headers
+
+Drafts = list["Unconfirmed"]
 
 
 class Scope(Enum):
@@ -44,11 +45,8 @@ class Builder:
         self.failing: set[str] = set()  # The sources whose last build left them out of date.
         self.headers: dict[str, Headers] = {}  # Of each source that has any, when it last compiled.
         self._outputs_by_folder: dict[str, list[str]] = {}  # As our last turn left them.
-        self.confirmations: Confirmations | None = None  # With these, it may write drafts.
 
     def close(self) -> None:
-        if self.confirmations:
-            self.confirmations.close()
         if self._batch:
             self._batch.close()
 
@@ -61,13 +59,20 @@ class Builder:
             self._batch = Batch(self._request)
         return self._batch
 
-    def build(self, sources: Sources, status: Status, scope: Scope = Scope.WHOLE) -> None:
+    def build(
+        self,
+        sources: Sources,
+        status: Status,
+        scope: Scope = Scope.WHOLE,
+        drafts: Drafts | None = None,
+    ) -> None:
+        """Brings the outputs up to date. Given `drafts`, it may write such, and adds them there."""
         if scope is Scope.WHOLE:
             self.failing.clear()
             self._outputs_by_folder.clear()
         try:
             for folder, group in by_out_folder(sources, self._request).items():
-                self._build_folder(folder, group, status, scope)
+                self._build_folder(folder, group, status, scope, drafts)
         finally:
             if self._batch:
                 self._batch.end_round()
@@ -95,7 +100,9 @@ class Builder:
                     return True
         return False
 
-    def _build_folder(self, folder: str, sources: Sources, status: Status, scope: Scope) -> None:
+    def _build_folder(
+        self, folder: str, sources: Sources, status: Status, scope: Scope, drafts: Drafts | None
+    ) -> None:
         tasks = list(plan(sources, self._request))
         self._outputs_by_folder.pop(folder, None)
         if not tasks and not has_record(folder):
@@ -106,7 +113,7 @@ class Builder:
                 outputs.ownership.register(root)
             if scope is Scope.WHOLE:
                 status.removed(outputs.remove_orphans([task.path for task in tasks]))
-            self._run_tasks(tasks, outputs, status, scope)
+            self._run_tasks(tasks, outputs, status, scope, drafts)
             update_manifests(outputs, status.folder_error)
             paths = list(outputs.artifacts)
             # What is still missing after a restore is not ours to bring back.
@@ -114,7 +121,12 @@ class Builder:
                 self._outputs_by_folder[folder] = paths
 
     def _run_tasks(
-        self, tasks: list[Task], outputs: OutputFolder, status: Status, scope: Scope
+        self,
+        tasks: list[Task],
+        outputs: OutputFolder,
+        status: Status,
+        scope: Scope,
+        drafts: Drafts | None,
     ) -> None:
         stale = []
         for task in _without_clashes(tasks, status):
@@ -131,8 +143,7 @@ class Builder:
         self.failing.update(task.path for task in stale)
         if stale and (stale := self.batch.compilable(stale, status)):
             status.expect(len(stale))
-            draft = self.confirmations.draft if self.confirmations else None
-            for result in self.batch.build_all(stale, draft):
+            for result in self.batch.build_all(stale, drafts):
                 try:
                     self._store(result, outputs, status, scope)
                 except OSError as error:
@@ -142,8 +153,6 @@ class Builder:
         self, result: "Result[Build]", outputs: OutputFolder, status: Status, scope: Scope
     ) -> None:
         task, outcome = result.task, result.outcome
-        if self.confirmations:
-            self.confirmations.note(result)
         contents = {
             task.artifact_path(arch): source.encode(text)
             for arch, text in outcome.artifacts.items()

@@ -7,7 +7,7 @@ from functools import cache
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.cpp.lexing import include_lines, includes_by_macro
-from ptxbuild.core.languages.cuda.reach import include_folders, source_reach
+from ptxbuild.core.languages.cpp.reach import include_folders, source_reach
 from ptxbuild.core.tools.nvcc.variables import may_environment_add_headers
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 from ptxbuild.core.artifacts.omissions import Gap
 from ptxbuild.core.artifacts.results import Build, Check
@@ -20,7 +20,7 @@ from ptxbuild.core.base.source import is_bitcode
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
-from ptxbuild.core.languages.compilation import Compilation, Frontend, Part
+from ptxbuild.core.languages.compilation import Compilation, Draft, Frontend, Part
 from ptxbuild.core.registry import LANGUAGES, Language, source_language
 from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES, Limits, core_count
@@ -34,13 +34,6 @@ from ptxbuild.core.tools.runner import Runner
 __all__ = ["Compilation", "Draft", "Part", "Ptxas", "Workspace", "find_fatbinary", "find_ptxas"]
 
 _REMEMBERED_SOURCES = 8
-
-
-class Draft(NamedTuple):
-    """A build that is right as it stands."""
-
-    build: Build
-    finish: Callable[[], Build] | None = None  # Gives the compiler's own, if `build` is not that.
 
 
 class Workspace:
@@ -182,14 +175,15 @@ class Workspace:
 
     def _build(self, source: Source, may_draft: bool) -> Draft:
         try:
-            if (build := self._frontend_of(source).download(source)) is None:
-                compilation = self._read_file(source, is_watched=may_draft)
-                if may_draft and (draft := compilation.draft()):
-                    return Draft(draft, compilation.build)
-                build = compilation.build()
+            if (build := self._frontend_of(source).download(source)) is not None:
+                draft = Draft(build)
+            else:
+                compilation = self._read_file(source, may_draft)
+                draft = compilation.draft() if may_draft else Draft(compilation.build())
         except SourceError as error:
-            build = Build(error.diagnostics, not isinstance(error, NotForGpuError))
-        return Draft(build._replace(diagnostics=_for_display(build.diagnostics, source)))
+            draft = Draft(Build(error.diagnostics, not isinstance(error, NotForGpuError)))
+        build, finish = draft
+        return Draft(build._replace(diagnostics=_for_display(build.diagnostics, source)), finish)
 
     def _image(self, source: Source, ptx: str, arch: str, ptxas: Ptxas) -> Image:
         from ptxbuild.core.artifacts.cubins import CubinError, make_image
@@ -232,12 +226,12 @@ class Workspace:
     def _frontend_of(self, source: Source) -> Frontend:
         return self._frontend(source_language(source.path))
 
-    def _read_file(self, source: Source, is_watched: bool = False) -> Compilation:
+    def _read_file(self, source: Source, may_draft: bool = False) -> Compilation:
         with self._lock:
             previous = self._recent.pop(source.path, None)
         compilation = self._frontend_of(source).read(source, previous)
         is_large = len(source.content) > LARGE_SOURCE_BYTES
-        if is_large or (is_watched and source_language(source.path).has_headers):
+        if is_large or (may_draft and compilation.SPEEDS_NEXT_VERSION):
             with self._lock:
                 self._recent[source.path] = compilation
                 if len(self._recent) > _REMEMBERED_SOURCES:

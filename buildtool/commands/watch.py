@@ -11,7 +11,7 @@ from functools import cache, partial
 
 from watchdog.events import FileSystemEvent
 
-from ptxbuild.buildtool.builder import Builder, Scope
+from ptxbuild.buildtool.builder import Builder, Drafts, Scope
 from ptxbuild.buildtool.changes import EVERYTHING, SOME_FOLDER, Changes
 from ptxbuild.buildtool.confirmations import Confirmations
 from ptxbuild.buildtool.exits import Exit
@@ -52,7 +52,7 @@ class _Watch:
         self._headers = HeaderWatch(builder)
         self._changes = Changes(self._matters, self._look)
         self._stamps = InputStamps(request, builder.batch.workspace)
-        self._confirmations = Confirmations(builder.batch.workspace, self._changes.wake)
+        self._confirmations = Confirmations(builder.batch.workspace.size, self._changes.wake)
         self._start_folder = os.getcwd()
         self._found: list[str] = []  # The sources of the last whole build.
         self._scan_error: str | None = None  # Why the last scan failed, if it did.
@@ -65,7 +65,7 @@ class _Watch:
         self._is_follow_up_due = True
 
     def close(self) -> None:
-        with closing(self._builder):
+        with closing(self._builder), closing(self._confirmations):
             self._follow_up.close()
 
     def run(self) -> None:
@@ -77,7 +77,6 @@ class _Watch:
             status.summarize()
             write(_WATCHING, sys.stdout)
             self._follow_up_on(status)
-            self._builder.confirmations = self._confirmations
             while True:
                 if changed := self._changes.wait():
                     self._rebuild(changed)
@@ -100,8 +99,9 @@ class _Watch:
         else:
             self._confirmations.cancel_all()
         heading = f"Rebuilding {printable(paths[0])}\n" if is_one else "Rebuilding\n"
-        self._report(heading, partial(self._build, sources, scope=scope))
-        self._confirmations.start()
+        drafts: Drafts = []
+        self._report(heading, partial(self._build, sources, scope=scope, drafts=drafts))
+        self._confirmations.start(drafts)  # Any sooner, one would hold up the other drafts.
         if self._builder.headers:  # The tracebacks of cancelled runs hold whole preprocessed texts.
             gc.collect()
 
@@ -134,12 +134,14 @@ class _Watch:
             return sources, Scope.WHOLE
         return (sources, Scope.RESTORE) if self._builder.has_lost_outputs() else None
 
-    def _build(self, sources: Sources, status: Status, scope: Scope) -> None:
+    def _build(
+        self, sources: Sources, status: Status, scope: Scope, drafts: Drafts | None = None
+    ) -> None:
         if scope is Scope.WHOLE:
             self._found, self._scan_error = all_paths(sources), None
             self._stamps.start_over()
         self._stamps.stamp_sources(sources, self._builder.headers)
-        self._builder.build(sources, status, scope)
+        self._builder.build(sources, status, scope, drafts)
         self._stamps.add_headers(self._builder.headers)
         if self._headers.learn():
             with suppress(SettingsError):  # The change that broke them will wake us.

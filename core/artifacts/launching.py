@@ -6,7 +6,7 @@ from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.signatures import kernel_symbols
 from ptxbuild.core.artifacts.written import Written
 from ptxbuild.core.base.diagnostics import Place, Spot
-from ptxbuild.core.config.directives import LaunchComments
+from ptxbuild.core.config.launch_comments import LaunchComments
 from ptxbuild.core.targets.launch import Launch
 
 Launches = Mapping[str, Sequence[Launch]]  # By the kernel's symbol.

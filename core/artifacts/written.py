@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ptxbuild.core.base.inline_assembly import InlineAssembly
-from ptxbuild.core.config.directives import Directives, LaunchComments
+from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.inputs import Source
+from ptxbuild.core.config.launch_comments import LaunchComments
 from ptxbuild.core.targets.launch import Launch
 
 

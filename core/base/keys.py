@@ -29,7 +29,14 @@ _KERNEL_RULES = ("rules/kernel", "rules/catalog.py", "rules/rule.py")
 class Keys(Enum):
     """A kind of result, with the rooms of the core that have a part in making it."""
 
-    NVCC = (*_TOOLS, "cpp", "tools/nvcc", "tools/preprocessor_logs.py", "languages/cuda")
+    NVCC = (
+        *_TOOLS,
+        "cpp",
+        "tools/nvcc",
+        "tools/preprocessor_logs.py",
+        "languages/cpp",
+        "languages/cuda",
+    )
     CLANG = (*NVCC, "tools/clang", "languages/clang")
     # Figures, binaries and SASS.
     ARTIFACTS = (

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, SourceError
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.source import Lines
+from ptxbuild.core.config.launch_comments import LaunchComments
 from ptxbuild.core.config.launch_settings import LAUNCH_KEYS, parse_launch
 from ptxbuild.core.config.options import (
     OPTION_PARSERS,
@@ -27,20 +29,6 @@ _C_DIRECTIVE = re.compile(
 _WORD = re.compile(
     r"ignore\[(?P<rules>[^\]]*)\]|(?P<key>[^\s=,]+)\s*=\s*(?P<value>(?:,\s*+(?![\w-]+\s*=)|[^\s,])*)|[^\s,]+"
 )
-_HEADER_LINES = 40  # The most that a kernel's header is taken to have on each side of a comment.
-
-
-class KernelComment(NamedTuple):
-    """A launch that is stated after code, and so for the kernel whose header that is."""
-
-    line: Span
-    header: Span  # The lines around it, if they lead up to a body.
-    launch: Launch
-
-
-class LaunchComments(NamedTuple):
-    for_file: Launch = Launch()
-    for_kernels: tuple[KernelComment, ...] = ()
 
 
 class Directives(NamedTuple):
@@ -79,7 +67,7 @@ def chosen_archs(vendor: Vendor, settings: FileSettings, directives: Directives)
 def read_directives(text: str, comment: str) -> Directives:
     """What a text's comments say. `comment` is what starts one. Raises SourceError."""
     options, options_span, ignored = Options(), None, []
-    for_file, for_kernels = Launch(), []
+    launches, lines = LaunchComments(), Lines(text)
     for line, directive in _READERS[comment](text):
         values = {}
         span = Span(directive.start(1) - len("ptxbuild:"), directive.end())
@@ -99,29 +87,9 @@ def read_directives(text: str, comment: str) -> Directives:
         except InvalidOptionError as error:
             raise SourceError(Diagnostic("invalid-target", str(error), span)) from None
         options_span = options_span or (span if values else None)
-        if not text[slice(*line)].partition(comment)[0].strip():
-            for_file = for_file.over(launch)
-        elif launch != Launch():
-            for_kernels.append(KernelComment(line, _header_around(text, line, comment), launch))
-    return Directives(options, options_span, ignored, LaunchComments(for_file, tuple(for_kernels)))
-
-
-def _header_around(text: str, line: Span, comment: str) -> Span:
-    """The lines of the function's header that this one is part of, or else just this one."""
-
-    def code(each: str) -> str:
-        return each.partition(comment)[0].strip()
-
-    start = end = line.start
-    for each in reversed(text[:start].rsplit("\n", _HEADER_LINES + 1)[-_HEADER_LINES - 1 : -1]):
-        if not each.strip() or re.search(r"^#|[{};]", code(each)):
-            break
-        start -= len(each) + 1
-    for each in text[end:].split("\n", _HEADER_LINES)[:_HEADER_LINES]:
-        end += len(each) + 1
-        if mark := re.search(r"^#|[{};]", code(each)):
-            return Span(start, end - 1) if mark[0] == "{" else line
-    return line
+        if launch != Launch():
+            launches = launches.with_stated(launch, line, lines, comment)
+    return Directives(options, options_span, ignored, launches)
 
 
 def _in_ir_comments(text: str) -> Iterator[tuple[Span, re.Match[str]]]:

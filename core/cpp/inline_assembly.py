@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.inline_assembly import AssemblyOperand, Dialect, InlineAssembly, placeholder
+from ptxbuild.core.cpp.lexing import ASM_KEYWORDS
 from ptxbuild.core.cpp.tokenizing import Token, closing_index, split, tokenize, word_at
 
 _DIALECT = Dialect("%", "volatile", '"memory"')
-_KEYWORDS = ("asm", "__asm", "__asm__")
 _VOLATILE = ("volatile", "__volatile", "__volatile__")
 _ESCAPES = {"n": "\n", "t": "\t", "r": " ", "\n": ""}
 _PERCENT = re.compile(r"%(?:(?P<number>[0-9]{1,4})|(?P<unique>=)|%)")
@@ -21,7 +21,7 @@ def read_statements(text: str) -> list[InlineAssembly]:
         return []
     tokens = [part for each in tokenize(text) if each.text != "\n" for part in _colons_apart(each)]
     words = [each.text for each in tokens]
-    starts = (index for index, word in enumerate(words) if word in _KEYWORDS)
+    starts = (index for index, word in enumerate(words) if word in ASM_KEYWORDS)
     return list(filter(None, (_statement(tokens, words, start) for start in starts)))
 
 

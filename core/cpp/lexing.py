@@ -27,21 +27,23 @@ _LINE_SPLICE = re.compile(r"\\[ \t\r]*+\n")
 _OBSCURE = (r"\?\?[/=']", "%:", r"\\(?:(?<=[\w/*].)[ \t]*+\n|[ \t]*+/[/*])")
 _MACRO_LINE = re.compile(r"\#[ \t]*+(?P<directive>(?:el)?if|define)\b(?>(?:\\\n|.)*)")
 _LIKE_A_HEADER = re.compile(r'"([\w./+-]++)"|(?<!\w)<([\w./+-]++)>')
-# Numbers and words are matched so that `1'000` and `ERROR"("` start no literal.
+# Numbers and words are matched so that `1'000` and `ERROR"("` start no literal. It is verbose.
+LITERAL_OR_WORD = r"""
+         (?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\((?P<raw>(?s:.*?))(?:\)(?P=fence)"|\Z)
+       | "(?P<string>(?>(?:[^"\\\n]|\\(?s:.))*))"?
+       | '(?>(?:[^'\\\n]|\\(?s:.))*)'?
+       | \d(?>(?:'\w|[\w.])*)
+       | (?P<word>\w++)"""
 _ANY_LEXEME = rf"""(?P<gap>(?>(?:[ \t]|/\*(?>[^\n\\]*?\*/))+)(?P<at_line_end>(?=\n|//))?)
        | (?P<comment>//(?>(?:[^\n\\]|\\[ \t]*+\n?)*)|/\*(?s:.*?)(?:\*/|\Z))
        | (?P<include>{_INCLUDE}){_HEADER_NAME}
        | (?P<computed>{_INCLUDE})
-       | (?:u8|[uUL])?R"(?P<fence>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))(?:\)(?P=fence)"|\Z)
-       | "(?P<string>(?>(?:[^"\\\n]|\\(?s:.))*))"?
-       | '(?>(?:[^'\\\n]|\\(?s:.))*)'?
-       | \d(?>(?:'\w|[\w.])*)
-       | (?P<word>\w++)
+       | {LITERAL_OR_WORD}
        | (?P<mark>[:;])"""
 # Where words do not matter, it is far quicker to match a run of plain code at once.
 _PLAIN = r"""(?>(?:(?!__has_include|\d\w*\.)\w++(?!["'])|\ ++(?=[^\s/])|[^\w\ \t/"'\#])+)"""
 _LEXEME = re.compile(f"{_PLAIN}|{_ANY_LEXEME}", re.VERBOSE)
-_ASM_WORDS = frozenset({"asm", "__asm", "__asm__"})
+ASM_KEYWORDS = frozenset({"asm", "__asm", "__asm__"})
 
 
 def without_comments(text: str) -> str:
@@ -127,10 +129,10 @@ def has_computed_include(text: str) -> bool:
 
 
 def assembly_strings(text: str) -> Iterator[list[Span]]:
-    """For each `asm` statement, the insides of the strings that make up its PTX."""
+    """For each `asm` statement, even one in a macro or half typed, the insides of its strings."""
     strings: list[Span] | None = None
     for lexeme in re.finditer(_ANY_LEXEME, text, re.VERBOSE):
-        if lexeme["word"] in _ASM_WORDS:
+        if lexeme["word"] in ASM_KEYWORDS:
             strings = []
         elif strings is not None and lexeme.lastgroup in ("string", "raw"):
             strings.append(Span(*lexeme.span(lexeme.lastgroup)))

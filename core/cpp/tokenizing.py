@@ -1,19 +1,17 @@
-"""The tokens of C++, for the few constructs that we read."""
+"""The tokens of C++ as it is written, for the few constructs that we read."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ptxbuild.core.cpp.lexing import LITERAL_OR_WORD
+
 OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
 
 _TOKEN = re.compile(
-    r"""//(?>(?:\\\n|.)*) | /\*(?s:.*?)(?:\*/|\Z) | \\\n
+    rf"""//(?>(?:\\\n|.)*) | /\*(?s:.*?)(?:\*/|\Z) | \\\n
       | (?P<token>
-            (?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)
-          | "(?>(?:[^"\\\n]|\\(?s:.))*)"?
-          | '(?>(?:[^'\\\n]|\\(?s:.))*)'?
-          | \d(?>(?:'\w|[\w.])*)
-          | \w++
+            {LITERAL_OR_WORD}
           | <<\ ?< | >>\ ?> | <<=? | >>=? | [-+*/%&|^!=<>]= | && | \|\| | \+\+ | -- | -> | ::
           | \#\# | \.\.\. | \n | \S
         )""",
@@ -32,7 +30,7 @@ def tokenize(text: str) -> list[Token]:
 
 
 def word_at(words: Sequence[str], index: int) -> str:
-    """Empty outside the list, so looking around needs no bounds check."""
+    """The word there, or an empty one outside the list, so looking around needs no bounds check."""
     return words[index] if 0 <= index < len(words) else ""
 
 

@@ -15,10 +15,11 @@ a `part` of the source for an editor. Neither enters a cache.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import IntEnum, auto
+from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, Preview
 from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
@@ -47,11 +48,18 @@ class HeaderUse(IntEnum):
     COMPILED = auto()  # It gives functions of its own, or errors.
 
 
+class Draft(NamedTuple):
+    """A build that is right as it stands."""
+
+    build: Build
+    finish: Callable[[], Build] | None = None  # Gives the compiler's own, if `build` is not that.
+
+
 class Part(Protocol):
     """Some kernels of a source, compiled alone for one target. Methods may raise SourceError."""
 
     def preview(self) -> Preview:
-        """Only these kernels."""
+        """The artifact and the line map of only these kernels."""
 
     def view(self, kind: "ViewKind") -> "View":
         """A view of only these kernels. It may raise ViewError too."""
@@ -74,7 +82,7 @@ class Frontend(ABC):
 
     @abstractmethod
     def read(self, source: Source, previous: "Compilation | None" = None) -> "Compilation":
-        """Raises SourceError if it has no target. Work is taken over from `previous`."""
+        """A compilation that takes over `previous`'s work. Raises SourceError without a target."""
 
     @staticmethod
     def preload() -> None:
@@ -109,6 +117,7 @@ class Frontend(ABC):
 class Compilation(ABC):
     """One version of one source. Threads may share it."""
 
+    SPEEDS_NEXT_VERSION = False  # Whether `watch` should keep it as `previous`, however small.
     _WHY_NO_IR = "this file is generated code already"
 
     def __init__(
@@ -159,9 +168,9 @@ class Compilation(ABC):
         artifacts = {t.arch: self.artifacts[t].text for t in self.targets if t in self.artifacts}
         return Build(in_order(errors), True, artifacts, self.work, self.headers)
 
-    def draft(self) -> Build | None:
-        """A build that is right as it stands, if one can be had much sooner than `build`'s."""
-        return None
+    def draft(self) -> Draft:
+        """The quickest build that is right as it stands, which may be `build`'s."""
+        return Draft(self.build())
 
     def part(self, target: Target, lines: Collection[int]) -> Part | None:
         """Kernels that these lines are part of, if they can be had much sooner than the whole."""
@@ -189,9 +198,9 @@ class Compilation(ABC):
 
     def preview(self, target: Target, lines: Lines) -> Preview:
         """An artifact with its line map. `lines` are the source's. Raises SourceError."""
-        steps = [self.generate, self._prepare_source_map]
-        self._frontend.runner.in_parallel(lambda step: step(target), steps)
-        artifact = self.generate(target)
+        artifact = self._frontend.runner.alongside(
+            partial(self.generate, target), partial(self._prepare_source_map, target)
+        )
         return Preview(artifact, artifact.source_map().lines(lines))
 
     def view(self, target: Target, kind: "ViewKind", names: Sequence[str] = ()) -> "View":

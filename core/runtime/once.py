@@ -2,24 +2,35 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Generic, TypeVar, cast
 
-T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
 
 
-class Once:
-    """Results by their keys. Work that raises is left for the next who asks.
+class Once(Generic[V]):
+    """One result. Work that raises is left for the next who asks.
 
     Before Python 3.12, `cached_property` would make all instances of a class wait for each other.
     """
 
     def __init__(self) -> None:
-        self.finished: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.Lock] = {}
+        self.result: V | None = None  # None until there is one.
+        self._is_done = False
+        self._lock = threading.Lock()
 
-    def get(self, key: Hashable, work: Callable[[], T]) -> T:
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self.finished:
-                self.finished[key] = work()
-        result: T = self.finished[key]
-        return result
+    def get(self, work: Callable[[], V]) -> V:
+        with self._lock:
+            if not self._is_done:
+                self.put(work())
+        return cast(V, self.result)
+
+    def put(self, result: V) -> None:
+        self.result, self._is_done = result, True
+
+
+class OnceEach(dict[K, Once[V]]):
+    """A `Once` for each key. Unlike `defaultdict`, it gives racing threads the same one."""
+
+    def __missing__(self, key: K) -> Once[V]:
+        return self.setdefault(key, Once())

@@ -1,7 +1,7 @@
 """Tells the jobs that a thread runs how urgent they are, and whether anyone still wants them."""
 
 import threading
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from typing import NamedTuple
 
 
@@ -14,9 +14,24 @@ class Ticket(NamedTuple):
 
     is_urgent: bool
     outdated: threading.Event
+    parent: "Ticket | None" = None
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.outdated.is_set() or (self.parent is not None and self.parent.is_outdated)
+
+    def child(self) -> "Ticket":
+        """A ticket that is called off with this one, and can also be called off alone."""
+        return Ticket(self.is_urgent, threading.Event(), self)
+
+    def context(self) -> Context:
+        """A new context, in which this is the current ticket."""
+        context = Context()
+        context.run(current_ticket.set, self)
+        return context
 
     def require_current(self) -> None:
-        if self.outdated.is_set():
+        if self.is_outdated:
             raise OutdatedError
 
 

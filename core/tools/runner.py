@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ptxbuild.core.runtime.cache import Cache
 from ptxbuild.core.tools.llvm.jobs import Job, JobError
@@ -35,6 +35,10 @@ class Runner:
             answer = self.pool.run(make_job())
             self.cache.put(key, answer)
         return answer
+
+    def alongside(self, work: Callable[[], R], other: Callable[[], object]) -> R:
+        """The result of `work`, once `other` has run beside it."""
+        return cast(R, self.in_parallel(lambda step: step(), [work, other])[0])
 
     def in_parallel(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         if len(items) < 2:

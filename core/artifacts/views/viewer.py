@@ -1,6 +1,6 @@
 """Makes the views of an artifact, whichever language it came from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ptxbuild.core.artifacts.artifact import Artifact
@@ -89,14 +89,13 @@ class Viewer:
         """The machine code. Raises SourceError if a tool was stopped."""
         disassembler = self._disassembler(options, runner)
         functions = self._with_callers()
-        listings: Listings = {}
         origins: _Origins = {}
-        steps: list[Callable[[], None]] = [
-            lambda: listings.update(disassembler.listings(functions)),
-            lambda: origins.update(self._origins(functions)),
-        ]
         try:
-            runner.in_parallel(lambda step: step(), steps)
+            # The compiler traces the lines meanwhile.
+            listings = runner.alongside(
+                lambda: disassembler.listings(functions),
+                lambda: origins.update(self._origins(functions)),
+            )
         except CubinError as error:
             raise ViewError(f"ptxas refuses the code, and `check` tells where: {error}") from None
         except DisassemblyError as error:

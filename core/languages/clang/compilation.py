@@ -16,8 +16,8 @@ from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
 from ptxbuild.core.languages.clang.lowering import Lowering
 from ptxbuild.core.languages.clang.targets import resolve_targets
 from ptxbuild.core.languages.compilation import Compilation
-from ptxbuild.core.languages.cuda.instantiations import CudaFunction, shown_functions
-from ptxbuild.core.languages.cuda.reach import include_folders, source_reach
+from ptxbuild.core.languages.cpp.instantiations import PlacedFunction, shown_functions
+from ptxbuild.core.languages.cpp.reach import include_folders, source_reach
 from ptxbuild.core.rules.catalog import severity_of
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.clang.clang import Job
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 class ClangCompilation(Compilation):
     """A compilation of IR for each target, with all results led back to the source's lines."""
 
+    SPEEDS_NEXT_VERSION = True
+
     def __init__(
         self, source: Source, frontend: "ClangFrontend", previous: Compilation | None
     ) -> None:
@@ -40,7 +42,7 @@ class ClangCompilation(Compilation):
         directives = read_directives(source.text, "//")
         targets = resolve_targets(frontend.dialect, directives, source.settings)
         super().__init__(source, frontend, directives, targets)
-        self._functions: list[CudaFunction] | None = None
+        self._functions: list[PlacedFunction] | None = None
         self._texts = source.open_texts if source.open_files else {}
         self._lowerings: dict[Target, Lowering] = {t: self._lowering(t, frontend) for t in targets}
         for target, earlier in previous._lowerings.items() if type(previous) is type(self) else ():
@@ -141,7 +143,7 @@ class ClangCompilation(Compilation):
     def _prepare_source_map(self, target: Target) -> object:
         return self._lowerings[target].translation(has_lines=True)
 
-    def _placed_functions(self) -> list[CudaFunction]:
+    def _placed_functions(self) -> list[PlacedFunction]:
         from ptxbuild.core.languages.clang.source_map import placed_functions
 
         if self._functions is None:

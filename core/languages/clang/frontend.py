@@ -11,7 +11,7 @@ from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.languages.clang.compilation import ClangCompilation
 from ptxbuild.core.languages.clang.translations import Translator
 from ptxbuild.core.languages.compilation import Compilation, Frontend
-from ptxbuild.core.languages.cuda.reach import source_reach
+from ptxbuild.core.languages.cpp.reach import source_reach
 from ptxbuild.core.languages.ir.frontend import IrFrontend
 from ptxbuild.core.targets.target import Vendor
 from ptxbuild.core.tools.clang.clang import inspect_clang

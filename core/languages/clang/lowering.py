@@ -10,7 +10,7 @@ from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.languages.clang.placing import placed_message
 from ptxbuild.core.languages.clang.translations import Translation, Translator
-from ptxbuild.core.languages.cuda.shown_files import ShownFiles
+from ptxbuild.core.languages.cpp.shown_files import ShownFiles
 from ptxbuild.core.languages.ir.frontend import IrFrontend
 from ptxbuild.core.runtime.programs import ProgramStoppedError
 from ptxbuild.core.tools.clang.clang import Job

@@ -15,7 +15,7 @@ from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import NAME, unquote
 from ptxbuild.core.languages.clang.placing import is_users
-from ptxbuild.core.languages.cuda.shown_files import ShownFiles
+from ptxbuild.core.languages.cpp.shown_files import ShownFiles
 from ptxbuild.core.ptx.locations import Origin, SourceLine
 
 _NODE = re.compile(r"(?m)^(!\d+) = (?:distinct )?!DI\w+\((.*)\)$")

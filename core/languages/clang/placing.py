@@ -6,8 +6,8 @@ import re
 from ptxbuild.core.base.diagnostics import Diagnostic, Place, Related, Severity
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import decode_verbatim, encode
-from ptxbuild.core.languages.cuda.files import span_of_line
-from ptxbuild.core.languages.cuda.shown_files import ShownFiles
+from ptxbuild.core.languages.cpp.files import span_of_line
+from ptxbuild.core.languages.cpp.shown_files import ShownFiles
 from ptxbuild.core.tools.clang.messages import Message, Remark
 from ptxbuild.core.tools.nvcc.paths import is_in_project
 

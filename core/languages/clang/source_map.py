@@ -8,8 +8,8 @@ from ptxbuild.core.base.diagnostics import WHOLE_FILE, Place, Spot
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.languages.clang.origins import Origins
-from ptxbuild.core.languages.cuda.files import span_of_line
-from ptxbuild.core.languages.cuda.instantiations import CudaFunction
+from ptxbuild.core.languages.cpp.files import span_of_line
+from ptxbuild.core.languages.cpp.instantiations import PlacedFunction
 
 
 class ClangSourceMap:
@@ -26,7 +26,7 @@ class ClangSourceMap:
             yield self._origins.place(in_ir, name)
 
 
-def placed_functions(in_ir: Iterable[FunctionCode], origins: Origins) -> list[CudaFunction]:
+def placed_functions(in_ir: Iterable[FunctionCode], origins: Origins) -> list[PlacedFunction]:
     """The functions that the shown file defines, or that have code from its lines."""
     by_symbol = {each.symbol: _placed(each, origins) for each in in_ir}
     for symbol, kernel in list(by_symbol.items()):
@@ -35,7 +35,7 @@ def placed_functions(in_ir: Iterable[FunctionCode], origins: Origins) -> list[Cu
     return [each for each in by_symbol.values() if each.line is not None or each.by_line_start]
 
 
-def _placed(function: FunctionCode, origins: Origins) -> CudaFunction:
+def _placed(function: FunctionCode, origins: Origins) -> PlacedFunction:
     source, ir = origins.files.lines, origins.ir_lines
     by_line_start: dict[int, list[str]] = {}
     for offset, code in function.within(Span(0, len(ir.text))):
@@ -43,10 +43,10 @@ def _placed(function: FunctionCode, origins: Origins) -> CudaFunction:
             by_line_start.setdefault(source.starts[own], []).extend(code)
     line = origins.shown_line(ir.position(function.name_span.start)[0])
     span = WHOLE_FILE if line is None else span_of_line(source, line + 1, function.symbol)
-    return CudaFunction(function.symbol, span, function.instruction_count, by_line_start, line)
+    return PlacedFunction(function.symbol, span, function.instruction_count, by_line_start, line)
 
 
-def _with_body(kernel: CudaFunction, body: CudaFunction) -> CudaFunction:
+def _with_body(kernel: PlacedFunction, body: PlacedFunction) -> PlacedFunction:
     """An OpenCL kernel as its author sees it. For NVIDIA it only calls its body."""
     if not any(body.symbol in line for code in kernel.by_line_start.values() for line in code):
         return kernel

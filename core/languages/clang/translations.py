@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ptxbuild.core.base.keys import Keys
-from ptxbuild.core.languages.cuda.headers import HeaderFiles, Search, trace_search, unpack_search
+from ptxbuild.core.languages.cpp.headers import HeaderFiles, Search, trace_search, unpack_search
 from ptxbuild.core.tools.clang.clang import Clang, Job, can_map
 from ptxbuild.core.tools.clang.messages import Message
 from ptxbuild.core.tools.nvcc.nvcc import Preprocessed

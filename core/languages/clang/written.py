@@ -7,11 +7,11 @@ from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import bare
-from ptxbuild.core.languages.cuda.written import WrittenCuda
+from ptxbuild.core.languages.cpp.written import WrittenCpp
 from ptxbuild.core.targets.launch import Launch
 
 
-class WrittenForClang(WrittenCuda):
+class WrittenForClang(WrittenCpp):
     """As for CUDA, whose launches HIP shares. In OpenCL an attribute gives a kernel's block."""
 
     def __init__(

@@ -13,16 +13,16 @@ from ptxbuild.core.base.edits import Span
 from ptxbuild.core.config.directives import Directives, chosen_archs, read_directives
 from ptxbuild.core.config.inputs import Source, TextFile
 from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
-from ptxbuild.core.languages.compilation import Compilation, Frontend, Part
-from ptxbuild.core.languages.cuda.headers import Search
-from ptxbuild.core.languages.cuda.kept import Kept, Listed
-from ptxbuild.core.languages.cuda.reach import include_folders, source_reach
+from ptxbuild.core.languages.compilation import Compilation, Draft, Frontend, Part
+from ptxbuild.core.languages.cpp.headers import Search
+from ptxbuild.core.languages.cpp.reach import include_folders, source_reach
+from ptxbuild.core.languages.cpp.shown_files import ShownFiles
+from ptxbuild.core.languages.cuda.edits.kept import Kept
 from ptxbuild.core.languages.cuda.runs import Runs, with_line_info
-from ptxbuild.core.languages.cuda.shown_files import ShownFiles
-from ptxbuild.core.languages.cuda.source_maps import SourceMaps
+from ptxbuild.core.languages.cuda.tracing import SourceMaps
 from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.rules.catalog import severity_of
-from ptxbuild.core.runtime.once import Once
+from ptxbuild.core.runtime.once import OnceEach
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.nvcc.nvcc import Job
@@ -32,13 +32,14 @@ from ptxbuild.core.tools.ptxas import Ptxas, PtxCode
 
 if TYPE_CHECKING:
     from ptxbuild.core.artifacts.written import Written
-    from ptxbuild.core.languages.cuda.focus import Focus
+    from ptxbuild.core.languages.cuda.edits.focus import Focus
     from ptxbuild.core.languages.cuda.source_map import CudaSourceMap
 
 
 class CudaCompilation(Compilation):
     """A CUDA source. Nothing about C++ is quick to know, so all diagnostics come from nvcc."""
 
+    SPEEDS_NEXT_VERSION = True
     _WHY_NO_IR = "nvcc goes from C++ to PTX in one program, with no option to print its IR"
 
     def __init__(self, source: Source, frontend: Frontend, runs: Runs) -> None:
@@ -47,17 +48,20 @@ class CudaCompilation(Compilation):
         archs = chosen_archs(Vendor.NVIDIA, source.settings, directives) or [nvptx.DEFAULT_ARCH]
         targets = [Target(nvptx.DEFAULT_TRIPLE, arch) for arch in archs]
         super().__init__(source, frontend, directives, targets)
-        self._unit = self._translation_unit()
+        self._main_file = self._find_main_file()
         self._texts = source.open_texts if source.open_files or source.as_header else {}
         self._files = ShownFiles(source.path, source.text, runs.translator.roots, self._texts)
         self._runs = runs
         self._kept = Kept(self._files.lines)
         self._source_maps = SourceMaps(runs, self._files, self._kept)
-        self._parts = Once()
+        self._parts: OnceEach[tuple[Target, Focus], Part | None] = OnceEach()
 
     def follow(self, previous: "CudaCompilation") -> None:
         """Takes over what was worked out for an earlier version."""
-        if (previous.source.path, previous._unit.path) == (self.source.path, self._unit.path):
+        if (previous.source.path, previous._main_file.path) == (
+            self.source.path,
+            self._main_file.path,
+        ):
             self._kept.follow(previous._kept)
             self._runs.follow(previous._runs, previous._job(previous.targets[0]))
 
@@ -65,19 +69,18 @@ class CudaCompilation(Compilation):
         """The build, if this machine's cache has all of it."""
         return self.build() if all(map(self._runs.recall, map(self._job, self.targets))) else None
 
-    def draft(self) -> Build | None:
-        from ptxbuild.core.languages.cuda.drafts import draft_of
+    def draft(self) -> Draft:
+        from ptxbuild.core.languages.cuda.edits.drafts import spliced_runs
 
         jobs = list(map(self._job, self.targets))
         with self._runs.anticipating(jobs[0]):
-            if (found := draft_of(self._runs, jobs)) is None:
-                self.build()  # While it can use the head start.
-                return None
+            if (found := spliced_runs(self._runs, jobs)) is None:
+                return Draft(self.build())  # While it can use the head start.
         work = Work(found.kernels) if found.kernels else Work(compiler="nvcc")
-        return self._with(found.runs, self.targets).build()._replace(work=work)
+        return Draft(self._with(found.runs, self.targets).build()._replace(work=work), self.build)
 
     def part(self, target: Target, lines: Collection[int]) -> Part | None:
-        from ptxbuild.core.languages.cuda.focus import focus_on
+        from ptxbuild.core.languages.cuda.edits.focus import focus_on
 
         if not lines:
             return None
@@ -85,7 +88,7 @@ class CudaCompilation(Compilation):
         with suppress(SourceError), self._runs.anticipating(job, may_go_bare=True):
             if not self._source_maps.is_at_hand(self._job(target)):
                 focus = focus_on(lines, self._runs.expansion(job).unit, self._files)
-                return self._parts.get((target, focus), partial(self._part, target, focus))
+                return self._parts[target, focus].get(partial(self._part, target, focus))
         return None
 
     @property
@@ -97,25 +100,25 @@ class CudaCompilation(Compilation):
         shown = [each for each in check.diagnostics if not self._files.is_ignored_in_place(each)]
         check = check._replace(diagnostics=self._relevant(shown, target))
         if target == self.targets[0]:
-            self._kept.note(self._files.lines, check, has_code=target in self.artifacts)
+            self._kept.keep_check(self._files.lines, check, has_code=target in self.artifacts)
         return check
 
     def functions(self, span: Span) -> Mapping[str, FunctionCode]:
         functions = self._first_source_map().functions
-        self._kept.listed = Listed(self._files.lines, functions)
+        self._kept.keep_functions(self._files.lines, functions)
         return {each.symbol: each for each in functions if each.line is not None}
 
     def shown_functions(
         self, functions: Mapping[str, FunctionCode], chosen: Sequence[str]
     ) -> Sequence[FunctionCode]:
-        from ptxbuild.core.languages.cuda.instantiations import shown_functions
+        from ptxbuild.core.languages.cpp.instantiations import shown_functions
 
         return shown_functions(self._first_source_map().functions, chosen)
 
     def written(self) -> "Written":
-        from ptxbuild.core.languages.cuda.written import WrittenCuda
+        from ptxbuild.core.languages.cpp.written import WrittenCpp
 
-        return WrittenCuda(self.source, self.directives, self.headers.own)
+        return WrittenCpp(self.source, self.directives, self.headers.own)
 
     def include_line(self, path: str) -> Span | None:
         return self._include_lines.get(os.path.realpath(path))
@@ -135,13 +138,13 @@ class CudaCompilation(Compilation):
         include = self.source.settings.cuda.folders
         read, own, names = _headers(tuple(each.search for each in finished), include, roots)
         # A preprocessor that fails lists no headers, but its errors name some.
-        folders = [os.path.dirname(self._unit_path), *include]
+        folders = [os.path.dirname(self._main_path), *include]
         messages = (m for each in finished if not each.search.read for m in each.messages)
         named = (roots.absolute(path) for each in messages for path in each.files_at_fault(folders))
         options_files = self._runs.translator.nvcc.options_files
         return Headers(read + options_files, (*own, *options_files, *named), names)
 
-    def _translation_unit(self) -> TextFile:
+    def _find_main_file(self) -> TextFile:
         """What nvcc is given."""
         return TextFile(self.source.path, self.source.text)
 
@@ -154,12 +157,12 @@ class CudaCompilation(Compilation):
         return diagnostics
 
     @cached_property
-    def _unit_path(self) -> str:
-        return os.path.relpath(self._unit.path, self.source.settings.root)
+    def _main_path(self) -> str:
+        return os.path.relpath(self._main_file.path, self.source.settings.root)
 
     @cached_property
     def _reach(self) -> Reach:
-        (path, text), settings = self._unit, self.source.settings
+        (path, text), settings = self._main_file, self.source.settings
         return source_reach(IncludeGraph(self._texts), path, settings, text)
 
     @cached_property
@@ -171,9 +174,9 @@ class CudaCompilation(Compilation):
     def _overlay(self) -> Overlay:
         if not self._texts:
             return Overlay()
-        unit = os.path.realpath(self._unit.path)
-        texts = tuple(e for e in self._texts.items() if e[0] != unit and not is_saved(*e))
-        return Overlay(texts, (self._unit.path, *self._reach.found)) if texts else Overlay()
+        main = os.path.realpath(self._main_file.path)
+        texts = tuple(e for e in self._texts.items() if e[0] != main and not is_saved(*e))
+        return Overlay(texts, (self._main_file.path, *self._reach.found)) if texts else Overlay()
 
     def _generate(self, target: Target) -> Artifact:
         job, run = self._job(target), self._runs.result
@@ -214,8 +217,8 @@ class CudaCompilation(Compilation):
         return self._source_maps.of(self._job(target))
 
     def _part(self, target: Target, focus: "Focus") -> Part | None:
-        from ptxbuild.core.languages.cuda.focus import part_runs
-        from ptxbuild.core.languages.cuda.part import CudaPart
+        from ptxbuild.core.languages.cuda.edits.focus import part_runs
+        from ptxbuild.core.languages.cuda.edits.part import CudaPart
 
         if (runs := part_runs(self._runs, self._job(target), focus.kernels)) is None:
             return None
@@ -231,7 +234,7 @@ class CudaCompilation(Compilation):
 
     def _job(self, target: Target) -> Job:
         settings = self.source.settings.cuda
-        return Job(self._unit_path, self._unit.text, target.arch, settings, self._overlay)
+        return Job(self._main_path, self._main_file.text, target.arch, settings, self._overlay)
 
 
 @lru_cache(maxsize=64)

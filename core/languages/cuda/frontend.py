@@ -6,8 +6,8 @@ from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.cpp.includes import IncludeGraph
 from ptxbuild.core.languages.compilation import Compilation, Frontend
+from ptxbuild.core.languages.cpp.reach import source_reach
 from ptxbuild.core.languages.cuda.compilation import CudaCompilation
-from ptxbuild.core.languages.cuda.reach import source_reach
 from ptxbuild.core.languages.cuda.runs import Runs
 from ptxbuild.core.languages.cuda.translations import Translator
 from ptxbuild.core.tools.nvcc.nvcc import NvccUnavailableError, inspect_nvcc

@@ -23,11 +23,14 @@ class HeaderCompilation(CudaCompilation):
 
     def follow(self, previous: CudaCompilation) -> None:
         super().follow(previous)
-        if isinstance(previous, HeaderCompilation) and previous._unit.path == self._unit.path:
+        if (
+            isinstance(previous, HeaderCompilation)
+            and previous._main_file.path == self._main_file.path
+        ):
             self._use = previous._use
 
     def header_use(self) -> HeaderUse:
-        """As it was, if the edited lines are part of a kernel. The whole would take long."""
+        """What the includer makes of it. An edit in a kernel is taken to leave that as it was."""
         if self._use < HeaderUse.INLINED or not self.part(self.targets[0], self.edited_lines):
             self._use = self._use_by_whole()
         return self._use
@@ -54,7 +57,7 @@ class HeaderCompilation(CudaCompilation):
         own = list(filter(self._concerns_header, diagnostics))
         errors = [each for each in diagnostics if each.severity is Severity.ERROR]
         if errors and target not in self.artifacts and not set(errors) & set(own):
-            name = os.path.basename(self._unit.path)
+            name = os.path.basename(self._main_file.path)
             message = f"{errors[0].message}; so this header is not fully checked through {name}"
             own.append(
                 errors[0]._replace(rule=NOT_CHECKED, message=message, severity=Severity.HINT)
@@ -66,7 +69,7 @@ class HeaderCompilation(CudaCompilation):
             return not _UNUSED_FUNCTION.match(diagnostic.message)
         return not diagnostic.path or self.include_line(diagnostic.path) is not None
 
-    def _translation_unit(self) -> TextFile:
+    def _find_main_file(self) -> TextFile:
         """The includer, or else a wrapper, since a compiler treats its main file differently."""
         path = self.source.path
         return self.source.includer or TextFile(

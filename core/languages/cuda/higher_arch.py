@@ -12,7 +12,7 @@ from ptxbuild.core.artifacts.retargeting import all_blame_the_target
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.cpp.conditions import conditions_at
-from ptxbuild.core.languages.cuda.files import SourceFiles
+from ptxbuild.core.languages.cpp.files import SourceFiles
 from ptxbuild.core.languages.cuda.translations import Translation
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.nvptx import MILESTONES, rank

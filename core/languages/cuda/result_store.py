@@ -10,7 +10,7 @@ from ptxbuild.core.tools.nvcc.messages import Message
 from ptxbuild.core.tools.nvcc.nvcc import Job
 
 if TYPE_CHECKING:
-    from ptxbuild.core.cpp.summaries import Summary
+    from ptxbuild.core.cpp.preprocessed.summaries import Summary
 
 Get = Callable[[str], Sequence[str] | None]  # Reads a cache's entry.
 
@@ -78,7 +78,7 @@ class ResultStore:
 
     def summaries(self, name: str) -> "list[Summary]":
         """Those of the text behind a result. Empty if another machine compiled that."""
-        from ptxbuild.core.cpp.summaries import Summary
+        from ptxbuild.core.cpp.preprocessed.summaries import Summary
 
         return list(map(Summary.from_json, self._cache.get(Keys.NVCC.of(name, "summaries")) or ()))
 

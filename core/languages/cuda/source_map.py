@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from copy import copy
 from functools import cached_property
+from typing import NamedTuple
 
 from ptxbuild.core.artifacts.formats import PTX, is_instruction
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Place, Spot
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.cpp.lexing import assembly_strings
-from ptxbuild.core.cpp.summaries import Line
-from ptxbuild.core.languages.cuda.divisions import REACH, is_wide_division, line_of_division
-from ptxbuild.core.languages.cuda.files import span_of_line
-from ptxbuild.core.languages.cuda.instantiations import CudaFunction
-from ptxbuild.core.languages.cuda.shown_files import ShownFiles
+from ptxbuild.core.cpp.preprocessed.summaries import Line
+from ptxbuild.core.languages.cpp.files import span_of_line
+from ptxbuild.core.languages.cpp.instantiations import PlacedFunction
+from ptxbuild.core.languages.cpp.shown_files import ShownFiles
+from ptxbuild.core.languages.cuda.wide_divisions import REACH, is_wide_division, line_of_division
 from ptxbuild.core.ptx.locations import Origin, SourceLine, located, named_files
 from ptxbuild.core.ptx.numbering import ASSEMBLY_BEGIN, ASSEMBLY_END
 from ptxbuild.core.tools.nvcc.paths import is_in_project
@@ -24,38 +24,46 @@ _LINE = re.compile(r"\S.*")
 _REACH_LINES = 8  # `asm volatile(` and the operands often have lines to themselves.
 
 
+class _Layout(NamedTuple):
+    """PTX by lines. A few origins serve many, so each has the number of one. 0 is for none."""
+
+    lines: list[str]
+    numbers: list[int]
+    function_numbers: dict[str, int]
+    bodies: dict[str, range]
+
+
 class CudaSourceMap:
-    def __init__(self, ptx: str, ptx_with_lines: str, files: ShownFiles) -> None:
-        self._files = files
-        self._ptx = ptx.split("\n")
-        # A few origins serve many lines, so each line has the number of one. 0 is for none.
-        self._numbers = [0] * len(self._ptx)
-        self._function_numbers: dict[str, int] = {}
-        self._bodies: dict[str, range] = {}
+    """The source lines behind each line of PTX."""
+
+    def __init__(self, layout: _Layout, origins: Sequence[Origin], files: ShownFiles) -> None:
+        self._layout, self._origins, self._files = layout, origins, files
+        self._ptx, self._numbers, self._function_numbers, self._bodies = layout
+
+    @classmethod
+    def traced(cls, ptx: str, ptx_with_lines: str, files: ShownFiles) -> "CudaSourceMap":
+        layout = _Layout(ptx.split("\n"), [0] * (ptx.count("\n") + 1), {}, {})
         numbered: dict[Origin | None, int] = {None: 0}
         paths = named_files(ptx_with_lines)
         copies = {name: list(located(lines, paths)) for name, _, lines in _bodies(ptx_with_lines)}
         for name, first, lines in _bodies(ptx):
             traced = copies.get(name, [])
-            self._bodies[name] = range(first, first + len(lines))
+            layout.bodies[name] = range(first, first + len(lines))
             origin = next((origin for _, origin in traced if origin), ())
-            self._function_numbers[name] = numbered.setdefault(origin, len(numbered))
+            layout.function_numbers[name] = numbered.setdefault(origin, len(numbered))
             code = [each for each in traced if PTX.is_code(each[0])]
-            for line, match in PTX.align(lines, [text for text, _ in code]).items():
-                if match is not None:
-                    self._numbers[first + line] = numbered.setdefault(code[match][1], len(numbered))
-        self._origins = [origin or () for origin in numbered]
+            for line, at in PTX.align(lines, [text for text, _ in code]).items():
+                if at is not None:
+                    layout.numbers[first + line] = numbered.setdefault(code[at][1], len(numbered))
+        return cls(layout, [origin or () for origin in numbered], files)
 
     def moved(self, files: ShownFiles, moves: Mapping[Line, Line | None]) -> "CudaSourceMap":
         """The map for a text with the same code on other lines."""
-        moved = copy(self)
-        vars(moved).pop("functions", None)
-        moved._files = files
-        moved._origins = [
+        origins = [
             tuple(SourceLine(*place) for line in origin if (place := moves.get(line, line)))
             for origin in self._origins
         ]
-        return moved
+        return CudaSourceMap(self._layout, origins, files)
 
     def lines(self, source: Lines, only: Collection[int] | None = None) -> list[int | None]:
         own = list(map(self._own_line, self._origins))
@@ -78,12 +86,12 @@ class CudaSourceMap:
             yield Place(span or span_of_line(lines, number), path)
 
     @cached_property
-    def functions(self) -> list[CudaFunction]:
+    def functions(self) -> list[PlacedFunction]:
         """The functions that the shown file defines, or that have code from its lines."""
         functions = map(self._function, self._bodies)
         return [each for each in functions if each.line is not None or each.by_line_start]
 
-    def _function(self, name: str) -> CudaFunction:
+    def _function(self, name: str) -> PlacedFunction:
         source, ptx = self._files.lines, self._ptx
         traced = (number for number in self._bodies[name] if self._numbers[number])
         code = [number for number in traced if is_instruction(ptx[number].lstrip(" \t{"))]
@@ -94,7 +102,7 @@ class CudaSourceMap:
         line = self._own_line(self._origins[self._function_numbers[name]])
         span = WHOLE_FILE if line is None else span_of_line(source, line + 1, name)
         count = PTX.instruction_count("\n".join(ptx[n] for n in self._bodies[name]))
-        return CudaFunction(name, span, count, by_line_start, line)
+        return PlacedFunction(name, span, count, by_line_start, line)
 
     def _own_line(self, origin: Origin) -> int | None:
         return next(self._shown_lines(origin), None)

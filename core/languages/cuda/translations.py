@@ -8,8 +8,7 @@
 4. nvcc compiles the text.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,18 +16,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.cpp.includes import mentions_in
 from ptxbuild.core.cpp.lexing import without_comments
+from ptxbuild.core.languages.cpp.headers import HeaderFiles, Search, unpack_search
 from ptxbuild.core.languages.cuda.expansion import Expansion
-from ptxbuild.core.languages.cuda.headers import HeaderFiles, Search, unpack_search
 from ptxbuild.core.languages.cuda.result_store import Get, Result, ResultStore, packed, unpacked
 from ptxbuild.core.tools.nvcc.messages import Message
-from ptxbuild.core.tools.nvcc.nvcc import Compiled, Job, Nvcc
+from ptxbuild.core.tools.nvcc.nvcc import Job, Nvcc
 from ptxbuild.core.tools.nvcc.paths import Roots
 from ptxbuild.core.tools.ptxas import Complaint
 from ptxbuild.core.tools.runner import Runner
 
 if TYPE_CHECKING:
-    from ptxbuild.core.languages.cuda.head_start import HeadStart
-    from ptxbuild.core.languages.cuda.revisions import Revision
+    from ptxbuild.core.languages.cuda.edits.since_baseline import EditedText
 
 _REMEMBERED_SEARCHES = 8
 
@@ -57,7 +55,6 @@ class Translator:
         self._runner = runner
         self._cache = runner.cache
         self._files = HeaderFiles(self.roots)
-        self._head_starts: dict[Job, HeadStart] = {}
 
     def expansion(self, job: Job) -> Expansion:
         return Expansion(job, self.nvcc, self.roots, self._runner.pool)
@@ -70,51 +67,26 @@ class Translator:
         """The result, if that takes compiling no kernel."""
         return self.recall(job) or self._download(job) or self._by_text(job, expansion)
 
-    def translate(self, job: Job, expansion: Expansion | None = None) -> Translation:
-        expansion = expansion or self.expansion(job)
-        return self.find(job, expansion) or self.compile_whole(job, expansion)
-
     def compile_whole(self, job: Job, expansion: Expansion) -> Translation:
         search, _ = expansion.trace()  # First, so that a later change casts no doubt on it.
-        ptx, messages, complaints = self.compile(job, expansion.text, lambda: expansion.summaries)
+        ptx, messages, complaints = self._runner.alongside(
+            partial(expansion.compile, job, expansion.text), lambda: expansion.summaries
+        )
         if ptx is None or complaints:
-            return Translation(ptx, [*expansion.read.messages, *messages], search, True, complaints)
+            messages = [*expansion.preprocessed.messages, *messages]
+            return Translation(ptx, messages, search, True, complaints)
         name, result = self.results.name_of(job, expansion.text), Result(ptx, messages)
         self.results.store(name, result)
         return self._settle(job, expansion, name, result)._replace(is_fresh=True)
 
-    def compile(self, job: Job, text: bytes, meanwhile: Callable[[], object] = tuple) -> Compiled:
-        """nvcc's result for any preprocessed text, past the cache. `meanwhile` fills the wait."""
-        compiled: list[Compiled] = []
-        head_start = self._head_starts.pop(job, None)
-
-        def run() -> None:
-            early = head_start and head_start.result_for(text)
-            compiled.append(early or self.nvcc.compile(job, text, self._runner.pool))
-
-        self._side_by_side(run, meanwhile)
-        return compiled[0]
-
-    @contextmanager
-    def anticipating(self, job: Job, guess: bytes | None) -> Iterator[None]:
-        """Starts compiling a guess at the job's text, for a `compile` within the block."""
-        if guess and (pool := self._runner.pool).size > 1:
-            from ptxbuild.core.languages.cuda.head_start import HeadStart  # Not for a build.
-
-            self._head_starts[job] = HeadStart(guess, partial(self.nvcc.compile, job, pool=pool))
-        try:
-            yield
-        finally:
-            if unused := self._head_starts.pop(job, None):
-                unused.cancel()
-
-    def revision(self, job: Job, expansion: Expansion) -> "Revision | None":
+    def edited_text(self, job: Job, expansion: Expansion) -> "EditedText | None":
         """The text as an edit of the source's baseline, if it has one."""
         if (baseline := self.results.baseline(job)) is None:
             return None
-        from ptxbuild.core.languages.cuda.revisions import Revision  # Not for a cold or warm build.
+        # Not for a cold or warm build.
+        from ptxbuild.core.languages.cuda.edits.since_baseline import EditedText
 
-        return Revision(baseline, expansion, self.results, partial(self.compile, job))
+        return EditedText(job, baseline, expansion, self.results, self._runner)
 
     def _by_shortcut(self, job: Job, get: Get, get_searches: Get) -> Translation | None:
         if job.overlay.texts:
@@ -136,30 +108,28 @@ class Translator:
 
     def _by_text(self, job: Job, expansion: Expansion) -> Translation | None:
         if headers := self.results.baseline_headers(job):
-            self._side_by_side(lambda: expansion.read, partial(self._prepare_for_edit, headers))
-        if expansion.read.text is None:
-            return Translation(None, expansion.read.messages, is_fresh=True)
+            prepare = partial(self._prepare_for_edit, headers)
+            self._runner.alongside(lambda: expansion.preprocessed, prepare)
+        if expansion.preprocessed.text is None:
+            return Translation(None, expansion.preprocessed.messages, is_fresh=True)
         name = self.results.name_of(job, expansion.text)
         if result := self.results.get(name, self._cache.fetch):
             self.results.share(name, result)  # For the shortcut.
-        elif (revision := self.revision(job, expansion)) and (result := revision.same_code()):
+        elif (edited := self.edited_text(job, expansion)) and (result := edited.same_code()):
             self.results.store(name, result)
         return result and self._settle(job, expansion, name, result)
 
-    def _side_by_side(self, *steps: Callable[[], object]) -> None:
-        self._runner.in_parallel(lambda step: step(), steps)
-
     def _prepare_for_edit(self, headers: Sequence[str]) -> None:
         """Loads what will be wanted once the preprocessor is done, to fill the wait for that."""
-        import_module("ptxbuild.core.languages.cuda.revisions")
+        import_module("ptxbuild.core.languages.cuda.edits.since_baseline")
         for header in headers:
             mentions_in(self.roots.absolute(header))
 
     def _settle(self, job: Job, expansion: Expansion, name: str, result: Result) -> Translation:
         """Makes a stored result the one that the next build finds, and measures edits against."""
-        self.results.describe(name, expansion.summaries, expansion.read.headers)
+        self.results.describe(name, expansion.summaries, expansion.preprocessed.headers)
         self.results.make_baseline(job, name)
-        (search, fingerprint), warnings = expansion.trace(), expansion.read.messages
+        (search, fingerprint), warnings = expansion.trace(), expansion.preprocessed.messages
         if fingerprint:
             key, shared = self._source_key(job), self._cache.shared
             self._cache.store(Keys.NVCC.of(key, fingerprint), packed(name, warnings))

@@ -79,7 +79,7 @@ class _Worker:
         if (now := time.monotonic()) > self._deadline:
             self._timed_out = True
             self.kill()
-        elif cancellation and cancellation[0].outdated.is_set() and now > cancellation[1]:
+        elif cancellation and cancellation[0].is_outdated and now > cancellation[1]:
             self.kill()
 
     def dispose(self) -> None:

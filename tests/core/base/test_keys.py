@@ -41,7 +41,7 @@ def test_keys_cover_all_that_their_makers_import(kind):
     [
         ("rules/ir/generic_global.py", {"IR_FILES", "CHECKS"}),
         ("reference/data/libdevice/signatures.tsv", {"LLVM", "IR_FILES", "CHECKS"}),
-        ("languages/cuda/headers.py", {"NVCC", "CLANG", "CHECKS"}),
+        ("languages/cpp/headers.py", {"NVCC", "CLANG", "CHECKS"}),
         ("artifacts/omissions.py", {"ARTIFACTS", "CHECKS"}),
         ("rules/artifact/over_budget.py", {"CHECKS"}),
         ("flow/machine.py", {"STUDIES", "CHECKS"}),

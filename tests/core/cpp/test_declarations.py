@@ -1,10 +1,10 @@
 import pytest
 
-from ptxbuild.core.cpp.declarations import Kind, Unit
-from ptxbuild.core.cpp.guessing import guessed
-from ptxbuild.core.cpp.slicing import slice_of
-from ptxbuild.core.cpp.statics import has_shared_static
-from ptxbuild.core.cpp.tokens import without_layout
+from ptxbuild.core.cpp.preprocessed.declarations import Kind, Unit
+from ptxbuild.core.cpp.preprocessed.guessing import guessed
+from ptxbuild.core.cpp.preprocessed.slicing import slice_of
+from ptxbuild.core.cpp.preprocessed.statics import has_shared_static
+from ptxbuild.core.cpp.preprocessed.tokens import without_layout
 
 DEVICE, GLOBAL = "__attribute__((device))", "__attribute__((global))"
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from ptxbuild.core.cpp.launches import launch_sites
-from ptxbuild.core.cpp.launches_macros import Unit
-from ptxbuild.core.cpp.launches_matching import launches_by_kernel
+from ptxbuild.core.cpp.launches.macros import SourceTexts
+from ptxbuild.core.cpp.launches.matching import launches_by_kernel
+from ptxbuild.core.cpp.launches.sites import launch_sites
 from ptxbuild.core.targets.launch import Launch
 from support.examining import launches_of
 
@@ -64,7 +64,7 @@ DOUBTFUL = [
 def sites(text):
     header = "#ifndef _SIZES_H\n#define _SIZES_H\n#define FROM_HEADER 5\n#endif"
     files = {"/p/a.cu": text, "/p/inc/sizes.h": header}
-    return launch_sites(Unit("/p/a.cu", files, "#define GIVEN 96\n", ["#define THEIRS 64"]))
+    return launch_sites(SourceTexts("/p/a.cu", files, "#define GIVEN 96\n", ["#define THEIRS 64"]))
 
 
 @pytest.mark.parametrize(("text", "block", "shared"), KNOWN)

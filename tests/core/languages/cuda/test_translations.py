@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from ptxbuild.core.config.cuda_settings import CudaSettings
+from ptxbuild.core.languages.cuda.runs import Runs
 from ptxbuild.core.languages.cuda.translations import Translator
 from ptxbuild.core.tools.nvcc import nvcc as running
 from ptxbuild.core.tools.nvcc.nvcc import Job, inspect_nvcc
@@ -49,7 +50,7 @@ class Tree:
     def value(self, text=SOURCE, **settings):
         self.let_the_clock_tick()
         job = Job("k.cu", text, "sm_75", CudaSettings.parse({"include": ["link"], **settings}))
-        ptx = Translator(inspect_nvcc(), str(self.root), self.runner).translate(job).ptx
+        ptx = Runs(Translator(inspect_nvcc(), str(self.root), self.runner)).result(job).ptx
         return int(re.search(r"mov\.\w+\s+%r1, (\d+);", ptx)[1])
 
     def let_the_clock_tick(self):

@@ -1,0 +1,1 @@
+"""Finds how host code launches kernels, in C++ as it is written."""

@@ -1,0 +1,1 @@
+"""What CUDA, HIP and OpenCL C share: headers, and places in them."""
