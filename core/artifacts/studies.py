@@ -10,7 +10,7 @@ from ptxbuild.core.artifacts.omissions import Gap, Omission
 from ptxbuild.core.base.diagnostics import Severity, Spot
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config.project import FileSettings
-from ptxbuild.core.flow.kernels import Kernel, Position, kernels_of
+from ptxbuild.core.flow.code.kernels import Kernel, Position, kernels_of
 from ptxbuild.core.rules.artifact_context import ArtifactFinding, Objection
 from ptxbuild.core.rules.catalog import active_rules
 from ptxbuild.core.runtime.cache import Cache
@@ -87,8 +87,8 @@ def _study(
     kernel: Kernel, launch: Launch, stack_bytes: int, target: Target, settings: FileSettings
 ) -> _Outcome:
     # These load NumPy, which a check that the cache answers must not wait for.
-    from ptxbuild.core.flow.listing import UnfollowableError, refusing_odd_instructions
-    from ptxbuild.core.flow.study import Study
+    from ptxbuild.core.flow.code.listing import UnfollowableError, refusing_odd_instructions
+    from ptxbuild.core.flow.judging.study import Study
 
     rules = active_rules("kernel", settings.rules, target.vendor, settings.performance_hints)
     if not rules:

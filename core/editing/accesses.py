@@ -8,17 +8,17 @@ from itertools import islice
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.editing.markdown import code_span, paragraphs
 from ptxbuild.core.editing.variation import describe_variation
-from ptxbuild.core.flow.effects import access_form
-from ptxbuild.core.flow.kernels import Kernel, kernels_of
-from ptxbuild.core.flow.listing import (
+from ptxbuild.core.flow.code.effects import access_form
+from ptxbuild.core.flow.code.kernels import Kernel, kernels_of
+from ptxbuild.core.flow.code.listing import (
     Instruction,
     UnfollowableError,
     read_kernel,
     refusing_odd_instructions,
 )
-from ptxbuild.core.flow.pointers import Root, pointer_roots
-from ptxbuild.core.flow.program import Program
-from ptxbuild.core.flow.variation import address_variation
+from ptxbuild.core.flow.explaining.pointers import Root, pointer_roots
+from ptxbuild.core.flow.explaining.variation import address_variation
+from ptxbuild.core.flow.running.program import Program
 
 _MOST_KERNELS = 3
 _MOST_ACCESSES = 32  # Of one kernel. Unrolling repeats the same few.
@@ -55,9 +55,9 @@ def _accesses(program: Program, lines: Collection[int]) -> Iterator[Instruction]
 
 
 def _describe(program: Program, access: Instruction) -> str:
-    form, roots = access.opcode, pointer_roots(program, access)
-    if form.space:
-        reach = f"reaches {_memory(form.space, roots)}"
+    opcode, roots = access.opcode, pointer_roots(program, access)
+    if opcode.space:
+        reach = f"reaches {_memory(opcode.space, roots)}"
     elif lost := next((each for each in roots if each.space is None), None):
         reach = f"is generic, and may reach any memory: its pointer {lost.cause}"
     else:
@@ -68,7 +68,7 @@ def _describe(program: Program, access: Instruction) -> str:
     is_own = bool(roots) and all(each.space == "local" for each in roots)
     subject = "The place in the thread's own memory" if is_own else "The address"
     threads = describe_variation(subject, variation.cause if variation else None)
-    return f"{code_span(form.text)} {reach}. {threads}"
+    return f"{code_span(opcode.text)} {reach}. {threads}"
 
 
 def _memory(space: str, roots: list[Root]) -> str:

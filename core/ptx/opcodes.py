@@ -22,7 +22,7 @@ def is_integer(type_: str) -> bool:
 
 
 class Opcode:
-    """An instruction's name with its modifiers. `opcode` gives one object for each spelling."""
+    """An instruction's name with its modifiers. `parse_opcode` gives one for each spelling."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -37,4 +37,4 @@ class Opcode:
         return any(each in self.modifiers for each in modifiers)
 
 
-opcode = lru_cache(maxsize=8192)(Opcode)
+parse_opcode = lru_cache(maxsize=8192)(Opcode)

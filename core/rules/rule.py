@@ -7,8 +7,8 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.targets.target import Vendor
 
 if TYPE_CHECKING:  # Checking CUDA or PTX never loads the reader of IR.
-    from ptxbuild.core.flow.study import Study
-    from ptxbuild.core.flow.suspicions import KernelFinding
+    from ptxbuild.core.flow.judging.study import Study
+    from ptxbuild.core.flow.judging.suspicions import KernelFinding
     from ptxbuild.core.ir.entity import Entity
     from ptxbuild.core.rules.artifact_context import ArtifactContext, ArtifactFinding
     from ptxbuild.core.rules.assembly_context import AssemblyContext, AssemblyFinding

@@ -1,7 +1,7 @@
 """Runs the analysis of threads on PTX."""
 
-from ptxbuild.core.flow.kernels import kernels_of
-from ptxbuild.core.flow.study import Study
+from ptxbuild.core.flow.code.kernels import kernels_of
+from ptxbuild.core.flow.judging.study import Study
 from ptxbuild.core.rules.catalog import active_rules
 from ptxbuild.core.targets.launch import Launch
 from ptxbuild.core.targets.target import Vendor

@@ -1,45 +1,7 @@
-"""A barrier for the whole block that only some threads reach.
+"""`divergent-barrier` on the IR itself, for AMD and for the editor's quick check.
 
-The others go on without waiting, so the barrier orders nothing, or the block hangs. The rule looks
-for a branch on the thread's index whose other side goes on working. Threads that simply leave the
-kernel count as having arrived, and are not reported; nor are barriers for a stated number of
-threads.
-
-## Example
-
-```llvm
-define ptx_kernel void @halves(ptr %out) {
-entry:
-  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %low = icmp ult i32 %thread, 16
-  br i1 %low, label %work, label %join
-work:
-  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
-  br label %join
-join:
-  store i32 %thread, ptr %out
-  ret void
-}
-```
-
-## Fix
-
-Move the barrier to where the paths have joined.
-
-```llvm
-define ptx_kernel void @halves(ptr %out) {
-entry:
-  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %low = icmp ult i32 %thread, 16
-  br i1 %low, label %work, label %join
-work:
-  br label %join
-join:
-  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
-  store i32 %thread, ptr %out
-  ret void
-}
-```
+It looks for a branch on the thread's index whose other side goes on working. The rule's page is in
+`rules/kernel`.
 """
 
 import math

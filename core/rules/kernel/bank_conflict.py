@@ -35,15 +35,20 @@ from functools import partial
 from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow import strides
-from ptxbuild.core.flow.guessed_blocks import assumed_block, holds_for_other_blocks
-from ptxbuild.core.flow.listing import Instruction
-from ptxbuild.core.flow.strides import WIDEST_VECTOR, Spacing, pattern_of, spread_accesses
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
-from ptxbuild.core.flow.trace import Access, Trace
-from ptxbuild.core.flow.traffic import conflict_ways
-from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.flow.code.listing import Instruction
+from ptxbuild.core.flow.explaining import strides
+from ptxbuild.core.flow.explaining.strides import (
+    WIDEST_VECTOR,
+    Spacing,
+    pattern_of,
+    spread_accesses,
+)
+from ptxbuild.core.flow.explaining.traffic import conflict_ways
+from ptxbuild.core.flow.judging.guessed_blocks import assumed_block, holds_for_other_blocks
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
+from ptxbuild.core.flow.running.trace import Access, Trace
+from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -103,9 +108,9 @@ def _counts_twice(study: Study, access: Access) -> bool:
 
 def _served_width(access: Access, trace: Trace) -> int | None:
     """The bytes that a lane takes once ptxas has joined neighbours. None if that is not known."""
-    form = access.instruction.opcode
-    if form.name == "wmma":  # Only these become `ldmatrix`.
-        return WIDEST_VECTOR if form.bits == 16 and form.has("a", "b") else None
+    opcode = access.instruction.opcode
+    if opcode.name == "wmma":  # Only these become `ldmatrix`.
+        return WIDEST_VECTOR if opcode.bits == 16 and opcode.has("a", "b") else None
     run = strides.vector_runs(trace).get(access.instruction)
     width = run.width if run else access.form.width
     return width if width <= WIDEST_VECTOR else None

@@ -44,12 +44,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.arrivals import Arrivals, uneven_arrivals
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Suspicion
-from ptxbuild.core.flow.threads import first
-from ptxbuild.core.flow.trace import Meeting, Trace
-from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.flow.judging.arrivals import Arrivals, uneven_arrivals
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import BlocksNeeded, KernelFinding, Suspicion
+from ptxbuild.core.flow.running.threads import first
+from ptxbuild.core.flow.running.trace import Meeting, Trace
+from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -66,7 +66,9 @@ def _suspect(study: Study, trace: Trace) -> Iterator[Suspicion]:
             is_bound = study.program.loops_around(finding.instruction) or any(
                 each.doubt == Doubt.GRID for each in some.meetings
             )
-            yield Suspicion(finding, blocks=Blocks.ORDINARY if is_bound else Blocks.THIS)
+            yield Suspicion(
+                finding, blocks=BlocksNeeded.ORDINARY if is_bound else BlocksNeeded.THIS
+            )
 
 
 def _skipped(some: Arrivals, others: Arrivals, trace: Trace) -> KernelFinding | None:
@@ -114,8 +116,8 @@ def _met_apart(some: Arrivals, others: Arrivals, trace: Trace) -> KernelFinding 
 
 
 def _is_aligned(meeting: Meeting) -> bool:
-    form = meeting.instruction.opcode
-    return (form.name == "bar" or form.has("aligned")) and not form.has("arrive")
+    opcode = meeting.instruction.opcode
+    return (opcode.name == "bar" or opcode.has("aligned")) and not opcode.has("arrive")
 
 
 RULE = Rule(Severity.WARNING, in_kernel=_find, vendor=Vendor.NVIDIA)

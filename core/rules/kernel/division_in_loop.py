@@ -28,12 +28,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.control import Loop
-from ptxbuild.core.flow.listing import Instruction
-from ptxbuild.core.flow.program import Program
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
-from ptxbuild.core.flow.variables import integer
+from ptxbuild.core.flow.code.control import Loop
+from ptxbuild.core.flow.code.listing import Instruction
+from ptxbuild.core.flow.code.variables import integer
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
+from ptxbuild.core.flow.running.program import Program
 from ptxbuild.core.ptx.opcodes import is_integer
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor

@@ -28,11 +28,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.listing import Instruction
-from ptxbuild.core.flow.pointers import pointer_roots
-from ptxbuild.core.flow.program import Program
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
+from ptxbuild.core.flow.code.listing import Instruction
+from ptxbuild.core.flow.explaining.pointers import pointer_roots
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
+from ptxbuild.core.flow.running.program import Program
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import generation
 from ptxbuild.core.targets.target import Vendor
@@ -79,13 +79,13 @@ def _chain(
     """All that the widened value passes before it is no double, and the other doubles' sources."""
     chain, waiting = {widening}, [widening]
     while waiting:
-        form, found = (instruction := waiting.pop()).opcode, list[Instruction]()
-        is_end = form.name in ("setp", "ld", "st") or (
-            form.name == "cvt" and form.types[0] != "f64"
+        opcode, found = (instruction := waiting.pop()).opcode, list[Instruction]()
+        is_end = opcode.name in ("setp", "ld", "st") or (
+            opcode.name == "cvt" and opcode.types[0] != "f64"
         )
         if not is_end:
             found += (user for name in instruction.results for user in users.get(name, ()))
-        if form.bits == 64 and form.name not in ("ld", "st", "cvt"):
+        if opcode.bits == 64 and opcode.name not in ("ld", "st", "cvt"):
             setters = (each for name in instruction.inputs for each in program.setters(name))
             found += (each for each in setters if each.opcode.name != "setp")
         waiting += set(found) - chain
@@ -94,8 +94,8 @@ def _chain(
 
 
 def _is_double_work(instruction: Instruction) -> bool:
-    form = instruction.opcode
-    return "f64" in form.types and form.name not in _MOVES and form.space is None
+    opcode = instruction.opcode
+    return "f64" in opcode.types and opcode.name not in _MOVES and opcode.space is None
 
 
 def _blamed(
@@ -113,17 +113,17 @@ def _blamed(
 
 def _holds_double(instruction: Instruction) -> bool:
     """Whether it shows that the kernel's data or arguments are doubles."""
-    form = instruction.opcode
-    is_own = form.space in ("global", "shared", "param") and not form.has("nc")
-    return is_own and form.types == ["f64"]
+    opcode = instruction.opcode
+    is_own = opcode.space in ("global", "shared", "param") and not opcode.has("nc")
+    return is_own and opcode.types == ["f64"]
 
 
 def _loads_double(instruction: Instruction, program: Program) -> bool:
     """Loads from a variable do not count, since math functions have tables."""
-    form = instruction.opcode
-    if form.name != "ld" or form.bits != 64:
+    opcode = instruction.opcode
+    if opcode.name != "ld" or opcode.bits != 64:
         return False
-    roots = pointer_roots(program, instruction) if form.has("nc") else []
+    roots = pointer_roots(program, instruction) if opcode.has("nc") else []
     return not any(each.variable for each in roots)
 
 

@@ -50,10 +50,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.listing import Instruction
-from ptxbuild.core.flow.pointers import Root, accesses_in, pointer_roots
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
+from ptxbuild.core.flow.code.listing import Instruction
+from ptxbuild.core.flow.explaining.pointers import Root, accesses_in, pointer_roots
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -63,10 +63,10 @@ _STATE_IT = "state its space with `__builtin_assume(__isGlobal(p))` or an `addrs
 def _find(study: Study) -> Iterator[KernelFinding]:
     by_roots: defaultdict[tuple[Root, ...], list[Instruction]] = defaultdict(list)
     for access, depth in accesses_in(study.program, None):
-        form = access.opcode
+        opcode = access.opcode
         # The others wait for other threads, which takes far longer than finding the space.
-        is_plain = not form.has("volatile", "relaxed", "acquire", "release")
-        if depth and form.name in ("ld", "st") and is_plain:
+        is_plain = not opcode.has("volatile", "relaxed", "acquire", "release")
+        if depth and opcode.name in ("ld", "st") and is_plain:
             by_roots[tuple(pointer_roots(study.program, access))].append(access)
     for roots, (first, *others) in by_roots.items():
         if found := _trail(first, roots):

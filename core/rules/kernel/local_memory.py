@@ -32,9 +32,9 @@ __global__ void count(const int *keys, int *out, int n) {
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.local_arrays import LocalArray, local_arrays
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
+from ptxbuild.core.flow.explaining.local_arrays import LocalArray, local_arrays
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 

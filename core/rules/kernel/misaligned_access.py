@@ -27,10 +27,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding, Samples, Suspicion
-from ptxbuild.core.flow.trace import Access, Trace
-from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding, SamplesNeeded, Suspicion
+from ptxbuild.core.flow.running.trace import Access, Trace
+from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -53,7 +53,7 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
             if (access.start | access.addresses.differing_bits) & low_bits:
                 yield Suspicion(_in_variable(access, trace))
         elif access.addresses.differing_bits & low_bits:
-            yield Suspicion(_between_threads(access, trace), Samples.BOTH_ENDS)
+            yield Suspicion(_between_threads(access, trace), SamplesNeeded.BOTH_ENDS)
 
 
 def _in_variable(access: Access, trace: Trace) -> KernelFinding:

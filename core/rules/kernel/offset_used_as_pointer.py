@@ -40,11 +40,11 @@ Name the space in the instruction, or convert the address with `cvta`.
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.layout import GENERIC_OFFSET
-from ptxbuild.core.flow.listing import Instruction, place
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
-from ptxbuild.core.flow.variables import Variable
+from ptxbuild.core.flow.code.listing import Instruction, base_and_offset
+from ptxbuild.core.flow.code.variables import Variable
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
+from ptxbuild.core.flow.running.layout import GENERIC_OFFSET
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -56,7 +56,7 @@ _ADDED = {"mov": slice(1, 2), "cvt": slice(1, 2), "add": slice(1, 3), "mad": sli
 def _find(study: Study) -> Iterator[KernelFinding]:
     generic = (each for each in study.trace.accesses if not each.instruction.opcode.space)
     for instruction, access in {each.instruction: each for each in generic}.items():
-        base = place(instruction.operands[access.form.address])[0]
+        base = base_and_offset(instruction.operands[access.form.address])[0]
         variable = access.variable if access.is_generic_by_mistake else None
         if not access.variable and 0 <= access.addresses.extent[0] < GENERIC_OFFSET // 2:
             variable = _indexed_variable(base, study)

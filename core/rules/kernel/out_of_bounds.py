@@ -36,10 +36,15 @@ __global__ void count(const unsigned *keys, unsigned *counts) {
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Samples, Suspicion
-from ptxbuild.core.flow.trace import Access, Trace
-from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import (
+    BlocksNeeded,
+    KernelFinding,
+    SamplesNeeded,
+    Suspicion,
+)
+from ptxbuild.core.flow.running.trace import Access, Trace
+from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -81,9 +86,9 @@ def _suspicion(access: Access, trace: Trace, worst: int, reach: int | None) -> S
         owner = "the launch gives it" if access.variable.is_dynamic else "its size is"
         limit = f"{owner} only {size:,} byte{'s' * (size != 1)}"
         message = f"{action} bytes {offset:,} to {last:,} of {label}, but {limit}"
-    samples = Samples.LEAST if access.moment.doubt & Doubt.LIMITS else Samples.THESE
+    samples = SamplesNeeded.LEAST if access.moment.doubt & Doubt.LIMITS else SamplesNeeded.THESE
     finding = KernelFinding(access.instruction, message)
-    return Suspicion(finding, samples, Blocks.ORDINARY, (access.instruction, reach))
+    return Suspicion(finding, samples, BlocksNeeded.ORDINARY, (access.instruction, reach))
 
 
 RULE = Rule(Severity.WARNING, in_kernel=_find, vendor=Vendor.NVIDIA)

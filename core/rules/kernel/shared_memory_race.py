@@ -35,13 +35,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.overlaps import Overlap, Touch
-from ptxbuild.core.flow.races import races
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Suspicion
-from ptxbuild.core.flow.threads import WARP_SIZE
-from ptxbuild.core.flow.trace import Access, Trace
-from ptxbuild.core.flow.values import Doubt, Value
+from ptxbuild.core.flow.judging.overlaps import Overlap, Touch
+from ptxbuild.core.flow.judging.races import races
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import BlocksNeeded, KernelFinding, Suspicion
+from ptxbuild.core.flow.running.threads import WARP_SIZE
+from ptxbuild.core.flow.running.trace import Access, Trace
+from ptxbuild.core.flow.running.values import Doubt, Value
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.nvptx import generation
 from ptxbuild.core.targets.target import Vendor
@@ -63,7 +63,7 @@ def _suspect_reads(study: Study, trace: Trace) -> Iterator[Suspicion]:
         if kind not in seen and not _are_stores(overlap) and _counts(overlap, study):
             seen.add(kind)
             is_per_warp = any(each.form.writes and _is_one_per_warp(each) for each in accesses)
-            blocks = Blocks.SEVERAL_WARPS if is_per_warp else Blocks.SUITABLE
+            blocks = BlocksNeeded.SEVERAL_WARPS if is_per_warp else BlocksNeeded.SUITABLE
             # Other data leads to another part of the array, which other instructions may fill.
             by_data = next((e.instruction for e in accesses if e.doubt & Doubt.LOADED), None)
             yield Suspicion(_finding(overlap, trace), samples, blocks, by_data)
@@ -73,7 +73,7 @@ def _suspect_stores(study: Study, trace: Trace) -> Iterator[Suspicion]:
     for overlap, samples in races(trace):
         if _are_stores(overlap) and _differ(overlap) and _counts(overlap, study):
             # With too large a block, stores that are meant to lie side by side overlap.
-            yield Suspicion(_finding(overlap, trace), samples, Blocks.ANY)
+            yield Suspicion(_finding(overlap, trace), samples, BlocksNeeded.ANY)
 
 
 def _counts(overlap: Overlap, study: Study) -> bool:

@@ -33,10 +33,10 @@ define ptx_kernel void @clear(ptr addrspace(1) %out) {
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow import strides
-from ptxbuild.core.flow.strides import Run, Spacing
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
+from ptxbuild.core.flow.explaining import strides
+from ptxbuild.core.flow.explaining.strides import Run, Spacing
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 

@@ -32,10 +32,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding, Samples, Suspicion
-from ptxbuild.core.flow.trace import Access, Trace
-from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding, SamplesNeeded, Suspicion
+from ptxbuild.core.flow.running.trace import Access, Trace
+from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -51,13 +51,13 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
     for access in trace.accesses:
         if access.variable or access.doubt & (Doubt.LOADED | Doubt.MEANINGLESS):
             continue
-        form = access.instruction.opcode
-        if access.form.writes and form.space in ("global", None):
+        opcode = access.instruction.opcode
+        if access.form.writes and opcode.space in ("global", None):
             writes.append(access)
-        elif writes and (form.name == "ldu" or form.has("nc")):
-            near = (e for e in writes[-_MAX_WRITES:] if e.start < access.end > access.start < e.end)
+        elif writes and (opcode.name == "ldu" or opcode.has("nc")):
+            near = (e for e in writes[-_MAX_WRITES:] if e.spans_some_of(access))
             if finding := next(filter(None, (_stale(each, access, trace) for each in near)), None):
-                yield Suspicion(finding, Samples.BOTH_ENDS)
+                yield Suspicion(finding, SamplesNeeded.BOTH_ENDS)
 
 
 def _stale(write: Access, load: Access, trace: Trace) -> KernelFinding | None:

@@ -43,11 +43,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.overlaps import shared_accesses
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding, Samples, Suspicion
-from ptxbuild.core.flow.trace import Access, Trace
-from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.flow.judging.overlaps import shared_accesses
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding, SamplesNeeded, Suspicion
+from ptxbuild.core.flow.running.trace import Access, Trace
+from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -60,12 +60,12 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
     reads = (each for each in shared_accesses(trace) if each.moment.copies and not each.form.writes)
     for read in reads:
         for copy in read.moment.copies:
-            is_near = (
-                copy.variable is read.variable and copy.start < read.end > read.start < copy.end
-            )
+            is_near = copy.variable is read.variable and copy.spans_some_of(read)
             if is_near and _are_in_step(copy, read) and (found := _early_read(copy, read, trace)):
                 is_sampled = copy.doubt | read.doubt or copy.moment.doubt & Doubt.THREADS
-                yield Suspicion(found, Samples.ALL_SIZES if is_sampled else Samples.THESE)
+                yield Suspicion(
+                    found, SamplesNeeded.ALL_SIZES if is_sampled else SamplesNeeded.THESE
+                )
                 break
 
 

@@ -31,17 +31,17 @@ import numpy as np
 
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.base.facts import fact
-from ptxbuild.core.flow import strides
-from ptxbuild.core.flow.guessed_blocks import assumed_block, holds_for_other_blocks
-from ptxbuild.core.flow.listing import Instruction, UnfollowableError
-from ptxbuild.core.flow.samples import Scale
-from ptxbuild.core.flow.strides import Spacing, pattern_of, space_of, spread_accesses
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
-from ptxbuild.core.flow.threads import WARP_SIZE
-from ptxbuild.core.flow.trace import Access, Trace
-from ptxbuild.core.flow.traffic import SECTOR_BYTES, Request, typical_request
-from ptxbuild.core.flow.values import Doubt, Vector
+from ptxbuild.core.flow.code.listing import Instruction, UnfollowableError
+from ptxbuild.core.flow.explaining import strides
+from ptxbuild.core.flow.explaining.strides import Spacing, pattern_of, space_of, spread_accesses
+from ptxbuild.core.flow.explaining.traffic import SECTOR_BYTES, Request, typical_request
+from ptxbuild.core.flow.judging.guessed_blocks import assumed_block, holds_for_other_blocks
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
+from ptxbuild.core.flow.running.samples import Scale
+from ptxbuild.core.flow.running.threads import WARP_SIZE
+from ptxbuild.core.flow.running.trace import Access, Trace
+from ptxbuild.core.flow.running.values import Doubt, Vector
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 

@@ -36,10 +36,10 @@ __global__ void arrive(__mbarrier_token_t *tokens) {
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.races import races
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding, Suspicion
-from ptxbuild.core.flow.trace import Trace
+from ptxbuild.core.flow.judging.races import races
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding, Suspicion
+from ptxbuild.core.flow.running.trace import Trace
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 

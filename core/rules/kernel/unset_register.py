@@ -46,9 +46,9 @@ Set it first. Only an instruction with `.cc` sets the carry flag.
 from collections.abc import Iterator
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.listing import Instruction, Listing, declared_name
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import KernelFinding
+from ptxbuild.core.flow.code.listing import Instruction, Listing, declared_name
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import KernelFinding
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 

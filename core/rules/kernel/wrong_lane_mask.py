@@ -32,12 +32,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ptxbuild.core.base.diagnostics import Severity
-from ptxbuild.core.flow.effects import names_lanes
-from ptxbuild.core.flow.study import Study
-from ptxbuild.core.flow.suspicions import Blocks, KernelFinding, Suspicion
-from ptxbuild.core.flow.threads import WARP_SIZE, Threads, first
-from ptxbuild.core.flow.trace import Meeting, Trace
-from ptxbuild.core.flow.values import Doubt
+from ptxbuild.core.flow.code.effects import names_lanes
+from ptxbuild.core.flow.judging.study import Study
+from ptxbuild.core.flow.judging.suspicions import BlocksNeeded, KernelFinding, Suspicion
+from ptxbuild.core.flow.running.threads import WARP_SIZE, ThreadBlock, ThreadSet, first
+from ptxbuild.core.flow.running.trace import Meeting, Trace
+from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
 from ptxbuild.core.targets.target import Vendor
 
@@ -56,7 +56,7 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
         named, unnamed_callers = _named_and_unnamed(meeting, everyone)
         if unnamed_callers and not meeting.doubt & (Doubt.THREADS | Doubt.CHOICE):
             finding = _omitted(meeting, first(unnamed_callers), everyone)
-            yield Suspicion(finding, blocks=Blocks.ORDINARY)
+            yield Suspicion(finding, blocks=BlocksNeeded.ORDINARY)
         elif absent := named & ~meeting.threads:
             elsewhere[meeting.instruction.opcode.text] |= meeting.threads
             missing.append((meeting, absent))
@@ -66,7 +66,7 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
             yield Suspicion(found)
 
 
-def _named_and_unnamed(meeting: Meeting, everyone: Threads) -> tuple[int, int]:
+def _named_and_unnamed(meeting: Meeting, everyone: ThreadBlock) -> tuple[int, int]:
     """The threads that the callers' masks name, and the callers that their own mask omits."""
     mask, callers = meeting.operands[0], meeting.threads
     if not mask.varies:
@@ -80,7 +80,7 @@ def _named_and_unnamed(meeting: Meeting, everyone: Threads) -> tuple[int, int]:
     )
 
 
-def _omitted(meeting: Meeting, thread: int, everyone: Threads) -> KernelFinding:
+def _omitted(meeting: Meeting, thread: int, everyone: ThreadBlock) -> KernelFinding:
     message = (
         f"{everyone.name(thread)} runs this, but the mask {meeting.operands[0].of(thread):#x}"
         f" leaves out its lane, {thread % WARP_SIZE}"
@@ -88,7 +88,7 @@ def _omitted(meeting: Meeting, thread: int, everyone: Threads) -> KernelFinding:
     return KernelFinding(meeting.instruction, message)
 
 
-def _absent(meeting: Meeting, absent: int, trace: Trace) -> KernelFinding | None:
+def _absent(meeting: Meeting, absent: ThreadSet, trace: Trace) -> KernelFinding | None:
     """The finding, if an absent lane goes on to work with those that waited for it."""
     thread = first(absent)
     warp = trace.threads.whole_warps(1 << thread)

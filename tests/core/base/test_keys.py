@@ -18,7 +18,7 @@ MAKERS = {
     Keys.ARTIFACTS: ["artifacts.linking", "artifacts.signatures"],
     Keys.LLVM: ["languages.ir.codegen", "languages.ir.dividing", "tools.llvm.worker"],
     Keys.IR_FILES: ["languages.ir.steps", "rules.ir.intrinsic_unavailable"],
-    Keys.STUDIES: ["flow.study", "rules.kernel.shared_memory_race"],
+    Keys.STUDIES: ["flow.judging.study", "rules.kernel.shared_memory_race"],
     Keys.CHECKS: ["languages.ir.compilation", "languages.ptx.compilation"],
 }
 
@@ -44,7 +44,7 @@ def test_keys_cover_all_that_their_makers_import(kind):
         ("languages/cpp/headers.py", {"NVCC", "CLANG", "CHECKS"}),
         ("artifacts/omissions.py", {"ARTIFACTS", "CHECKS"}),
         ("rules/artifact/over_budget.py", {"CHECKS"}),
-        ("flow/machine.py", {"STUDIES", "CHECKS"}),
+        ("flow/running/machine.py", {"STUDIES", "CHECKS"}),
         ("reference/data/ir/intrinsics.toml", set()),
         ("editing/markdown.py", set()),
     ],

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from ptxbuild.core.flow.traffic import Pattern, conflict_ways, requests
+from ptxbuild.core.flow.explaining.traffic import Pattern, conflict_ways, requests
 
 
 def random_access(rng):

@@ -1,0 +1,1 @@
+"""A kernel's PTX as instructions, blocks and loops."""

@@ -1,0 +1,1 @@
+"""What accesses cost, and where values and pointers come from."""

@@ -1,0 +1,1 @@
+"""Runs a kernel on one block, and notes what its threads do."""
