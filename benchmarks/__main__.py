@@ -2,13 +2,25 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import amd, building, checking, cuda, cuda_edits, serving, shapes, threads, viewing
+from benchmarks import (
+    amd,
+    build_systems,
+    building,
+    checking,
+    cuda,
+    cuda_edits,
+    serving,
+    shapes,
+    threads,
+    viewing,
+)
 from benchmarks.measuring import CORES, Project
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *amd.BENCHMARKS,
+        *build_systems.BENCHMARKS,
         *building.BENCHMARKS,
         *checking.BENCHMARKS,
         *cuda.BENCHMARKS,

@@ -76,15 +76,15 @@ def _parser() -> Parser:
         each.add_argument("--cubin", action="store_true", help="also write cubins, or AMD's .hsaco")
         each.add_argument("--fatbin", action="store_true", help="also write fat binaries")
 
-    one_file = command("compile", "compile one file, for other build systems", _target)
-    one_file.add_argument("file", metavar="FILE")
-    one_file.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
-    one_file.add_argument(
-        "--depfile", metavar="F", help="write what OUT depends on, for Make or Ninja"
-    )
-    one_file.add_argument("--cubin", action="store_true", help="write a cubin, or AMD's .hsaco")
-    one_file.add_argument("--fatbin", action="store_true", help="write one file for all --arch")
-    one_file.add_argument("--cmake-arguments", help=argparse.SUPPRESS)  # For the CMake module.
+    add = command("compile", "compile given files, for other build systems", _target).add_argument
+    add("paths", nargs="+", metavar="FILE")
+    add("-o", "--output", metavar="OUT", help="for one FILE; default: standard output")
+    add("--outputs", nargs="+", metavar="OUT", help="one for each FILE, written if it changes")
+    add("--stamp", metavar="S", help="with --outputs, write this once all are up to date")
+    add("--depfile", metavar="F", help="write what OUT or S depends on, for Make or Ninja")
+    add("--cubin", action="store_true", help="write a cubin, or AMD's .hsaco")
+    add("--fatbin", action="store_true", help="write one file for all --arch")
+    add("--from-cmake", action="store_true", help=argparse.SUPPRESS)  # FILE describes a target.
 
     check = command("check", "report mistakes, without writing artifacts", _paths, _target)
     check.add_argument("--fix", action="store_true", help="apply the fixes that keep the meaning")

@@ -21,13 +21,13 @@ _MISREAD_BY_MAKE = re.compile(r"[\x00-\x1f%*;=?\[\\|]")
 _AWKWARD = re.compile(r"""[\x00-\x1f\x7f"#$%&'*:;<=>?\[\\^`|]|^~|[ )]\Z""")
 
 
-def depfile_text(depfile: str, output: str, source: str, others: Iterable[str]) -> bytes:
-    """A rule that `output` depends on the source and the other files."""
-    paths = dict.fromkeys(map(_without_parent_steps, (source, *others)))
+def depfile_text(depfile: str, output: str, source: str | None, others: Iterable[str]) -> bytes:
+    """A rule that `output` depends on the source, if one is given, and the other files."""
+    paths = dict.fromkeys(map(_without_parent_steps, filter(None, (source, *others))))
     names = [_escaped(_link_to(path, depfile) if _is_awkward(path) else path) for path in paths]
     rules = [f"{target}: {' '.join(names)}\n" for target in _target_spellings(output)]
     # Without a rule for a file, Make would stop once that is deleted.
-    rules += [f"{name}:\n" for name in names if name != _escaped(source)]
+    rules += [f"{name}:\n" for name in names if name != _escaped(source or "")]
     return os.fsencode("".join(rules))
 
 

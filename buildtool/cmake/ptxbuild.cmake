@@ -3,7 +3,8 @@
 #   [DEFINITIONS <name[=value]>...] [OPTIONS <option>...] [CUBIN | FATBIN]
 #   [OUTPUT_DIRECTORY <dir>] [OUTPUTS <variable>])
 #
-# Adds a target that compiles each source to <dir>/<arch>/<its path from this folder>.ptx.
+# Adds a target that compiles each source to <dir>/<arch>/<its path from this folder>.ptx,
+# all in one process.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.20...4.0)
@@ -32,73 +33,89 @@ function(ptxbuild_add_kernels target)
   endif()
   _ptxbuild_archs(archs ${arg_ARCHS})
 
-  set(lists "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/ptxbuild/${target}-$<CONFIG>.lists")
-  _ptxbuild_write_lists("${lists}"
-    "${arg_INCLUDE_DIRECTORIES}" "${arg_DEFINITIONS}" "${arg_USE}")
   string(REPLACE "\\;" ";" arg_OPTIONS "${arg_OPTIONS}")
 
-  set(folders ${archs})
-  if(arg_FATBIN)
-    set(folders fatbin)
-  elseif(NOT archs)
-    set(folders default)
-  endif()
-
-  set(outputs)
-  foreach(folder IN LISTS folders)
-    set(options)
-    set(suffix .ptx)
-    if(arg_FATBIN)
-      list(TRANSFORM archs PREPEND "--arch=" OUTPUT_VARIABLE options)
-      list(APPEND options --fatbin)
-      set(suffix .fatbin)
-    elseif(archs)
-      set(options "--arch=${folder}")
-    endif()
-    if(folder MATCHES "^gfx")
-      set(suffix .s)
-    elseif(arg_CUBIN)
-      set(suffix .cubin)
-      list(APPEND options --cubin)
-    endif()
-
-    foreach(source IN LISTS arg_SOURCES)
-      cmake_path(ABSOLUTE_PATH source NORMALIZE)
-      cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
-      string(REPLACE "../" "__/" name "${name}")
-      cmake_path(REPLACE_EXTENSION name LAST_ONLY ${suffix})
-      set(output "${arg_OUTPUT_DIRECTORY}/${folder}/${name}")
-      string(MD5 id "${output}")
-      set(private "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/ptxbuild/${id}")
-      set(compiled "${output}")
-      set(written "${output}")
-      set(copy)
-      # Few characters survive the way through a depfile, so other names get a copy of a plain one.
-      cmake_path(RELATIVE_PATH output BASE_DIRECTORY "${CMAKE_BINARY_DIR}" OUTPUT_VARIABLE route)
-      if(NOT route MATCHES "^[-+./0-9A-Z_a-z ]+$")
-        set(compiled "${private}${suffix}")
-        set(written "${compiled}" "${output}")
-        set(copy COMMAND "${CMAKE_COMMAND}" -E copy "${compiled}" "${output}")
-      endif()
-      add_custom_command(
-        OUTPUT ${written}
-        COMMAND "${PTXBUILD_EXECUTABLE}" compile "${source}" --cmake-arguments "${lists}"
-          "${arg_OPTIONS}" ${options} -o "${compiled}" --depfile "${private}.d"
-        ${copy}
-        DEPENDS "${source}" "${lists}"
-        DEPFILE "${private}.d"
-        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-        COMMENT "Building kernels ${folder}/${name}"
-        COMMAND_EXPAND_LISTS
-        VERBATIM)
-      list(APPEND outputs "${output}")
-    endforeach()
+  set(sources)
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    list(APPEND sources "${source}")
   endforeach()
 
-  add_custom_target(${target} ALL DEPENDS ${outputs})
+  set(options)
+  set(suffix .ptx)
+  if(arg_FATBIN)
+    list(TRANSFORM archs PREPEND "--arch=" OUTPUT_VARIABLE options)
+    list(APPEND options --fatbin)
+    set(suffix .fatbin)
+    set(archs "")
+    set(folders fatbin)
+  elseif(archs)
+    set(folders ${archs})
+  else()
+    set(folders default)
+  endif()
+  if(arg_CUBIN)
+    set(options --cubin)
+    set(suffix .cubin)
+  endif()
+  _ptxbuild_outputs(outputs "${arg_OUTPUT_DIRECTORY}" "${folders}" "${sources}" ${suffix})
+
+  set(private "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/ptxbuild/${target}")
+  set(lists "${private}-$<CONFIG>.lists")
+  if(arg_OUTPUT_DIRECTORY MATCHES "\\$<")
+    string(APPEND private "-$<CONFIG>")
+  endif()
+  if(CMAKE_GENERATOR MATCHES "Ninja")
+    set(declared "${outputs}")
+    set(byproducts "")
+    set(watched "")
+    set(forget "")
+  else()
+    # Make would touch every output of the command. As byproducts they keep their times, and as
+    # entries of the depfile they are missed when they are deleted.
+    set(declared "")
+    set(byproducts COMMAND "${CMAKE_COMMAND}" -E true BYPRODUCTS ${outputs})
+    set(watched "${sources};${outputs}")
+    # CMake adds each depfile to the ones before, so a file that is gone would be missed for ever.
+    set(forget COMMAND "${CMAKE_COMMAND}" -E rm -f
+      "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
+  endif()
+  _ptxbuild_write_lists("${lists}" "${arg_INCLUDE_DIRECTORIES}" "${arg_DEFINITIONS}" "${arg_USE}"
+    "${archs}\n${sources}\n${outputs}\n${watched}\n")
+
+  add_custom_command(
+    OUTPUT "${private}.stamp" ${declared}
+    COMMAND "${PTXBUILD_EXECUTABLE}" compile "${lists}" --from-cmake "${arg_OPTIONS}" ${options}
+      --stamp "${private}.stamp" --depfile "${private}.d"
+    ${forget}
+    DEPENDS ${sources} "${lists}"
+    DEPFILE "${private}.d"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Building kernels of ${target}"
+    COMMAND_EXPAND_LISTS
+    VERBATIM)
+  add_custom_target(${target} ALL DEPENDS "${private}.stamp" ${byproducts} VERBATIM)
   if(arg_OUTPUTS)
     set(${arg_OUTPUTS} "${outputs}" PARENT_SCOPE)
   endif()
+endfunction()
+
+# Sets <variable> to the artifacts' paths: those of all sources, for each folder in turn.
+function(_ptxbuild_outputs variable directory folders sources suffix)
+  set(outputs)
+  foreach(folder IN LISTS folders)
+    set(ending ${suffix})
+    if(folder MATCHES "^gfx")
+      set(ending .s)
+    endif()
+    foreach(source IN LISTS sources)
+      cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
+      string(REPLACE "../" "__/" name "${name}")
+      cmake_path(REPLACE_EXTENSION name LAST_ONLY ${ending})
+      list(APPEND outputs "${directory}/${folder}/${name}")
+    endforeach()
+  endforeach()
+  set(${variable} "${outputs}" PARENT_SCOPE)
 endfunction()
 
 # Sets <variable> to ptxbuild's names for architectures, given in those or in CMake's.
@@ -128,9 +145,9 @@ function(_ptxbuild_archs variable)
   set(${variable} "${archs}" PARENT_SCOPE)
 endfunction()
 
-# Has CMake write the folders, macros and standard into <file>, as a list on a line each.
+# Has CMake write the folders, macros and standard into <file>, as a list on a line each, then <rest>.
 # Unlike a command, a generated file can ask for what applies to CUDA.
-function(_ptxbuild_write_lists file folders macros targets)
+function(_ptxbuild_write_lists file folders macros targets rest)
   # A quoted list arrives with its separators escaped.
   string(REPLACE "\\;" ";" folders "${folders}")
   string(REPLACE "\\;" ";" macros "${macros}")
@@ -157,6 +174,6 @@ function(_ptxbuild_write_lists file folders macros targets)
   if("CUDA" IN_LIST languages)
     set(language CUDA)
   endif()
-  file(GENERATE OUTPUT "${file}" CONTENT "${folders}\n${macros}\n${standard}\n"
+  file(GENERATE OUTPUT "${file}" CONTENT "${folders}\n${macros}\n${standard}\n${rest}"
     CONDITION "$<STREQUAL:$<COMPILE_LANGUAGE>,${language}>")
 endfunction()

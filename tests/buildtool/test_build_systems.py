@@ -1,6 +1,7 @@
 """The examples for Ninja and CMake, run by the real programs."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -39,14 +40,14 @@ def test_ninja(project, run):
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_cmake(project, run, generator):
     def built():
-        lines = run("cmake", "cmake", "--build", "build").splitlines()
-        return sorted(line.rpartition("/")[2] for line in lines if "Building kernels" in line)
+        said = run("cmake", "cmake", "--build", "build")
+        return sorted(re.findall(r"(?m)^built .*/(\S+) \[", said))
 
     run("cmake", "cmake", "-B", "build", "-G", generator)
-    assert built() == ["dot.ptx", "saxpy.ptx"]
+    assert built() == ["dot.cu", "saxpy.ll"]
     assert built() == []
     edit_header(project)
-    assert built() == ["dot.ptx"]
+    assert built() == ["dot.cu"]
     ptx = (project.root / "cmake/build/kernels/sm_80/__/cuda/dot.ptx").read_text()
     assert all(text in ptx for text in (".target sm_80", ".maxntid 128", "shfl.sync.down"))
 
@@ -96,7 +97,7 @@ def test_cmake_takes_expressions_and_usage_requirements(project, run, generator)
     for value, total in ((4000, 654321), (7000, 657321)):
         archs = "-DCMAKE_CUDA_ARCHITECTURES=80-real;80-virtual;90a"
         run("own", "cmake", "-B", "build", "-G", generator, archs, f"-DD={value}")
-        assert run("own", "cmake", "--build", "build").count("Building kernels") == 2
+        assert run("own", "cmake", "--build", "build").count("Building kernels") == 1
         for arch in ("sm_80", "sm_90a"):
             ptx = (project.root / f"own/build/kernels/{arch}/k.ptx").read_text()
             assert f".target {arch}" in ptx

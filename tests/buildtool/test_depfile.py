@@ -28,7 +28,7 @@ BUILD_FILES = {
 
 @pytest.fixture
 def builder(program, monkeypatch):
-    """Gives a function that builds, and tells how many files were compiled."""
+    """Gives a function that builds, and tells how many times ptxbuild ran."""
     monkeypatch.setenv("PATH", os.path.dirname(PTXBUILD), prepend=os.pathsep)
 
     def builder(project, tool):
@@ -66,7 +66,7 @@ def test_every_character_in_the_name_of_an_input(project, builder, tool):
     assert build() == 0
     for path in (*libraries, project.root / "ptxbuild.toml"):
         path.unlink()
-    assert build() == 1
+    assert (build(), build()) == (1, 0)
 
 
 def test_every_character_in_the_name_of_makes_target(project, program, monkeypatch):
@@ -97,7 +97,7 @@ def test_cmake_with_awkward_sources(tmp_path, builder, generator, folder):
     build = builder(project, generator)
     for value in (41, 42):
         touch_last(project.write("l.ll", library(value)))
-        assert (build(), build()) == (len(names), 0)
+        assert (build(), build()) == (1, 0)
         for name in names:
             assert f", {value};" in (project.root / f"build/k/sm_80/{name}.ptx").read_text()
 
