@@ -14,10 +14,10 @@ from ptxbuild.buildtool.terminal import warn
 from ptxbuild.core.artifacts.results import Build, Check
 from ptxbuild.core.base.diagnostics import Diagnostic
 from ptxbuild.core.base.source import read_bytes
-from ptxbuild.core.config import rocm
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.toolkit import INSTALL_ADVICE
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
+from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 from ptxbuild.core.workspace import Ptxas, Workspace, find_fatbinary, find_ptxas
 
 if TYPE_CHECKING:  # A warm build starts no thread, and these are slow to import.
@@ -52,11 +52,13 @@ class Batch:
     def __init__(self, request: Request) -> None:
         self._assembler = self._packer = None
         self._wants_cubins = request.cubins
+        self._amd_obstacle = Workspace.code_object_obstacle() if request.cubins else None
+        self._lacks_code_objects = False
         if request.cubins or request.fatbins:
             option = "--fatbin" if request.fatbins else "--cubin"
             self._assembler = find_ptxas()
-            if not (self._assembler or (not request.fatbins and rocm.linker_path())):
-                _refuse(option, "ptxas")
+            if not self._assembler and (request.fatbins or self._amd_obstacle):
+                _refuse(option, "ptxas", self._amd_obstacle)
         if request.fatbins:
             self._packer = find_fatbinary() or _refuse("--fatbin", "fatbinary")
         self.workspace = Workspace.open(request.limits, request.jobs)
@@ -78,6 +80,9 @@ class Batch:
     def end_round(self) -> None:
         for trouble in self.workspace.end_round():
             warn(trouble)
+        if self._lacks_code_objects:
+            warn(f"--cubin wrote no code objects for AMD; {self._amd_obstacle}")
+            self._lacks_code_objects = False
 
     def compilable(self, tasks: list[Task], status: Status) -> list[Task]:
         """The tasks whose compiler can run. Of each other language it says so once."""
@@ -116,9 +121,10 @@ class Batch:
             yield result
 
     def _build_binaries(self, source: Source) -> Build:
-        build = self.workspace.build_binaries(
-            source, self._assembler, self._packer, self._wants_cubins
-        )
+        for_amd = self._wants_cubins and not self._amd_obstacle
+        build = self.workspace.build_binaries(source, self._assembler, self._packer, for_amd)
+        if self._amd_obstacle and Vendor.AMD in map(vendor_of_arch, build.artifacts):
+            self._lacks_code_objects = True
         if not self._assembler and build.artifacts.keys() - build.cubins.keys():
             _refuse("--cubin", "ptxas")  # Only now is it clear that AMD's tools will not do.
         return build
@@ -176,5 +182,6 @@ class Batch:
         return self.workspace.size * min(max(_BYTES_PER_WAVE // (size + 1), 2), _FILES_PER_WAVE)
 
 
-def _refuse(option: str, tool: str) -> NoReturn:
-    raise UsageError(f"{option} needs {tool}, and none was found; {INSTALL_ADVICE}")
+def _refuse(option: str, tool: str, amd_obstacle: str | None = None) -> NoReturn:
+    for_amd = f". For AMD, {amd_obstacle}" if amd_obstacle else ""
+    raise UsageError(f"{option} needs {tool}, and none was found; {INSTALL_ADVICE}{for_amd}")

@@ -16,6 +16,7 @@ from ptxbuild.core.config.settings import settings_places
 from ptxbuild.core.file_settings import triton_notes
 from ptxbuild.core.registry import source_language
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
+from ptxbuild.core.workspace import Workspace
 
 
 def require_one_artifact_each(request: Request) -> None:
@@ -46,6 +47,8 @@ def artifact_of(task: Task, outcome: Build, request: Request) -> bytes:
     if request.fatbins and not outcome.fatbin:
         name = shown_path(task.path)
         raise UsageError(f"--fatbin is for NVIDIA GPUs, and {name} is for {arch}")
+    if request.cubins and arch not in outcome.cubins:
+        raise UsageError(f"to make a code object for {arch}, {Workspace.code_object_obstacle()}")
     return outcome.fatbin or outcome.cubins.get(arch) or source.encode(text)
 
 
@@ -60,7 +63,9 @@ def files_used(task: Task, outcome: Build) -> list[str]:
         used += task.inputs.settings.link
     if task.inputs.libdevice and Vendor.NVIDIA in map(vendor_of_arch, outcome.artifacts):
         used.append(task.inputs.libdevice.path)
-    return list(filter(None, used))
+    if Vendor.AMD in map(vendor_of_arch, outcome.artifacts):
+        used += (each.path for each in task.inputs.device_libraries)
+    return list(dict.fromkeys(filter(None, used)))
 
 
 def refuse_to_overwrite(written: Iterable[str], tasks: list[Task], used: Iterable[str]) -> None:

@@ -5,6 +5,7 @@ from contextlib import closing
 from ptxbuild.core.config import rocm, toolkit
 from ptxbuild.core.runtime.limits import Limits
 from ptxbuild.core.tools.clang import installation
+from ptxbuild.core.tools.code_objects import find_assembler
 from ptxbuild.core.tools.llvm.jobs import Identify, JobError
 from ptxbuild.core.tools.llvm.workers import WorkerPool
 from ptxbuild.core.tools.versions import banner, release
@@ -41,14 +42,25 @@ def describe_clang() -> dict[str, str]:
         found = f"{clang} does not run: {error}"
     parts = {
         "HIP": (installation.hip_root(), installation.INSTALL_HIP),
-        "llvm-mc": (rocm.assembler_path(), rocm.ASSEMBLER_ADVICE),
-        "ld.lld": (rocm.linker_path(), rocm.LINKER_ADVICE),
-        "ROCm libs": (rocm.device_library_folder(), rocm.LIBRARIES_ADVICE),
         "libclc": (installation.libclc_path(clang), installation.INSTALL_LIBCLC),
     }
-    return {"clang": found} | {
-        n: path or f"not found; {advice}" for n, (path, advice) in parts.items()
+    return {"clang": found} | _paths_or_advice(parts)
+
+
+def describe_amd() -> dict[str, str]:
+    assembler = rocm.assembler_path()
+    if assembler and not find_assembler():
+        assembler += f" is too old, or lacks AMD's GPUs; {rocm.ASSEMBLER_ADVICE}"
+    parts = {
+        "llvm-mc": (assembler, rocm.ASSEMBLER_ADVICE),
+        "ld.lld": (rocm.linker_path(), rocm.LINKER_ADVICE),
+        "ROCm libs": (rocm.device_library_folder(), rocm.LIBRARIES_ADVICE),
     }
+    return _paths_or_advice(parts)
+
+
+def _paths_or_advice(parts: dict[str, tuple[str | None, str]]) -> dict[str, str]:
+    return {name: path or f"not found; {advice}" for name, (path, advice) in parts.items()}
 
 
 def _describe(program: str | None) -> str | None:

@@ -31,6 +31,7 @@ class Language(NamedTuple):
     # Files with these often lie about in projects that do not build them. `sources.py` says when
     # they count. Those with any other `suffix` always do.
     optional_suffixes: tuple[str, ...] = ()
+    mark: str = ""  # A pattern that such a file must hold, to count although nothing asks for it.
     table: str = "cuda"  # The one in the settings that steers its compiler.
 
     @property
@@ -137,6 +138,7 @@ OPENCL = Language(
     uses_llvm=True,
     has_templates=True,
     optional_suffixes=(".cl",),
+    mark=r"(?i)kernel\w*\s+(?:void|__attribute)|void\s+_*kernel",  # Lisp has this suffix too.
     table="opencl",
 )
 AMDGCN = Language(

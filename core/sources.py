@@ -1,10 +1,12 @@
 """Decides which files are a project's sources, for the build and the editor alike."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from ptxbuild.core.base.source import saved_text
 from ptxbuild.core.config.finding import (
     Suffixes,
     folder_files,
@@ -91,28 +93,21 @@ class SourceFinder:
             files = [file for file in files if not self.is_artifact(file)]
         if optional := [file for file in files if file.endswith(_OPTIONAL)]:
             unwanted = self._unwanted(optional, files, folder, project)
+            unwanted |= _repeats_of_triton_kernels(optional, files)
             files = [file for file in files if file not in unwanted]
         return files
 
     def _unwanted(
         self, optional: list[str], files: list[str], folder: str | None, project: Project
     ) -> set[str]:
-        """The optional sources that nothing asks for, unless there are no others at all.
-
-        Of Triton's files for one kernel, only the first counts.
-        """
-        found = set(files)
-        repeated = {each for each in optional if not found.isdisjoint(_preferred_to(each))}
-        unasked = {each for each in optional if not self._is_asked_for(each)}
-        if not unasked:
-            return repeated
+        """The optional sources that nothing asks for. If there are no others, only the unmarked."""
+        if not (unasked := {each for each in optional if not self._is_asked_for(each)}):
+            return unasked
         usual = tuple(e.suffix for e in LANGUAGES if e.is_built and e.suffix not in _OPTIONAL)
-        others = (
-            f
-            for f in (*files, *self._by_suffix(folder, project, usual))
-            if not f.endswith(_OPTIONAL)
-        )
-        return repeated if all(map(triton_notes, others)) else repeated | unasked
+        candidates = (*files, *self._by_suffix(folder, project, usual))
+        if any(not (each.endswith(_OPTIONAL) or triton_notes(each)) for each in candidates):
+            return unasked
+        return {each for each in unasked if not _is_marked(each)}
 
     def _is_asked_for(self, path: str) -> bool:
         """Whether the settings have its language's own table, or name its suffix in `sources`."""
@@ -146,6 +141,17 @@ class SourceFinder:
             f for f in self._found(None, project, (language,)) if source_language(f).has_headers
         ]
         return self.includers.included(list(filter(self._is_unlisted, files)), files)
+
+
+def _is_marked(path: str) -> bool:
+    """Whether its text shows that it is in the language of its suffix."""
+    mark = source_language(path).mark
+    return not mark or re.search(mark, saved_text(path)) is not None
+
+
+def _repeats_of_triton_kernels(optional: list[str], files: list[str]) -> set[str]:
+    found = set(files)
+    return {each for each in optional if not found.isdisjoint(_preferred_to(each))}
 
 
 def _preferred_to(path: str) -> list[str]:

@@ -1,10 +1,11 @@
 """The front doors' only way to compile."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Self
 
-from ptxbuild.core.artifacts.omissions import Gap
 from ptxbuild.core.artifacts.results import Build, Check
 from ptxbuild.core.base.diagnostics import (
     WHOLE_FILE,
@@ -15,9 +16,10 @@ from ptxbuild.core.base.diagnostics import (
     in_order,
     interrupted,
 )
+from ptxbuild.core.base.fingerprints import stamp
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.base.source import is_bitcode
-from ptxbuild.core.config import toolkit
+from ptxbuild.core.config import rocm, toolkit
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.languages.compilation import Compilation, Draft, Frontend, Part
@@ -89,6 +91,13 @@ class Workspace:
         """Why no source of the language can be compiled on this machine, if so."""
         return self._frontend(language).obstacle()
 
+    @staticmethod
+    def code_object_obstacle() -> str | None:
+        """Why this machine cannot make AMD's code objects, if so."""
+        from ptxbuild.core.tools.code_objects import obstacle
+
+        return obstacle()
+
     def header_places(
         self, language: Language, path: str, text: str, settings: FileSettings
     ) -> list[str]:
@@ -155,7 +164,7 @@ class Workspace:
         )
 
     def recall_check(self, source: Source, ptxas: Ptxas | None) -> Check | None:
-        stored = self._runner.cache.get(_check_key(source, ptxas))
+        stored = self._runner.cache.get(self._check_key(source, ptxas))
         return stored and Check.from_json(stored)
 
     def check(self, source: Source, ptxas: Ptxas | None, others: Sequence[PtxCode] = ()) -> Check:
@@ -165,13 +174,19 @@ class Workspace:
         except SourceError as error:
             check = Check(error.diagnostics, not isinstance(error, NotForGpuError))
         check = check._replace(diagnostics=_for_display(check.diagnostics, source))
-        # What was left out may be checked next time, once a tool is installed.
-        is_final = check.is_lasting and all(
-            e.gap is not Gap.INLINE_ASSEMBLY for e in check.omissions
-        )
-        if is_final and not others and not source_language(source.path).has_headers:
-            self._runner.cache.put(_check_key(source, ptxas), check)
+        if check.is_lasting and not others and not source_language(source.path).has_headers:
+            self._runner.cache.put(self._check_key(source, ptxas), check)
         return check
+
+    def _check_key(self, source: Source, ptxas: Ptxas | None) -> str:
+        language = source_language(source.path).name
+        tools = ptxas and ptxas.identity, self._amd_assembler
+        return Keys.CHECKS.of("check", language, source.inputs.digest, tools, source.content)
+
+    @cached_property
+    def _amd_assembler(self) -> str | None:
+        """Tells one llvm-mc from another without running it, which most projects never need."""
+        return (path := rocm.assembler_path()) and stamp(os.stat(path))
 
     def _build(self, source: Source, may_draft: bool) -> Draft:
         try:
@@ -246,9 +261,3 @@ def _for_display(diagnostics: Sequence[Diagnostic], source: Source) -> Sequence[
     return in_order(
         d if d.path else d._replace(span=WHOLE_FILE, fixes=(), related=()) for d in diagnostics
     )
-
-
-def _check_key(source: Source, ptxas: Ptxas | None) -> str:
-    language = source_language(source.path).name
-    identity = ptxas and ptxas.identity
-    return Keys.CHECKS.of("check", language, source.inputs.digest, identity, source.content)

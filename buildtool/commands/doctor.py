@@ -10,7 +10,7 @@ from ptxbuild.buildtool.exits import Exit, UsageError
 from ptxbuild.buildtool.origins import Row, describe_file
 from ptxbuild.buildtool.request import read_request
 from ptxbuild.buildtool.terminal import printable, write
-from ptxbuild.core.doctor import describe_clang, describe_llvm, describe_toolkit
+from ptxbuild.core.doctor import describe_amd, describe_clang, describe_llvm, describe_toolkit
 from ptxbuild.core.runtime.cache_server import CacheServer
 from ptxbuild.core.runtime.limits import core_count
 from ptxbuild.core.runtime.local_cache import default_folder
@@ -30,6 +30,7 @@ def run(arguments: Namespace) -> int:
         "LLVM": llvm,
         "workers": str(core_count()),
         **describe_toolkit(),
+        **describe_amd(),
         **describe_clang(),
         "project": project.root,
         "settings": project.settings_path or "none",

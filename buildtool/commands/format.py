@@ -33,10 +33,13 @@ def run(arguments: Namespace) -> int:
             _complain_of_text(path, old, error)
             failed += 1
         else:
-            changed, same = changed + (new != old), same + (new == old)
-            if new != old and arguments.diff:
+            if new == old:
+                same += 1
+                continue
+            changed += 1
+            if arguments.diff:
                 show_diff(path, old, new)
-            elif new != old and arguments.check:
+            elif arguments.check:
                 write(printable(shown_path(path)) + "\n", sys.stdout)
 
     parts = [f"{'Formatted' if writes else 'Would format'} {counted(changed, 'file')}"]

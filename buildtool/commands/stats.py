@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
         status.failed += len(errors)
         print_diagnostics(result.source, errors)
     omissions = [(each.task, omission) for each in results for omission in each.outcome.omissions]
-    omissions = [each for each in omissions if each[1].gap is not Gap.INLINE_ASSEMBLY]
+    omissions = [each for each in omissions if each[1].gap is not Gap.AMD_ASSEMBLY]
     mention_omissions(omissions)
     is_incomplete = status.failed or any(each.gap.leaves_no_figures for _, each in omissions)
     return Exit.FAILURE if is_incomplete else Exit.SUCCESS

@@ -1,7 +1,7 @@
 """Finds the symbols that AMDGPU assembly needs of a linker."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ptxbuild.core.amdgcn.functions import bodies
 
@@ -16,10 +16,11 @@ _OF_THIS_OBJECT = re.compile(rf"\.(?:hidden|protected)\s+{_NAME}")
 _CALLS_UNKNOWN = re.compile(r'\t\.set "?(?:\.L)?(.+)\.num_vgpr"?, .*amdgpu\.max_num_vgpr')
 
 
-def undefined_symbols(assembly: str) -> Iterator[tuple[str, int]]:
+def undefined_symbols(assembly: str, variables: Collection[str]) -> Iterator[tuple[str, int]]:
     """Each symbol that is used and not defined, with the offset of its first use.
 
-    A variable that the host may define before it loads the code is left out.
+    A variable that the host may define before it loads the code is left out. The assembly does not
+    tell it from a function, so `variables` does.
     """
     if not _RELOCATION.search(assembly):
         return
@@ -28,6 +29,9 @@ def undefined_symbols(assembly: str) -> Iterator[tuple[str, int]]:
     for function, span in bodies(assembly):
         for end in (each.start() for each in _RELOCATION.finditer(assembly, *span)):
             use = _USE.match(assembly, assembly.rfind("\n", 0, end), end)
-            if use and use[1] not in known and (use[1] in own or function in callers):
+            if use is None or use[1] in known:
+                continue
+            name = use[1].strip('"')
+            if use[1] in own or (function in callers and name not in variables):
                 known.add(use[1])
-                yield use[1].strip('"'), use.start(1)
+                yield name, use.start(1)

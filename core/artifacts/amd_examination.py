@@ -1,18 +1,16 @@
 """What AMD's assembly shows about its source: the assembler's errors, and each kernel's figures."""
 
-import re
 from collections.abc import Sequence
 
-from ptxbuild.core.amdgcn.functions import BEGIN
 from ptxbuild.core.amdgcn.symbols import undefined_symbols
 from ptxbuild.core.amdgcn.usage import amd_usage
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.hsacos import assembler_refusals
 from ptxbuild.core.artifacts.omissions import Gap, Omission
 from ptxbuild.core.artifacts.results import Check
+from ptxbuild.core.artifacts.written import Written
 from ptxbuild.core.base.diagnostics import Diagnostic, Spot
 from ptxbuild.core.config import rocm
-from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.rules.catalog import severity_of
 from ptxbuild.core.tools.code_objects import Refusal, find_assembler
 from ptxbuild.core.tools.runner import Runner
@@ -20,21 +18,22 @@ from ptxbuild.core.tools.runner import Runner
 ASSEMBLER_ERROR, UNDEFINED_SYMBOL = "assembler-error", "undefined-symbol"
 
 _MAX_ERRORS = 100
-_USERS_TEXT = re.compile(r";(?:;#ASMSTART| Start of file scope inline assembly)")
+_KERNEL_DESCRIPTOR = ".amdhsa_kernel"
 
 
-def examine_amd(artifact: Artifact, settings: FileSettings, runner: Runner) -> Check:
+def examine_amd(artifact: Artifact, written: Written, runner: Runner) -> Check:
     """Raises OSError or ProgramStoppedError."""
-    text = artifact.text
+    text, settings = artifact.text, written.source.settings
     refusals: Sequence[Refusal] = ()
     omissions = []
     if assembler := find_assembler():
         refusals = assembler_refusals(text, artifact.target, assembler, runner)
-    elif _USERS_TEXT.search(text) or BEGIN not in text:
-        reason = f"LLVM copies it unread, and no assembler was found; {rocm.ASSEMBLER_ADVICE}"
-        omissions.append(Omission(Gap.INLINE_ASSEMBLY, reason))
+    else:
+        omissions.append(Omission(Gap.AMD_ASSEMBLY, f"none was found; {rocm.ASSEMBLER_ADVICE}"))
     found = [(ASSEMBLER_ERROR, _with_statement(each, text), Spot(each.line)) for each in refusals]
-    for name, offset in undefined_symbols(text):
+    # Code without a kernel is a library, and whoever links it may define what it lacks.
+    is_library = _KERNEL_DESCRIPTOR not in text
+    for name, offset in () if is_library else undefined_symbols(text, written.variables()):
         spot = Spot(text.count("\n", 0, offset), [name])
         found.append((UNDEFINED_SYMBOL, _undefined(name), spot))
     found = [each for each in found if severity_of(each[0], settings.rules)][:_MAX_ERRORS]

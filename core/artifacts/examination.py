@@ -60,9 +60,10 @@ class Examiner(NamedTuple):
         """What the artifact shows, beyond what is `known` from the source."""
         try:
             if artifact.target.vendor is Vendor.AMD:
-                found = examine_amd(artifact, self.settings, self.runner)
+                found = examine_amd(artifact, self.written, self.runner)
             else:
                 found = self._assemble(artifact, options)
+            found = self._with_unbounded_stacks(found)
         except UnsupportedTargetError as error:
             found = Check(omissions=[Omission(Gap.ASSEMBLY, str(error))])
         except (ProgramStoppedError, OSError) as error:
@@ -92,6 +93,14 @@ class Examiner(NamedTuple):
             for finding in each.rule.in_artifact(context)
         ]
 
+    def _with_unbounded_stacks(self, found: Check) -> Check:
+        """Adds an omission if there is a budget for the stack that cannot be enforced."""
+        unbounded = [each.kernel for each in found.kernels if each.is_stack_lower_bound]
+        if not unbounded or self.settings.budget.stack_bytes is None:
+            return found
+        reason = f"recursion or `alloca` leaves no bound on the stack of {_listed(unbounded)}"
+        return found._replace(omissions=[*found.omissions, Omission(Gap.LOWER_BOUNDS, reason)])
+
     def _assemble(self, artifact: Artifact, options: PtxasOptions) -> Check:
         if (ptxas := self.ptxas) is None:
             raise UnsupportedTargetError(f"none was found that runs; {toolkit.INSTALL_ADVICE}")
@@ -112,10 +121,6 @@ class Examiner(NamedTuple):
             kernels, obstacle = linked_usage(code, assembled, self.others, ptxas, self.runner)
             omissions += [Omission(Gap.LOWER_BOUNDS, obstacle)] if obstacle else []
         kernels = _with_allocas_counted(kernels, ptx)
-        unbounded = [each.kernel for each in kernels if each.is_stack_lower_bound]
-        if unbounded and self.settings.budget.stack_bytes is not None:
-            reason = f"recursion or `alloca` leaves no bound on the stack of {_listed(unbounded)}"
-            omissions.append(Omission(Gap.LOWER_BOUNDS, reason))
         if assembled.unmeasured:
             verb = "refused" if complaints else "said nothing of"
             omissions.append(Omission(Gap.FIGURES, f"ptxas {verb} {_listed(assembled.unmeasured)}"))

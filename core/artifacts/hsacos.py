@@ -10,9 +10,16 @@ from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.config import rocm
 from ptxbuild.core.runtime.programs import ProgramStoppedError
-from ptxbuild.core.targets.amdgpu import has_wide_waves
+from ptxbuild.core.targets.amdgpu import KERNEL_TRIPLE, has_wide_waves
 from ptxbuild.core.targets.target import Target
-from ptxbuild.core.tools.code_objects import Assembler, Refusal, RefusedError, find_assembler, link
+from ptxbuild.core.tools.code_objects import (
+    Assembler,
+    Refusal,
+    RefusedError,
+    find_assembler,
+    link,
+    obstacle,
+)
 from ptxbuild.core.tools.runner import Runner
 
 _STATED_TARGET = re.compile(r'\.amdgcn_target\s+"([\w.-]*?)-\w*-(gfx[\w:+-]*)"')
@@ -60,11 +67,9 @@ def make_hsaco(assembly: str, arch: str, runner: Runner) -> bytes:
     """Raises HsacoError, or SourceError if a tool is missing or was stopped."""
     assembler, linker = find_assembler(), rocm.linker_path()
     if not (assembler and linker):
-        advice = rocm.LINKER_ADVICE if assembler else rocm.ASSEMBLER_ADVICE
-        raise SourceError(
-            Diagnostic("invalid-target", f"to make a code object for {arch}, {advice}")
-        )
-    target = _as_stated(assembly, Target("amdgcn-amd-amdhsa", arch))
+        message = f"to make a code object for {arch}, {obstacle()}"
+        raise SourceError(Diagnostic("invalid-target", message))
+    target = _as_stated(assembly, Target(KERNEL_TRIPLE, arch))
     try:
         return link(linker, assembler.run(assembly, target, runner.pool), runner.pool)
     except RefusedError as error:

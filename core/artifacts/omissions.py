@@ -14,7 +14,7 @@ class Gap(StrEnum):
     EVERYTHING = "ptxas did not check {}, so nothing but names was looked at"
     ASSEMBLY = "ptxas did not check {}"
     NEWER_VERSION = "ptxas did not check {} as written"
-    INLINE_ASSEMBLY = "the inline assembly of {} was not checked"
+    AMD_ASSEMBLY = "llvm-mc did not check {}"
     THREADS = "the threads of {} were not all followed"
     FIGURES = "some kernels of {} have no figures"
     LOWER_BOUNDS = "some figures of {} are only lower bounds"

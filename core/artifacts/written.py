@@ -1,6 +1,6 @@
 """What the user wrote, as far as the examination of an artifact needs it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ptxbuild.core.base.inline_assembly import InlineAssembly
 from ptxbuild.core.config.directives import Directives
@@ -28,6 +28,10 @@ class Written:
     def launches_in_code(self, kernels: Sequence[str]) -> Mapping[str, Sequence[Launch]]:
         """How host code launches the kernels with those symbols."""
         return {}
+
+    def variables(self) -> Collection[str]:
+        """The symbols that are known to be no functions."""
+        return ()
 
     def inline_assembly(self) -> Iterable[tuple[str, InlineAssembly]]:
         """Each statement, with the path of its file."""

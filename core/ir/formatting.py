@@ -125,11 +125,13 @@ class _Layout:
         word = token.text
         if word in OPENERS:
             self._open.append(_Bracket(token, last, " " * self._is_padded(last, token)))
-            self._body_depth |= token.start in self._bodies
+            if token.start in self._bodies:
+                self._body_depth = 1
         elif word in CLOSERS:
             if not self._open or _CLOSER_OF[self._open.pop().token.text] != word:
                 raise _unreadable(f"this `{word}` closes nothing", token.span)
-            self._body_depth &= bool(self._open)
+            if not self._open:
+                self._body_depth = 0
         elif word in OPCODES and len(self._open) == self._body_depth:
             self._opcode = word
 

@@ -12,6 +12,7 @@ from ptxbuild.core.ir.tokens import (
     BLANK,
     NAME,
     Token,
+    bare,
     bracketed,
     canonical,
     find_in_code,
@@ -205,3 +206,8 @@ def is_imported(symbol: Entity) -> bool:
 
 def is_intrinsic(name: str) -> bool:
     return name.startswith(("@llvm.", '@"llvm.'))
+
+
+def variable_names(outline: Outline) -> set[str]:
+    """As a linker knows them."""
+    return {bare(each.name) for each in outline.all(Kind.VARIABLE)}

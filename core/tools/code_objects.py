@@ -61,6 +61,13 @@ def find_assembler() -> Assembler | None:
     return None
 
 
+def obstacle() -> str | None:
+    """What to install so that code objects can be made, if anything."""
+    lacks = [] if find_assembler() else [rocm.ASSEMBLER_ADVICE]
+    lacks += [] if rocm.linker_path() else [rocm.LINKER_ADVICE]
+    return " and ".join(lacks) or None
+
+
 def link(linker: str, object_file: bytes, pool: Pool) -> bytes:
     """A code object that the runtime can load. Raises as `Assembler.run` does."""
     command = [linker, "-m", "elf64_amdgpu", "--no-undefined", "-shared", "--threads=1"]

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from ptxbuild.core.config import rocm
+from support.projects import kernel
 
 HEADER = '; ptxbuild: arch=gfx90a\ntarget triple = "amdgcn-amd-amdhsa"\n'
 
@@ -21,6 +22,7 @@ def module(call, declarations="", attributes=""):
 
 GOOD = module('i32 asm "v_mov_b32 $0, 1", "=v"()')
 BAD = GOOD.replace("v_mov", "v_mvo")
+INDIRECT = module("i32 %f()").replace("float %x", "ptr %f")
 SINE = module("float @__ocml_sin_f32(float %x)", "declare hidden float @__ocml_sin_f32(float)")
 TILED = f"""{HEADER}@lds = internal addrspace(3) global [16384 x float] poison
 define amdgpu_kernel void @k(ptr addrspace(1) %x) "amdgpu-flat-work-group-size"="64,64" {{
@@ -51,8 +53,8 @@ def findings(project, text, *options, status=1):
 
 def figures(project, text, *options):
     project.write("k.ll", text)
-    (kernel,) = json.loads(project.run("stats", "--output-format", "json", *options).stdout)
-    return kernel
+    (row,) = json.loads(project.run("stats", "--output-format", "json", *options).stdout)
+    return row
 
 
 def test_bad_inline_assembly_is_an_error_on_its_line(project, assembler):
@@ -78,14 +80,17 @@ def test_the_assembler_follows_the_functions_own_features(project, assembler, ar
     assert findings(project, text, "--arch", arch, status=0) == []
 
 
-def test_without_an_assembler_the_check_says_so_and_is_not_kept(project, assembler, monkeypatch):
+@pytest.mark.parametrize("name", ["k.ll", "k.amdgcn"])
+def test_without_an_assembler_the_check_says_so(project, assembler, monkeypatch, name):
     project.write("k.ll", BAD)
+    assembly = project.run("compile", "k.ll").stdout
+    project.write("k.amdgcn", assembly.replace(";;#ASM", "; "))
     with monkeypatch.context() as changed:
         changed.setenv("PTXBUILD_LLVM_BIN", "")
-        result = project.run("check")
+        result = project.run("check", name)
     assert "nothing found; 1 only in part" in result.stdout
-    assert "the inline assembly of k.ll was not checked" in result.stderr
-    assert findings(project, BAD)[0][1] == "assembler-error"
+    assert f"llvm-mc did not check {name}" in result.stderr
+    assert findings(project, BAD, name)[0][1] == "assembler-error"
 
 
 @pytest.mark.parametrize("arch", ["gfx90a", "gfx1250"])
@@ -99,8 +104,14 @@ def test_an_undefined_function_and_a_misspelt_attribute(project, arch, visibilit
     assert undefined[:2] == (5, "undefined-symbol")
 
 
-def test_a_variable_that_the_host_defines_is_no_error(project):
-    text = GOOD.replace("addrspace(1) %p\n", "addrspace(1) @v\n")
+def test_a_library_may_call_what_it_does_not_define(project):
+    text = module("float @f(float %x)", "declare hidden float @f(float)")
+    assert findings(project, text.replace("amdgpu_kernel", ""), status=0) == []
+
+
+@pytest.mark.parametrize("text", [GOOD, INDIRECT], ids=["alone", "beside a call"])
+def test_a_variable_that_the_host_defines_is_no_error(project, text):
+    text = text.replace("addrspace(1) %p\n", "addrspace(1) @v\n")
     assert findings(project, text + "@v = external addrspace(1) global i32\n", status=0) == []
 
 
@@ -121,7 +132,9 @@ def test_an_intrinsic_of_another_gpu_is_blamed(project, call, needs):
 @pytest.mark.parametrize("arch", ["gfx803", "gfx90a", "gfx1100"])
 def test_the_device_libraries_are_linked(project, device_libraries, arch):
     assert findings(project, SINE, "--arch", arch, status=0) == []
-    assert "\n__ocml_sin_f32:" in project.run("compile", "k.ll", "--arch", arch).stdout
+    project.run("compile", "k.ll", "--arch", arch, "-o", "k.s", "--depfile", "k.d")
+    assert "\n__ocml_sin_f32:" in (project.root / "k.s").read_text()
+    assert "ocml.bc" in (project.root / "k.d").read_text()
 
 
 def test_a_library_of_the_users_may_call_the_device_libraries(project, device_libraries):
@@ -165,6 +178,37 @@ def test_a_code_object_lasts_as_long_as_its_assembly(project, linker, program):
     assert "k.ll:5:3" in project.run("build", "--cubin", status=1).stderr
     project.run("build")
     assert not hsaco.exists()
+
+
+def test_without_amds_tools_cubins_are_still_built(project, ptxas, linker, monkeypatch):
+    project.write("amd.ll", GOOD)
+    project.write("other.ll", GOOD)
+    project.write("nvidia.ll", kernel())
+    with monkeypatch.context() as changed:
+        changed.setenv("PTXBUILD_LLVM_BIN", "")
+        assert project.build("--cubin").stderr.count("install `ld.lld`") == 1
+        assert "ld.lld" in project.run("compile", "amd.ll", "--cubin", status=2).stderr
+        changed.setenv("PTXBUILD_CUDA_HOME", "")
+        assert "ld.lld" in project.build("--cubin", status=2).stderr
+    out = project.root / "build/ptx"
+    assert (out / "gfx90a/amd.s").exists()
+    assert (out / "sm_75/nvidia.cubin").exists()
+    project.build("--cubin")
+    assert (out / "gfx90a/amd.hsaco").exists()
+
+
+def test_a_stack_without_a_bound_may_break_its_budget_unseen(project):
+    project.write("ptxbuild.toml", "[budget]\nstack-bytes = 4096\n")
+    grown = (
+        "%a = alloca i32, i32 %t, addrspace(5)\n  store volatile i32 1, ptr addrspace(5) %a\n  ret"
+    )
+    project.write("k.ll", GOOD.replace("  ret", grown))
+    assert "a budget may be broken unseen" in project.run("check").stderr
+
+
+def test_doctor_shows_amds_tools_without_clang(project, assembler, monkeypatch):
+    monkeypatch.setenv("PTXBUILD_CLANG", "")
+    assert assembler in project.run("doctor").stdout
 
 
 def test_occupancy_has_its_cause_and_follows_the_launch(project):

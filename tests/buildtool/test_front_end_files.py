@@ -1,6 +1,7 @@
 """Files that other compilers write: Triton's cache, and LLVM's tests."""
 
 import json
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -37,6 +38,14 @@ def test_a_triton_cache_gives_each_kernel_once(cache, ptxas):
     assert "Checked 2 files" in cache.run("check").stdout
 
 
+def test_blanks_at_the_ends_of_lines_change_no_figure(project):
+    text = (TRITON / "amd/total.amdgcn").read_text()
+    project.write("plain.amdgcn", text)
+    project.write("padded.amdgcn", text.replace("\n", " \t\n"))
+    rows = figures(project)
+    assert rows["padded.amdgcn"] | {"path": "plain.amdgcn"} == rows["plain.amdgcn"]
+
+
 def test_tritons_notes_win_over_the_settings_for_its_ir_too(cache, ptxas):
     cache.write("ptxbuild.toml", 'arch = ["sm_75"]\nblock = 256\n')
     (cache.root / "nvidia/total.ptx").unlink()
@@ -61,11 +70,29 @@ def test_dumps_beside_a_projects_sources_count_only_when_named(project):
     assert sorted(each["rule"] for each in found) == ["invalid-target", "syntax-error"]
 
 
-def test_a_run_lines_triple_is_obeyed_as_written(project, program):
-    options = ["-mtriple=amdgcn", "-mcpu=gfx1100"]
-    path = project.write("k.ll", f"; RUN: llc {' '.join(options)} < %s\n{SAME}")
-    theirs = subprocess.check_output([program("llc-22"), *options, path, "-o", "-"], text=True)
-    assert project.run("compile", "k.ll", "-o", "-").stdout == theirs
+def test_lisp_is_no_source_even_where_there_is_no_other(project):
+    project.write("src/kernel.cl", ";; The kernel.\n(defun kernel (x) (+ x 1))\n")
+    assert "No sources found" in project.build().stdout
+    assert project.check() == project.check("src") == []
+    assert project.check("--force-exclude", "src/kernel.cl") == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-mtriple=amdgcn -mcpu=gfx1100",
+        "-mtriple=amdgcn--amdhsa -mcpu=gfx90a -mattr=",
+        "-mtriple=amdgcn-- -mcpu=tahiti",
+        "-mtriple=\"amdgcn-amd-amdhsa\" -mcpu='gfx900'",
+        "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -mattr=+xnack -mattr=-sramecc",
+    ],
+)
+def test_a_run_line_is_obeyed_as_written(project, program, options):
+    line = f"llc {options} %s -o %t && FileCheck --input-file %t %s"
+    path = project.write("k.ll", f"; RUN: {line}\n{SAME}")
+    command = [program("llc-22"), *shlex.split(options), path, "-o", "-"]
+    ours = project.run("compile", "k.ll", "-o", "-")
+    assert (ours.stdout, ours.stderr) == (subprocess.check_output(command, text=True), "")
 
 
 def test_options_that_cannot_be_obeyed_are_named_every_time(project):

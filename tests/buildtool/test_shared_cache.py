@@ -110,6 +110,14 @@ def entries(server):
     return list((server / "entries").glob("*/*"))
 
 
+def test_a_second_checkout_downloads_the_code_for_opencl(project, server, new_checkout, libclc):
+    project.write("k.cl", "__kernel void k(__global int *p) { *p = 1; }\n")
+    assert compiled(project.build()) == ["k.cl"]
+    second = new_checkout()
+    assert compiled(second.build()) == []
+    assert outputs(second) == outputs(project)
+
+
 def test_a_second_checkout_compiles_nothing(project, server, new_checkout, nvcc):
     project.write("ptxbuild.toml", 'arch = ["sm_75", "sm_90"]\ncuda.include = ["inc"]')
     project.write("inc/value.h", "#define VALUE 41")

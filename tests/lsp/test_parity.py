@@ -79,6 +79,7 @@ def assert_same_diagnostics(project, buffers):
 
 
 def figures_in(title):
+    title = re.sub(r"\d+ SGPRs, (\d+) VGPRs", r"\1 registers", title).replace("B LDS", "B shared")
     sizes = {what: int(n.replace(",", "")) for n, what in re.findall(r"([\d,]+) B (\w+)", title)}
     arch, registers = re.search(r"for (\w+) \((\d+) registers", title).groups()
     return arch, int(registers), sizes, re.findall(r"\d+%", title)
@@ -120,7 +121,7 @@ def test_previews_diagnostics_and_figures(editor, project, nvcc, ptxas, name, se
             )
             assert buffer.preview(arch=arch)["text"] == artifact.read_text()
         titles = [lens["command"]["title"] for lens in buffer.ask("codeLens")]
-        assert [figures_in(t) for t in titles if "registers" in t] == [figures_of(own[0])]
+        assert [figures_in(t) for t in titles if "occupancy" in t] == [figures_of(own[0])]
 
 
 def test_a_library_that_does_not_link(editor, project):

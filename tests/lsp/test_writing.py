@@ -168,6 +168,15 @@ def test_rename_in_ptx(editor, place, new, changes):
     assert buffer.text == expected
 
 
+@pytest.mark.parametrize("old", ["twice", "first", "max"])
+def test_rename_reaches_operands_on_further_lines(editor, old):
+    call = ".param .b32 first; .param .b32 max;\ncall.uni\ntwice,\n(\nfirst,\nmax\n);\n"
+    text = PTX.replace("again:\n", f"again:\n{call}")
+    buffer = editor.open(text, "k.ptx", "ptx")
+    buffer.apply(buffer.at("rename", f" ‸{old}", newName="other")["changes"][buffer.uri])
+    assert buffer.text == text.replace(old, "other")
+
+
 @pytest.mark.parametrize("new", ["again", "%r2", "%rd0", "%tid", "add", "1st", "twice"])
 def test_a_name_in_ptx_that_would_clash_is_refused(editor, new):
     assert editor.open(PTX, "k.ptx", "ptx").at("rename", "u32 s‸um", newName=new) is None

@@ -23,7 +23,10 @@ from ptxbuild.core.editing.ptx.completion import completions, role_of
 from ptxbuild.core.editing.ptx.hover import explain_word, opcode_at, word_at
 from ptxbuild.core.ptx.locations import located, named_files
 from ptxbuild.core.ptx.outline import Declaration, Function, PtxOutline
-from ptxbuild.core.ptx.tokens import Kind
+from ptxbuild.core.ptx.tokens import Kind, Token
+from ptxbuild.core.reference.ptx_forms import is_opcode
+
+_REACH = 200  # How far back the end of the line above is sought.
 
 
 class PtxReading(Reading):
@@ -36,8 +39,14 @@ class PtxReading(Reading):
         if word is None or word.kind is not Kind.WORD or self.outline.code[word.start] == " ":
             return None
         name = word.text.partition(".")[0]  # `%v.x` is a part of `%v`.
-        is_name = name[0] == "%" or not opcode_at(self.text, word)
-        return Mention(name, Span(word.start, word.start + len(name))) if is_name else None
+        if name == "_" or (is_opcode(name) and self._starts_instruction(word)):
+            return None
+        return Mention(name, Span(word.start, word.start + len(name)))
+
+    def _starts_instruction(self, word: Token) -> bool:
+        """Not every word at a line's start does: the operands may go on from the line above."""
+        before = self.outline.code[max(word.start - _REACH, 0) : word.start].rstrip()
+        return not before.endswith((",", "(", "[")) and bool(opcode_at(self.text, word))
 
     def definition(self, offset: int) -> Span | None:
         declaration = self._declaration_at(offset)
@@ -99,8 +108,8 @@ class PtxReading(Reading):
     def access_at(self, offset: int) -> Span | None:
         word = word_at(self.text, offset)
         has_address = "[" in self.outline.code[offset : line_end(self.text, offset)]
-        is_opcode = word and has_address and opcode_at(self.text, word)
-        return Span(word.start, word.end) if word and is_opcode else None
+        is_access = word and has_address and opcode_at(self.text, word)
+        return Span(word.start, word.end) if word and is_access else None
 
     def completions(self, offset: int, products: Products) -> Completions | None:
         return completions(self.text, self.outline, offset)

@@ -39,6 +39,7 @@ class AmdgcnCompilation(Compilation):
         # Newer releases of LLVM spell the triple in a way that ours would refuse.
         respelt = f'\t.amdgcn_target "{target.triple}--{target.arch}"'
         text = _STATED_TARGET.sub(lambda _: respelt, written)
+        text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))  # As LLVM writes it.
         return Artifact(text, target, lambda: _AmdgcnSourceMap(Lines(written)))
 
 

@@ -1,7 +1,7 @@
 """One version of a source in HIP or OpenCL C."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -51,9 +51,16 @@ class ClangCompilation(Compilation):
 
     def recall(self) -> Build | None:
         """The build, if this machine's cache has all of it."""
+        return self._stored_build(Lowering.recall)
+
+    def download(self) -> Build | None:
+        """The build, if the shared cache has its code. It runs clang. Raises SourceError."""
+        return self._stored_build(Lowering.download)
+
+    def _stored_build(self, fetch: Callable[[Lowering], Build | None]) -> Build | None:
         artifacts: dict[str, str] = {}
         for lowering in self._lowerings.values():
-            if (build := lowering.recall()) is None:
+            if (build := fetch(lowering)) is None:
                 return None
             artifacts |= build.artifacts
         return Build(artifacts=artifacts, headers=self.headers)

@@ -50,6 +50,12 @@ class ClangFrontend(Frontend):
         except SourceError:
             return None
 
+    def download(self, source: Source) -> Build | None:
+        try:
+            return self.read(source).download() if self.runner.cache.shared.is_readable else None
+        except SourceError:
+            return None
+
     def ptxas_options(self, ptx: str, arch: str, settings: FileSettings) -> PtxasOptions:
         return self.ir.ptxas_options(ptx, arch, settings)
 

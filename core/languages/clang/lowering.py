@@ -43,6 +43,10 @@ class Lowering:
         self._runs[False] = translation
         return self._ir_frontend.recall(self._ir_source())
 
+    def download(self) -> Build | None:
+        """The build, if the shared cache has the code for the IR. Raises SourceError."""
+        return self.recall() or self._ir_frontend.download(self._ir_source())
+
     def module(self) -> "IrCompilation":
         """The IR, whose only target is ours. Raises SourceError, placed in the source."""
         from ptxbuild.core.languages.ir.compilation import IrCompilation  # Not for a warm build.
@@ -116,5 +120,7 @@ class Lowering:
         if ir is None:
             raise SourceError(*(placed_message(e, self.files) for e in messages if e.is_error))
         target = self._job.target
-        options = Options((target.arch,), None, target.ptx_version or None, target.opt_level)
+        options = Options(
+            arch=(target.arch,), ptx_version=target.ptx_version or None, opt_level=target.opt_level
+        )
         return Source(self._source.path, ir, self._source.inputs.with_only(options))

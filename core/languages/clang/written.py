@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ptxbuild.core.config.directives import Directives
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.ir.outline import Outline
+from ptxbuild.core.ir.symbols import variable_names
 from ptxbuild.core.ir.tokens import bare
 from ptxbuild.core.languages.cpp.written import WrittenCpp
 from ptxbuild.core.targets.launch import Launch
@@ -19,6 +20,9 @@ class WrittenForClang(WrittenCpp):
     ) -> None:
         super().__init__(source, directives, headers)
         self._irs = irs
+
+    def variables(self) -> set[str]:
+        return {name for ir in self._irs for name in variable_names(ir)}
 
     def launches_in_code(self, kernels: Sequence[str]) -> Mapping[str, Sequence[Launch]]:
         required = {name: [launch] for ir in self._irs for name, launch in _required_blocks(ir)}

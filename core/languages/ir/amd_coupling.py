@@ -14,6 +14,7 @@ from ptxbuild.core.base.stitching import UnstitchableError
 from ptxbuild.core.ir.attributes import function_has
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.instructions import direct_calls
+from ptxbuild.core.ir.kernels import kernel_convention
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
@@ -34,6 +35,8 @@ _PLAIN_NAME = re.compile(r"@(?!.*\.L|BB\d)[A-Za-z_.$][\w.$]*", re.ASCII)
 _INDIRECT_CALL = re.compile(r'call [^@"\n]*%(?:[\w.$-]+|"[^"]*")\(')
 # What LLVM numbers or lays out over the whole module, whatever calls what.
 _MODULE_WIDE = re.compile(r"absolute_symbol|amdgcn\.named\.barrier|sanitize_address")
+_INSTRUCTION = re.compile(r"\n\t[a-z]")
+_INLINE_ASSEMBLY = re.compile(r";;#ASMSTART.*?;;#ASMEND", re.DOTALL)
 _MODE = re.compile(r"[-+](?:xnack|sramecc)")
 
 
@@ -53,8 +56,8 @@ class AmdCoupling(Coupling):
         self.marked = self._tail_called()
         self._lds_users = self._users_of_shared_lds()
         self._lds_group = self._closed(filter(self._reaches_shared_lds, self._own))
-        self.order: list[str] = []
-        self.resident = frozenset((*self._lds_group, *self._closed(self._put_in_order())))
+        self.order, deciding = self._call_order()
+        self.resident = frozenset((*self._lds_group, *self._closed(deciding)))
 
     def compiled_together(self, function: Entity) -> tuple[Entity, ...]:
         if self._reaches_shared_lds(function.name):
@@ -62,11 +65,13 @@ class AmdCoupling(Coupling):
         return self._closed([function.name]) if self._callees[function.name] else (function,)
 
     def stub_statements(self, function: Entity) -> list[str]:
-        return list(map(self._call, self._callees[function.name]))
+        """LLVM pads the end of the code only if there is some, and an empty kernel has none."""
+        calls = list(map(self._call, self._callees[function.name]))
+        return [*calls, "ret void\n"] if _is_kernel(function) else calls
 
     def is_stub_faithful(self, function: Entity, code: str) -> bool:
         self.check_code(function, code)
-        return True
+        return _INSTRUCTION.search(_INLINE_ASSEMBLY.sub("", code)) is not None
 
     def check_code(self, function: Entity, code: str) -> None:
         # The order of the functions, and the code of its callees, count on each call.
@@ -95,7 +100,7 @@ class AmdCoupling(Coupling):
         return name not in self._own or has_local_linkage(self._own[name])
 
     def _outline_of(self, name: str) -> Outline:
-        return self._outlines[name not in self._own]
+        return self._outlines[0 if name in self._own else 1]
 
     def _differ_in_modes(self) -> bool:
         """Whether the first function to name a mode would set it for others that do not."""
@@ -174,27 +179,28 @@ class AmdCoupling(Coupling):
         shared = {each for name in called for each in used[name]}
         return frozenset(name for name in used if not shared.isdisjoint(used[name]))
 
-    def _put_in_order(self) -> list[str]:
-        """Fills `order`, in which a function follows its callees.
+    def _call_order(self) -> tuple[list[str], list[str]]:
+        """The functions, each after its callees, and those that bring in several callees at once.
 
-        Returns those that bring in several at once. Their order is that of the calls once LLVM
-        has rearranged the blocks, so only the real body tells it.
+        The order of those callees is that of the calls once LLVM has rearranged the blocks, so
+        only the real body tells it.
         """
         seen: set[str] = set()
-        deciding = []
+        order, deciding = [], []
         pending = [(name, False) for name in reversed(self._own) if not self._is_local(name)]
         while pending:
             name, is_finished = pending.pop()
             if is_finished:
-                self.order.append(name)
+                order.append(name)
             elif name not in seen:
                 seen.add(name)
                 new = [each for each in self._callees[name] if each not in seen]
-                deciding += [name] * (len(new) > 1)
+                if len(new) > 1:
+                    deciding.append(name)
                 pending += [(name, True), *((each, False) for each in reversed(new))]
         if not seen.issuperset(self._own):  # LLVM writes no code for the rest.
             raise UnstitchableError
-        return deciding
+        return order, deciding
 
 
 def _is_indivisible(outline: Outline) -> bool:
@@ -241,10 +247,10 @@ def _modes(entity: Entity) -> list[str]:
 
 @fact
 def _is_kernel(function: Entity) -> bool:
+    """Whether the back end takes it for one, as it does SPIR's."""
     declared = signature(function)
-    return declared is not None and not declared.keywords.isdisjoint(
-        ("amdgpu_kernel", "spir_kernel")
-    )
+    is_of_spir = declared is not None and "spir_kernel" in declared.keywords
+    return is_of_spir or kernel_convention(function) == "amdgpu_kernel"
 
 
 def _may_be_inlined(function: Entity, outline: Outline) -> bool:

@@ -30,7 +30,7 @@ class Coupling(ABC):
 
     @abstractmethod
     def stub_statements(self, function: Entity) -> list[str]:
-        """What does to the skeleton all that the function's body does."""
+        """The body of a stub, which has the same effect on the skeleton as the real one."""
 
     @abstractmethod
     def is_stub_faithful(self, function: Entity, code: str) -> bool:

@@ -7,6 +7,7 @@ from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction, instructions
+from ptxbuild.core.ir.kernels import kernel_convention
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.upgrades import debug_info
@@ -40,7 +41,7 @@ def marked(outline: Outline, names: Sequence[str], marks_entry: bool = False) ->
     for number, name in enumerate(names):
         function, scope = outline.by_name[name], f"!{_UNIT + 2 + number}"
         own = [insertion(function.body_start, f" !dbg {scope} ")]
-        if marks_entry and "amdgpu_kernel" in function.head:
+        if marks_entry and kernel_convention(function) == "amdgpu_kernel":
             own += _entry_mark(function, scope)
         for line, end in _instruction_ends(function):
             own.append(insertion(end, f", !dbg !DILocation(line: {line}, scope: {scope})"))

@@ -56,7 +56,11 @@ class Parser:
             if (error := self._parse(variant)) is None:
                 return
             last, mistake = mistake, self.mistake(error, variant)
-            if mistake.entity is not function or mistake == last or _is_ours(mistake, function):
+            if (
+                mistake.entity is not function
+                or mistake == last
+                or _may_follow_from_removal(mistake, function)
+            ):
                 return
             yield mistake
 
@@ -115,13 +119,13 @@ class Parser:
         return error if error and error.kind is FailureKind.PARSE else None
 
 
-def _is_ours(mistake: Mistake, function: Entity) -> bool:
+def _may_follow_from_removal(mistake: Mistake, function: Entity) -> bool:
     """Whether a removal may have caused it, by shifting silent numbers or taking a name along."""
     if re.search(r"'%\d+'", mistake.message):
         return "to be numbered" not in mistake.message
     missed = re.fullmatch("use of undefined value '%(.*)'", mistake.message)
     name = re.escape(missed[1]) if missed else ""
-    return bool(missed and re.search(rf"{name}\s*[=:]", function.text))
+    return bool(missed and re.search(rf"%{name}\s*=|(?<!\S){name}:", function.text))
 
 
 def _place(error: JobError, variant: Rewrite) -> tuple[int, str]:

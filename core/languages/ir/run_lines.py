@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.edits import Span
 
-# The command may go on after a backslash, and ends at a pipe.
-_RUN_LINE = re.compile(r"RUN:[ \t]*(?:not )?llc\b((?:\\\n[^\n]*?RUN:|[^\n|])*)")
+# The command may go on after a backslash, and ends at a pipe or at the next command.
+_RUN_LINE = re.compile(r"RUN:[ \t]*(?:not )?llc\b((?:\\\n[^\n]*?RUN:|(?!&&)[^\n|;])*)")
 _OPTION = re.compile(
-    r"(?<!\S)--?(?:(?P<known>march|mtriple|mcpu|mattr|O)[= ]?(?P<value>[\w+,.:-]+)(?!\S)"
+    r"(?<!\S)--?(?:(?P<known>march|mtriple|mcpu|mattr|O)[= ]?"
+    r"""(?P<quote>["']?)(?P<value>[\w+,.:-]*)(?P=quote)(?!\S)"""
     r"|(?P<other>[a-zA-Z][\w-]*)\S*)"
 )
 # These shape no code: they check it, report on it, or say where and in which form it goes.
@@ -41,14 +42,17 @@ def read_run_line(text: str) -> RunLine:
     if (run := next(commented, None)) is None:
         return RunLine()
     values, spans, others = {}, {}, []
+    features: list[str] = []
     for option in _OPTION.finditer(text, *run.span(1)):
         name = option["known"]
-        if name and (name != "O" or option["value"] in _OPT_LEVELS):
+        if name == "mattr":  # These add up.
+            features += filter(None, [option["value"]])
+        elif name and (name != "O" or option["value"] in _OPT_LEVELS):
             values[name], spans[name] = option["value"], Span(*option.span())
         elif not (_HARMLESS.fullmatch(option["other"] or "") or _ALREADY_SO.fullmatch(option[0])):
             others.append(Span(*option.span()))
-    triple, march, cpu, features = (
-        values.get(n, "") for n in ("mtriple", "march", "mcpu", "mattr")
-    )
+    triple, march, cpu = (values.get(name, "") for name in ("mtriple", "march", "mcpu"))
+    triple = triple and "-".join(part or "unknown" for part in triple.split("-"))  # As llc does.
     level = int(values["O"]) if "O" in values else None
-    return RunLine(triple, march, cpu, features, level, spans.get("mtriple"), tuple(others))
+    span = spans.get("mtriple")
+    return RunLine(triple, march, cpu, ",".join(features), level, span, tuple(others))

@@ -1,6 +1,7 @@
 """Joins the mistakes that we find in PTX with those that ptxas finds, so that none shows twice."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from ptxbuild.core.base.diagnostics import Diagnostic
 from ptxbuild.core.base.source import Lines
@@ -19,7 +20,10 @@ def reconcile(
     Its words stand, with our guess at the name. An unfinished line takes its error off the next.
     """
     lines, code = Lines(text), PtxOutline(text).code
-    refused = {lines.position(e.span.start)[0]: e for e in found if e.rule == PTXAS_ERROR}
+    refused: dict[int, list[Diagnostic]] = {}
+    for each in found:
+        if each.rule == PTXAS_ERROR:
+            refused.setdefault(lines.position(each.span.start)[0], []).append(each)
     own = []
     for diagnostic, is_unfinished_line in mistakes:
         line = lines.position(diagnostic.span.start)[0]
@@ -29,6 +33,7 @@ def reconcile(
                 refused.pop(next_line, None)
         if (said := refused.get(line)) is None:
             own.append(diagnostic)
-        elif (meant := suggested_in(diagnostic.message)) and not suggested_in(said.message):
-            refused[line] = said._replace(message=said.message + did_you_mean(meant, [meant]))
-    return [*(each for each in found if each.rule != PTXAS_ERROR), *refused.values(), *own]
+        elif (meant := suggested_in(diagnostic.message)) and not suggested_in(said[0].message):
+            said[0] = said[0]._replace(message=said[0].message + did_you_mean(meant, [meant]))
+    others = (each for each in found if each.rule != PTXAS_ERROR)
+    return [*others, *chain.from_iterable(refused.values()), *own]

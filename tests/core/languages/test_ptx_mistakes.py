@@ -2,8 +2,10 @@
 
 import pytest
 
+from ptxbuild.core.base.diagnostics import Diagnostic
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.languages.ptx.mistakes import find_mistakes
+from ptxbuild.core.languages.ptx.reconciling import PTXAS_ERROR, reconcile
 from ptxbuild.core.ptx.tokens import tokenize
 from ptxbuild.core.tools.ptxas import find_ptxas
 from support.compiling import artifact, assemble, inputs, line_of, marked_lines
@@ -119,3 +121,10 @@ def test_a_newer_version_may_have_more_names():
     text = module("future.u32 %r1, %novelty;")
     assert len(find_mistakes(text)) == 1
     assert find_mistakes(text.replace("8.0", "12.0")) == []
+
+
+def test_all_that_ptxas_says_of_one_line_is_kept():
+    text = module("bra nowhere;")
+    said = [Diagnostic(PTXAS_ERROR, message) for message in ("for sm_80", "for sm_90")]
+    (mistake,) = find_mistakes(text)
+    assert reconcile(text, [mistake], said) == [*said, mistake.diagnostic]

@@ -119,6 +119,16 @@ def test_awkward_modules_equal_llc(workspace, llc, kind):
         assert artifact(workspace, text, arch="gfx90a") == llc(text)
 
 
+@pytest.mark.parametrize("arch", ["gfx906", "gfx90a", "gfx1201"])
+def test_the_end_of_the_code_is_padded_as_llc_pads_it(workspace, llc, arch):
+    kernels = f"{TRIPLE}\n{kernel('a', store(1))}{kernel('b')}"
+    empty = kernels.replace(store(1), "").replace("ret void", "unreachable")
+    only_assembly = empty.replace("unreachable", 'call void asm "s_endpgm", ""()\nunreachable')
+    apart = empty + kernel("c").replace("()", '() section ".text.c"')
+    for text in (kernels, kernels.replace("amdgpu_kernel", "cc 91"), empty, only_assembly, apart):
+        assert artifact(workspace, text, arch=arch) == llc(text, arch)
+
+
 def test_a_target_id_reaches_functions_that_name_their_features(workspace, llc):
     text = MODULE.replace("() {", "() #0 {").replace("noinline", "#0")
     text += 'attributes #0 = { "target-cpu"="gfx90a" "target-features"="+dpp" }\n'

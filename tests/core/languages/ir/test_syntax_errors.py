@@ -148,3 +148,15 @@ def test_wrong_operands_of_an_instruction_show_its_form(workspace, operands):
     ((line, error),) = errors(workspace, f"{HEAD}  %a = select {operands}\n  ret void\n}}")
     assert line == 3
     assert "= select i1 %" in error.message
+
+
+def test_a_longer_name_does_not_hide_an_undefined_one(workspace):
+    text = f"""{HEAD}  %idx = ad i32 %i, 1 ; <-- here
+  br label %exit
+exit:
+  store i32 %x2, ptr %p ; <-- here
+  %idx2 = add i32 %i, 1
+  ret void
+}}
+"""
+    assert [line for line, _ in errors(workspace, text)] == marked_lines(text)
