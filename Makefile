@@ -17,7 +17,7 @@ examples: $(INSTALLED)
 	$(BIN)/ptxbuild build $(if $(shell command -v g++),examples,examples/*.ll)
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -69,10 +69,6 @@ def uri_of(path: str) -> str:
     return from_fs_path(path) or path
 
 
-def markdown(text: str) -> types.MarkupContent:
-    return types.MarkupContent(types.MarkupKind.Markdown, text)
-
-
 def token_numbers(role: Role, is_definition: bool) -> tuple[int, int]:
     """A semantic token's type and modifiers, as the legend numbers them."""
     modifiers = (*_ROLE_MODIFIERS.get(role, ()), *["declaration"] * is_definition)

@@ -6,12 +6,19 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 from lsprotocol import types
 from pygls import io_
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+    JsonRpcServerNotInitialized,
+)
 from pygls.protocol import JsonRPCProtocol, LanguageServerProtocol
+
+T = TypeVar("T")
 
 # pygls would keep a copy of each text, slowly, and with line ends that LSP does not have.
 _OWN_METHODS = (
@@ -30,6 +37,12 @@ class Json:
         self.value = value
 
 
+class Refusal(NamedTuple):
+    """An answer that says why a valid request cannot be granted."""
+
+    reason: str
+
+
 class _Malformed(NamedTuple):
     """A request that breaks the protocol. pygls would leave its sender waiting."""
 
@@ -39,6 +52,7 @@ class _Malformed(NamedTuple):
 class Protocol(LanguageServerProtocol):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
+        self._has_begun = False
         for method in _OWN_METHODS:
             del self.fm.builtin_features[method]
 
@@ -51,11 +65,7 @@ class Protocol(LanguageServerProtocol):
             if getattr(message, "method", None) == types.EXIT:
                 break
             try:
-                if isinstance(message, _Malformed):
-                    refusal = JsonRpcInvalidParams().to_response_error()
-                    self._send_response(message.id, error=refusal)
-                else:
-                    self.handle_message(message)
+                self._take(message)
             except BrokenPipeError:
                 break
             # The handler takes the text as it is now, before a later message changes it.
@@ -64,6 +74,33 @@ class Protocol(LanguageServerProtocol):
 
     def as_json(self, answer: object) -> Json:
         return Json(self._converter.unstructure(answer))
+
+    def from_json(self, fields: object, kind: type[T]) -> T:
+        return self._converter.structure(fields, kind)
+
+    def _take(self, message: Any) -> None:
+        """Handles a message, unless the protocol forbids it. Then only a request is answered."""
+        if (error := self._objection_to(message)) is None:
+            self._has_begun |= getattr(message, "method", None) == types.INITIALIZE
+            self.handle_message(message)
+        elif hasattr(message, "id"):
+            self._send_response(message.id, error=error.to_response_error())
+
+    def _objection_to(self, message: Any) -> JsonRpcException | None:
+        if isinstance(message, _Malformed):
+            return JsonRpcInvalidParams()
+        if (method := getattr(message, "method", None)) is None:  # It answers a request of ours.
+            return None
+        if self._shutdown:
+            return JsonRpcInvalidRequest("The server has been shut down.")
+        if method == types.INITIALIZE:
+            return JsonRpcInvalidRequest("The server is initialized.") if self._has_begun else None
+        return None if self._has_begun else JsonRpcServerNotInitialized()
+
+    def _send_response(self, msg_id: Any, result: Any = None, error: Any = None) -> None:
+        if isinstance(result, Refusal):  # pygls would log an exception as a failure of ours.
+            error = types.ResponseError(types.LSPErrorCodes.RequestFailed.value, result.reason)
+        super()._send_response(msg_id, result, error)
 
     def _execute_handler(self, msg_id: Any, *arguments: Any, **options: Any) -> None:
         """Also drops the task once it is done. pygls would keep that of every notification."""

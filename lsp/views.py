@@ -13,6 +13,7 @@ from ptxbuild.core.artifacts.views.parts import functions_at
 from ptxbuild.core.artifacts.views.view import View, ViewError, ViewKind
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Severity, SourceError
 from ptxbuild.core.config.errors import SettingsError
+from ptxbuild.core.editing.routes import Includer
 from ptxbuild.core.revisions.earlier import source_at
 from ptxbuild.core.revisions.git import GitError, Repository
 from ptxbuild.core.targets.target import Target
@@ -98,22 +99,38 @@ class Views(NamedTuple):
     async def _compared(self, subject: Subject, baseline: Baseline) -> tuple[View, View]:
         form = _BLOCKS if subject.form == ViewKind.CFG else subject.form or ViewKind.PTX
         after, arch = await self._view(form, subject.arch), baseline.arch or subject.arch
-        if baseline.revision:
-            at_revision = partial(self._at_revision, baseline.revision, form)
-            before = await self.analysis.derive(Lane.VIEW, (form, baseline), arch, at_revision)
+        commit = None
+        if revision := baseline.revision:
+            # A commit moves the revision while the text stays, so this is looked up each time.
+            commit = await self.server.engine.in_thread(partial(self._commit, revision))
+            at_revision = partial(self._at_revision, revision, commit, form)
+            before = await self.analysis.derive(
+                Lane.VIEW, (form, revision, commit), arch, at_revision
+            )
         else:
             try:
                 before = await self._view(form, arch)
             except SourceError as error:
                 raise ViewError(explanation(error, self.analysis.text, arch)) from None
-        key = side_by_side, form, subject.arch, baseline
+        key = side_by_side, form, subject.arch, baseline, commit
         return await self.analysis.once(Lane.VIEW, key, partial(side_by_side, before, after))
 
-    def _at_revision(self, revision: str, form: str, now: Compilation, target: Target) -> View:
+    def _commit(self, revision: str) -> str | None:
+        way = (route := self.analysis.surroundings.route) and route.way
+        folder = os.path.dirname(way.path if isinstance(way, Includer) else self.document.path)
+        if not os.path.isdir(folder):
+            raise ViewError(f"cannot compare with {revision}: this file's folder does not exist")
+        try:
+            return Repository(folder).commit(revision)
+        except GitError as error:
+            raise ViewError(f"cannot compare with {revision}: {error}") from None
+
+    def _at_revision(
+        self, revision: str, commit: str | None, form: str, now: Compilation, target: Target
+    ) -> View:
         """For a header, the view of its includer. Its lines lead nowhere, having since moved."""
         path, server = (now.source.includer or now.source).path, self.server
         try:
-            commit = Repository(os.path.dirname(path)).commit(revision)
             key = commit, path, form, target.arch, self.analysis.environment.identity
             if (known := _at_commit.get(self.document)) and known[0] == key:
                 return known[1]

@@ -21,6 +21,10 @@ _PRESENT_ARCH = re.compile(rf"(?:built|compile) for ({_ARCH})")
 _NEEDED_VERSION = re.compile(r"needs PTX (\d+\.\d) or newer; .* `ptx-version`")
 
 
+class ArchFix(Fix):
+    """A fix that sets the file's architecture, which one chosen in the editor would outrank."""
+
+
 def fixes_for(reading: Reading, diagnostic: Diagnostic, comment: str) -> list[Fix]:
     """The likeliest first. `comment` is what starts one in the language."""
     found = list(diagnostic.fixes or _respellings(reading, diagnostic))
@@ -64,7 +68,7 @@ def _retargetings(text: str, message: str, comment: str) -> Iterator[Fix]:
     if needed and present:
         for arch in re.findall(_ARCH, needed[1])[:_MOST_ARCHS]:
             edit = _setting(text, comment, "arch", arch, present[1])
-            yield Fix(f"Build this file for {arch}", (edit,))
+            yield ArchFix(f"Build this file for {arch}", (edit,))
 
 
 def _setting(text: str, comment: str, key: str, value: str, replaced: str | None) -> Edit:

@@ -109,6 +109,7 @@ class IncluderSearch:
 
     def _search(self) -> _Trial | None:
         opened = [each.path for each in self._file.open_files if not includers_of(each.path)]
+        opened = [path for path in opened if language_of(path) in (None, self._language)]
         candidates = self._reaching(dict.fromkeys([*opened, *self._sources]), self._file.path)
         # An open file that is no source, and that another includes, is a header itself.
         headers = [p for p in opened if p not in self._sources and self._reaching(candidates, p)]

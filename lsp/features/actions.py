@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
-from ptxbuild.core.base.diagnostics import Diagnostic
+from ptxbuild.core.base.diagnostics import Diagnostic, Fix
 from ptxbuild.core.base.edits import Edit, Span
-from ptxbuild.core.editing.fixes import fixes_for
+from ptxbuild.core.editing.fixes import ArchFix, fixes_for
 from ptxbuild.core.editing.ignoring import ignoring
 from ptxbuild.core.registry import Language
 from ptxbuild.core.rules.fixing import safe_edits
@@ -16,16 +16,21 @@ from ptxbuild.lsp.documents import Document, Snapshot
 from ptxbuild.lsp.feature import document_feature
 from ptxbuild.lsp.features import diagnostics
 from ptxbuild.lsp.server import Server
+from ptxbuild.lsp.transport import Refusal
 
+APPLY_FIX = "ptxbuild.applyFix"
+_DROP_ARCH = types.Command(
+    "Let each file choose its architecture", command="ptxbuild.dropArchitecture"
+)
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 _FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{convert.SOURCE}"
 
 
 @document_feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([_QUICK_FIX, _FIX_ALL]))
 async def code_actions(
-    _server: Server, document: Document, params: types.CodeActionParams
-) -> list[types.CodeAction]:
-    snapshot, analysis = document.snapshot, document.analysis
+    server: Server, document: Document, params: types.CodeActionParams
+) -> list[types.CodeAction] | list[types.Command]:
+    snapshot, version, analysis = document.snapshot, document.version, document.analysis
     if analysis is None:
         return []
     try:
@@ -35,12 +40,36 @@ async def code_actions(
     own = [each for each in found if not each.path]
     # A kind covers those below it.
     wanted = tuple(f"{getattr(kind, 'value', kind)}." for kind in params.context.only or ())
-    actions = _actions(snapshot, own, snapshot.text.span(params.range), analysis.language)
-    return [each for each in actions if not wanted or f"{each.kind}.".startswith(wanted)]
+    span, has_editors_arch = (
+        snapshot.text.span(params.range),
+        bool(server.preferences.command_line.arch),
+    )
+    actions = _actions(snapshot, own, span, analysis.language, has_editors_arch)
+    offers = [each for each in actions if not wanted or f"{each.kind}.".startswith(wanted)]
+    if server.supports("text_document.code_action.code_action_literal_support"):
+        return offers
+    return [
+        types.Command(each.title, command=APPLY_FIX, arguments=[snapshot.uri, version, each.edit])
+        for each in offers
+    ]
+
+
+async def apply_fix(server: Server, document: Document, arguments: list[object]) -> Refusal | None:
+    """Has an action's edit made, for a client that takes actions only as commands."""
+    match arguments:
+        case [document.version, edit]:
+            params = server.protocol.from_json({"edit": edit}, types.ApplyWorkspaceEditParams)
+            server.workspace_apply_edit(params)
+            return None
+    return Refusal("The text has changed since this fix was offered.")
 
 
 def _actions(
-    snapshot: Snapshot, found: list[Diagnostic], span: Span, language: Language
+    snapshot: Snapshot,
+    found: list[Diagnostic],
+    span: Span,
+    language: Language,
+    has_editors_arch: bool,
 ) -> Iterator[types.CodeAction]:
     text = snapshot.text
 
@@ -54,13 +83,15 @@ def _actions(
     start, end = text.lines.starts[first], text.lines.offset(last, len(text.source))
     for each in (each for each in found if each.span.start <= end and start <= each.span.end):
         fixes = fixes_for(snapshot.reading, each, language.comment)
-        offers = [(fix.title, fix.edits, number == 0) for number, fix in enumerate(fixes)]
+        offers = list(fixes)
         if comment := ignoring(text.source, each, language.comment):
-            offers.append((f"Ignore `{each.rule}` on this line", (comment,), False))
-        for title, edits, is_preferred in offers:
-            offer = action(title, _QUICK_FIX, edits)
+            offers.append(Fix(f"Ignore `{each.rule}` on this line", (comment,)))
+        for fix in offers:
+            offer = action(fix.title, _QUICK_FIX, fix.edits)
             offer.diagnostics = [convert.diagnostic(text, each, None)]
-            offer.is_preferred = is_preferred or None
+            offer.is_preferred = fix in fixes[:1] or None
+            if has_editors_arch and isinstance(fix, ArchFix):
+                offer.command = _DROP_ARCH
             yield offer
     if edits := tuple(safe_edits(found)):
         yield action("Apply all of ptxbuild's safe fixes", _FIX_ALL, edits)

@@ -3,11 +3,12 @@
 from lsprotocol import types
 
 from ptxbuild.lsp.feature import feature
-from ptxbuild.lsp.features import instantiations, preview
+from ptxbuild.lsp.features import actions, architectures, instantiations
 from ptxbuild.lsp.server import Server
 
 COMMANDS = {
-    "ptxbuild.architectures": preview.architectures,
+    actions.APPLY_FIX: actions.apply_fix,
+    "ptxbuild.architectures": architectures.listed,
     "ptxbuild.instantiations": instantiations.listed,
     "ptxbuild.showInstantiation": instantiations.show,
 }

@@ -8,6 +8,7 @@ from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature, feature
+from ptxbuild.lsp.markup import COMPLETION, documentation
 from ptxbuild.lsp.server import Server
 
 _OPTIONS = types.CompletionOptions(trigger_characters=list('%@#!."'), resolve_provider=True)
@@ -42,7 +43,7 @@ async def completions(
 
 
 @feature(types.COMPLETION_ITEM_RESOLVE)
-async def resolve(_server: Server, item: types.CompletionItem) -> types.CompletionItem:
+async def resolve(server: Server, item: types.CompletionItem) -> types.CompletionItem:
     if item.data and (page := explain_completion(item.label, item.data)):
-        item.documentation = convert.markdown(page)
+        item.documentation = documentation(server, COMPLETION, page)
     return item

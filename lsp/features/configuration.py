@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from ptxbuild.core.config.options import InvalidOptionError
 from ptxbuild.lsp.feature import feature
-from ptxbuild.lsp.features import commands, diagnostics, sync
+from ptxbuild.lsp.features import commands, formatting, pulling, sync
 from ptxbuild.lsp.server import Server
 
 # Not every editor watches files for its servers, and a look costs a few `stat` calls.
@@ -17,8 +17,8 @@ _POLL_SECONDS = 1
 async def initialize(server: Server, params: types.InitializeParams) -> None:
     server.engine.workspace.warm_up(2)
     _take_preferences(server, params.initialization_options)
-    if server.supports("text_document.diagnostic"):
-        diagnostics.pull().register(server)
+    pulling.offer(server)
+    formatting.offer(server, is_initialized=False)
     # This only advertises them. pygls would answer malformed arguments with an error.
     for name in commands.COMMANDS:
         server.command(name)(lambda: None)
@@ -31,6 +31,7 @@ async def initialized(server: Server, _params: object) -> None:
             await asyncio.sleep(_POLL_SECONDS)
             _reload(server)
 
+    formatting.offer(server, is_initialized=True)
     server.in_background(poll())
 
 

@@ -11,7 +11,6 @@ from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis, Lane
 from ptxbuild.lsp.documents import Document
-from ptxbuild.lsp.feature import Feature, document_feature
 from ptxbuild.lsp.features import lenses, preview
 from ptxbuild.lsp.files import Files
 from ptxbuild.lsp.server import Server
@@ -76,23 +75,18 @@ def _is_pulled(server: Server) -> bool:
     return bool(server.supports("text_document.diagnostic"))
 
 
-def pull() -> Feature:
-    """The handler for a client that pulls diagnostics. Any other would be told twice."""
-    options = types.DiagnosticOptions(inter_file_dependencies=False, workspace_diagnostics=False)
-    return document_feature(types.TEXT_DOCUMENT_DIAGNOSTIC, options)(_pulled)
+async def pulled(server: Server, document: Document) -> list[types.Diagnostic]:
+    """The answer for a client that asks."""
 
-
-async def _pulled(
-    server: Server, document: Document, _params: object
-) -> types.RelatedFullDocumentDiagnosticReport:
     async def diagnose(analysis: Analysis) -> list[types.Diagnostic]:
         # A client that cannot be told to ask again must get everything at once.
         can_refresh = server.supports("workspace.diagnostics.refresh_support")
-        checks = _early(document, analysis) if can_refresh else analysis.full_diagnostics()
+        is_followed = can_refresh and document.uri in server.documents
+        checks = _early(document, analysis) if is_followed else analysis.full_diagnostics()
         found = _last_pulled[document] = await _or_failure(server, checks)
         return _converted(server, document, analysis, found)
 
-    return types.RelatedFullDocumentDiagnosticReport(await document.latest(diagnose) or [])
+    return await document.latest(diagnose) or []
 
 
 async def _early(document: Document, analysis: Analysis) -> list[Diagnostic]:

@@ -14,6 +14,7 @@ from ptxbuild.core.editing.summaries import summary
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature
+from ptxbuild.lsp.markup import HOVER, takes_markdown
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.text import Text
 from ptxbuild.lsp.transport import Json
@@ -30,17 +31,28 @@ async def inlay_hints(server: Server, document: Document, params: types.InlayHin
         functions = (await analysis.listing(span, document.chosen)).shown
         if (target := analysis.products.target) is None:
             return []
-        form = format_of(target)
-        return await server.engine.in_thread(lambda: _hints(text, functions, span, form))
+        form, as_markdown = format_of(target), takes_markdown(server, HOVER)
+        return await server.engine.in_thread(
+            lambda: _hints(text, functions, span, form, as_markdown)
+        )
 
     return Json((server.preferences.inlay_hints and await document.latest(hints)) or [])
 
 
 def _hints(
-    text: Text, functions: Iterable[FunctionCode], span: Span, form: AssemblyFormat
+    text: Text,
+    functions: Iterable[FunctionCode],
+    span: Span,
+    form: AssemblyFormat,
+    as_markdown: bool,
 ) -> list[Any]:
     """The hints as plain JSON, since some editors ask for those of a whole file at once."""
-    language = form.markdown_language
+
+    def tooltip(code: str) -> object:
+        if not as_markdown:
+            return code
+        return {"kind": "markdown", "value": code_block(code, form.markdown_language)}
+
     by_line_end: dict[int, list[str]] = {}
     for function in functions:
         for offset, lines in function.within(span):
@@ -49,7 +61,7 @@ def _hints(
         {
             "position": dict(zip(("line", "character"), text.place(offset), strict=True)),
             "label": summary(lines, form, _LABEL_LENGTH),
-            "tooltip": {"kind": "markdown", "value": code_block(without_tabs(lines), language)},
+            "tooltip": tooltip(without_tabs(lines)),
             "paddingLeft": True,
         }
         for offset, lines in by_line_end.items()

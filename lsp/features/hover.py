@@ -4,10 +4,10 @@ from lsprotocol import types
 
 from ptxbuild.core.editing.markdown import sections
 from ptxbuild.core.targets.target import Vendor
-from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature
+from ptxbuild.lsp.markup import HOVER, markup
 from ptxbuild.lsp.server import Server
 
 
@@ -35,7 +35,9 @@ async def hover(
         sections(found.markdown if found else "", accesses),
         found.span if found else access,
     )
-    return types.Hover(convert.markdown(markdown), text.range(span)) if markdown and span else None
+    if not markdown or not span:
+        return None
+    return types.Hover(markup(server, HOVER, markdown), text.range(span))
 
 
 async def _code_of(analysis: Analysis, line: int) -> tuple[str, set[int]]:

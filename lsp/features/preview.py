@@ -1,4 +1,4 @@
-"""`ptxbuild/preview`, which serves the side view, and the architectures that it can show."""
+"""`ptxbuild/preview`, which serves the side view."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,8 +10,6 @@ from ptxbuild.core.artifacts.views.view import Graph, View, ViewError
 from ptxbuild.core.base.diagnostics import SourceError
 from ptxbuild.core.base.line_changes import LineChanges
 from ptxbuild.core.config.options import InvalidOptionError, parse_arch
-from ptxbuild.core.targets import amdgpu, nvptx
-from ptxbuild.core.targets.target import Vendor
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import feature
@@ -75,10 +73,6 @@ async def preview(server: Server, params: Any) -> Json:
         return Json(fields)
 
     return await server.engine.in_thread(answer)
-
-
-async def architectures(server: Server, document: Document, _arguments: list[object]) -> object:
-    return await document.latest(lambda analysis: _architectures(server, document, analysis))
 
 
 def remember_good(document: Document, analysis: Analysis, arch: str | None) -> None:
@@ -186,21 +180,3 @@ def _graph_fields(graph: Graph) -> dict[str, object]:
         for e in graph.edges
     ]
     return {"symbol": graph.function, "title": graph.title, "nodes": nodes, "edges": edges}
-
-
-async def _architectures(server: Server, document: Document, analysis: Analysis) -> Json:
-    targets = configured = await analysis.targets()
-    if server.preferences.command_line.arch:
-        own = server.environment_of(document.path, with_editors_arch=False)
-        configured = await document.analyse_other_text(
-            analysis.text, analysis.language, own, analysis.surroundings
-        ).targets()
-    vendors = {target.vendor for target in targets} or set(Vendor)
-    available = {Vendor.NVIDIA: nvptx.ARCHITECTURES, Vendor.AMD: amdgpu.ARCHITECTURES}
-    return Json(
-        {
-            "current": targets[0].arch if targets else None,
-            "configured": [target.arch for target in configured],
-            "available": [arch for each in Vendor if each in vendors for arch in available[each]],
-        }
-    )

@@ -9,7 +9,7 @@ from ptxbuild.lsp.feature import document_feature
 from ptxbuild.lsp.features.navigation import places
 from ptxbuild.lsp.files import Files
 from ptxbuild.lsp.server import Server
-from ptxbuild.lsp.transport import Json
+from ptxbuild.lsp.transport import Json, Refusal
 
 
 @document_feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
@@ -22,7 +22,7 @@ async def prepare_rename(
 
 
 @document_feature(types.TEXT_DOCUMENT_RENAME)
-async def rename(server: Server, document: Document, params: types.RenameParams) -> Json | None:
+async def rename(server: Server, document: Document, params: types.RenameParams) -> Json | Refusal:
     snapshot, files = document.snapshot, Files(server)
     try:
         return await server.large_answer(
@@ -32,5 +32,4 @@ async def rename(server: Server, document: Document, params: types.RenameParams)
             )
         )
     except RenameError as error:
-        server.warn(str(error))
-        return None
+        return Refusal(str(error))

@@ -9,7 +9,7 @@ from ptxbuild.core.config.inputs import TextFile
 from ptxbuild.core.cpp.includes import is_saved
 from ptxbuild.core.cpp.lexing import mentioned_headers
 from ptxbuild.core.editing.routes import Alone, Folders, Route
-from ptxbuild.core.registry import includers_of, language_in_editor
+from ptxbuild.core.registry import CUDA, includers_of, language_in_editor
 from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
@@ -28,22 +28,30 @@ async def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> N
     item = params.text_document
     if earlier := server.documents.get(item.uri):
         earlier.stop()
+    server.documents[item.uri] = document = new_document(server, item)
+    if document.analysis:
+        server.in_background(diagnostics.report(server, document, document.analysis))
+    _note_coming_or_going(server, document)
+
+
+def new_document(server: Server, item: types.TextDocumentItem) -> Document:
+    """A document, with an analysis if it is one to compile."""
     text, path = Text.of(item.text, server.encoding), server.path_for(item.uri)
     own = language_in_editor(item.uri.partition("?")[0], item.language_id)
     language = own or next(iter(includers_of(path)), None)
     document = Document(
         item.uri, path, language, text, item.version, server.engine, item.language_id
     )
-    server.documents[item.uri] = document
     if item.uri.startswith(_SIDE_VIEW):  # Its faults are shown in its source.
-        return
-    if language and (language.is_built or convert.path_of(item.uri)):
+        return document
+    # Only CUDA is compiled through an includer. Other headers just lend their text to sources.
+    is_only_read = language is not CUDA and _is_shared(document) and includers_of(path)
+    if language and (language.is_built or convert.path_of(item.uri)) and not is_only_read:
         if_shared = Inclusion.POSSIBLE if own else Inclusion.REQUIRED
         inclusion = if_shared if _is_shared(document) else Inclusion.NEVER
         around = _as_of_now(server, document, Surroundings(inclusion=inclusion))
-        analysis = document.analyse(language, server.environment_of(path), around)
-        server.in_background(diagnostics.report(server, document, analysis))
-        _note_coming_or_going(server, document)
+        document.analyse(language, server.environment_of(path), around)
+    return document
 
 
 @document_feature(types.TEXT_DOCUMENT_DID_CHANGE)
@@ -69,7 +77,7 @@ async def did_close(server: Server, document: Document, _params: object) -> None
     if document.analysis:
         document.stop()
         diagnostics.withdraw(server, document)
-        _note_coming_or_going(server, document)
+    _note_coming_or_going(server, document)
 
 
 def analyse_afresh(

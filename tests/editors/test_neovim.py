@@ -11,6 +11,7 @@ import pytest
 
 from support import cuda_headers
 from support.cuda import FLIP, configure_samples, cuda_kernel
+from support.kernels import OPENCL_FLIP
 from support.neovim import Neovim
 from support.repositories import commit_all
 
@@ -145,6 +146,20 @@ def test_switching_the_architecture_and_back(nvim):
     nvim.shows(side_view, ".target sm_80")
 
 
+def test_a_fix_of_the_architecture_outranks_the_chosen_one(nvim):
+    nvim.will_select("T4")
+    nvim.run("Ptxbuild arch")
+    nvim.shows(nvim.screen, "instructions for sm_75")
+    nvim.run(r"%s/read.ptx.sreg.tid.x/read.ptx.sreg.clusterid.x/")
+    nvim.shows(nvim.diagnostics, "intrinsic-unavailable")
+    nvim.go_to("clusterid")
+    nvim.lua(
+        "vim.lsp.buf.code_action({ apply = true,"
+        " filter = function(action) return action.isPreferred end })"
+    )
+    nvim.shows(nvim.screen, "instructions for sm_90")
+
+
 def test_the_side_view_and_lenses_follow_the_settings_file(nvim, project):
     side_view = open_side_view(nvim)
     (project / "ptxbuild.toml").write_text('arch = ["sm_89"]')
@@ -157,13 +172,36 @@ def test_the_side_view_of_an_unnamed_amdgpu_buffer(start, environment):
     nvim = start(environment)
     nvim.api.current.buffer[:] = [
         "; ptxbuild: arch=gfx90a",
-        "define amdgpu_kernel void @nothing() { ret void }",
+        "define amdgpu_kernel void @nothing() {",
+        "ret void",
+        "}",
     ]
     nvim.run("set filetype=llvm")
     nvim.wait(nvim.clients)
     nvim.run("Ptxbuild show")
     nvim.shows(partial(nvim.screen, 1), "s_endpgm")
-    assert nvim.api.windows[1].buffer.options["filetype"] == "asm"
+    assert nvim.api.windows[1].buffer.options["filetype"] == "amdgcn"
+    nvim.run("lua vim.lsp.buf.format()")
+    assert "  ret void" in nvim.api.current.buffer[:]
+    nvim.run("wincmd l")
+    nvim.go_to("s_endpgm")
+    nvim.api.input("K")
+    nvim.shows(nvim.floating_text, "wave")
+
+
+def test_opencl_follows_its_unsaved_header(start, environment, project, libclc):
+    (project / "mask.h").write_text("#define MASK 255\n")
+    (project / "flip.cl").write_text(OPENCL_FLIP)
+    nvim = start(environment)
+    nvim.open(project / "mask.h")
+    nvim.wait(nvim.clients)
+    nvim.api.current.line = "#define MASK 4095"
+    nvim.open(project / "flip.cl")
+    nvim.shows(nvim.screen, "st.global")
+    assert nvim.api.current.buffer.options["formatexpr"] == ""
+    nvim.run("Ptxbuild show")
+    nvim.wait(lambda: nvim.screen(1))
+    nvim.shows(nvim.side_view_text, "4095")
 
 
 def test_comparing_two_architectures(nvim):
@@ -300,6 +338,11 @@ def test_health_names_the_server_or_how_to_get_it(start, environment, bare_envir
         ("types.ll", "%pair = type { i32, i32 }\n", "llvm", "; %s"),
         ("scanner.ll", "%option noyywrap\n%%\n", "lex", None),
         ("kernel.ptx", ".version 7.0\n", "ptx", "// %s"),
+        ("kernel.llir", "", "llvm", "; %s"),
+        ("kernel.amdgcn", "", "amdgcn", "; %s"),
+        ("kernel.hip", "", "hip", "// %s"),
+        ("kernel.cl", "\n#define N 4\n", "opencl", None),
+        ("package.cl", "#| A note |#\n(defun kernel ())\n", "lisp", None),
     ],
 )
 def test_filetypes(start, bare_environment, project, name, text, filetype, comment):
@@ -324,6 +367,11 @@ def test_filetypes(start, bare_environment, project, name, text, filetype, comme
             "@!%p1 ld.global.L2::128B.f32 %r1, [%tid.x + 0x10]; bra $L__BB0_2; // note",
             "Register Instruction Modifier Type Register SpecialRegister Number Instruction Label"
             " Comment",
+        ),
+        (
+            "amdgcn",
+            ".LBB0_1: global_load_dword v1, v[2:3], off offset:16 ; note",
+            "Label Instruction Register Register SpecialRegister Number Comment",
         ),
         (
             "nvsass",

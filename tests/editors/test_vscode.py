@@ -11,6 +11,14 @@ from support.cuda import FLIP, configure_samples
 from support.repositories import commit_all
 
 BROKEN = "define void @f() {\n  ret i32 %missing\n}\n"
+AMD = "define amdgpu_kernel void @nothing() {\nret void\n}\n"
+CLUSTER = """\
+define ptx_kernel void @wait() {
+  call void @llvm.nvvm.barrier.cluster.wait()
+  ret void
+}
+declare void @llvm.nvvm.barrier.cluster.wait()
+"""
 NO_PROBLEMS = re.compile(r"^\s*0\s+0\s*$")
 
 
@@ -55,7 +63,7 @@ def colour_of(pane, word):
     return pane.text.get_by_text(word).first.evaluate("(span) => getComputedStyle(span).color")
 
 
-def test_editing_a_kernel_beside_its_ptx(start, environment):
+def test_editing_a_kernel_beside_its_ptx(start, environment, project):
     window = start(environment)
     source, preview, keyboard = window.source, window.preview, window.page.keyboard
     window.open("count.ll")
@@ -65,6 +73,9 @@ def test_editing_a_kernel_beside_its_ptx(start, environment):
     expect(squiggle).to_have_count(1)
     source.point_at("@hits")
     expect(window.hover).to_contain_text("generic-global")
+    window.hover.get_by_text("generic-global").click()
+    expect(source.tabs.last).to_have_text("Preview generic-global.md")
+    window.open("count.ll")
     source.click_line("@hits = global")
     window.run("Auto Fix")
     expect(source.text).to_contain_text("@hits = addrspace(1) global")
@@ -95,9 +106,22 @@ def test_editing_a_kernel_beside_its_ptx(start, environment):
     preview.click_line("st.global")
     source.expect_highlighted("store i32 %flipped")
 
+    (project / "amd.llir").write_text(AMD)
+    source.click_line("ret void")
+    window.open("amd.llir")
+    window.status_bar.get_by_text("Choose a GPU").click()
+    window.pick("MI250", prompt="Architecture for")
+    expect(window.status_bar).to_contain_text("gfx90a")
+    window.run("Format Document")
+    expect(source.line("ret void")).to_have_text(re.compile(r"^\s\sret"))
+    window.run("ptxbuild: Show PTX")
+    expect(preview.tabs.last).to_have_text("amd.llir (Assembly, gfx90a)")
+    preview.point_at("s_endpgm")
+    expect(window.hover.filter(has_text="Ends the wave")).to_be_visible()
 
-def test_the_commands(start, bare_environment, project, server):
-    window = start(bare_environment, {"ptxbuild.serverPath": str(server)})
+
+def test_the_commands_and_typing(start, bare_environment, project, server):
+    window = start(bare_environment, vscode.SUGGESTING | {"ptxbuild.serverPath": str(server)})
     source, preview = window.source, window.preview
     window.open("count.ll")
     source.lenses.last.click()
@@ -121,6 +145,28 @@ def test_the_commands(start, bare_environment, project, server):
     diff = window.page.locator(".monaco-diff-editor")
     expect(diff).to_contain_text(".target sm_75")
     expect(diff).to_contain_text(".target sm_89")
+
+    source.text.click()
+    expect_typing_to_give_the_example(window, project)
+
+
+def expect_typing_to_give_the_example(window, project):
+    """It leaves suggestions time to show before each Enter."""
+    example = (vscode.EXTENSION.parents[1] / "examples" / "saxpy.ll").read_text()
+    (project / "typed.ll").touch()
+    page, keyboard = window.page, window.page.keyboard
+    window.open("typed.ll")
+    window.source.text.click()
+    for line in example.splitlines():
+        keyboard.type(line, delay=5)
+        page.wait_for_timeout(200)
+        keyboard.press("Enter")
+    keyboard.press("Control+s")
+    expect(page.locator(".tab.dirty")).to_have_count(0)
+    assert (project / "typed.ll").read_text() == example
+
+    keyboard.type("define void @f() {\ncall i32 @tid")
+    expect(page.locator(".suggest-widget")).to_contain_text("sreg.tid.x")
 
 
 def test_sass_the_graph_and_head_through_a_reload(start, environment, project, ptxas):
@@ -191,9 +237,34 @@ def test_tasks_report_problems_in_closed_files(start, environment, project):
     window.run("Tasks: Run Build Task")
     window.pick("ptxbuild: watch", prompt="Select the build task")
     expect_errors(2)
+    (project / "folder").mkdir()
+    (project / "folder" / "third.ll").write_text(BROKEN)
+    expect_errors(3)
+    (project / "folder").rename(project.parent / "folder")
+    expect_errors(2)
+
+    window.open("first.ll")
+    expect(window.source.root.locator(".squiggly-error")).to_be_visible()
+    expect_errors(2)
+    window.source.click_line("ret i32")
+    window.page.keyboard.press("Shift+End")
+    window.page.keyboard.type(" ret void")
+    expect_errors(1)
+    window.run("Revert and Close Editor")
+    expect_errors(2)
     first.write_text((project / "count.ll").read_text())
     expect_errors(1)
-    second.unlink()
+    second.write_text(CLUSTER)
+    window.open("second.ll")
+    window.status_bar.get_by_text("sm_80").click()
+    window.pick("sm_86", prompt="Architecture for")
+    expect(window.status_bar).to_contain_text("sm_86")
+    window.run("Tasks: Run Build Task")
+    window.pick("ptxbuild: build", prompt="Select the build task")
+    expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("for sm_86")
+    window.source.click_line("barrier.cluster")
+    window.run("Auto Fix")
+    expect(window.status_bar).to_contain_text("sm_90")
     expect_errors(0)
 
 
@@ -226,13 +297,25 @@ def test_a_workspaces_own_server_runs_only_once_trusted(
 def test_without_a_server_it_highlights_and_says_how_to_install(start, bare_environment, project):
     (project / "scale.cu").write_text("__global__ void scale() {}\n")
     (project / "scale.ptx").write_text("@%p1 ld.global.f32 %r1, [%rd1+16]; // note\n")
+    (project / "scale.amdgcn").write_text("v_add_u32 v1, 16, v2 ; note\n")
+    (project / "scale.hip").write_text("return 16; // note\n")
+    (project / "scale.cl").write_text("kernel void scale() { return 16; } // note\n")
+    (project / "package.cl").write_text("(defun scale ())\n")
     window = start(bare_environment)
     window.open("scale.cu")
     expect(window.notifications).to_contain_text('pip install ".[cuda]"')
+    window.notifications.get_by_role("button", name="Set the Server's Path").click()
+    expect(window.page.locator(".settings-editor")).to_contain_text("The full path of")
+    window.page.get_by_role("button", name="Close Modal Editor").click()
 
+    window.open("package.cl")
+    expect(window.status_bar).to_contain_text("Plain Text")
     for name, words, comment in (
         ("count.ll", ["define", "i32", "%step", "mul", "37", "; low byte"], "; @hits"),
         ("scale.ptx", ["ld", ".global", ".f32", "%r1", "16", "// note"], "// @%p1"),
+        ("scale.amdgcn", ["v_add_u32", "v1", "16", "; note"], "; v_add"),
+        ("scale.hip", ["return", "16"], "// return"),
+        ("scale.cl", ["kernel", "return", "16"], "// kernel"),
     ):
         window.open(name)
         for word in words:

@@ -37,6 +37,7 @@ def test_diagnostics_follow_unsaved_sources_and_headers(editor, libclc):
     buffer.replace("fliped", "flipped")
     buffer.settle_on()
     header = editor.open("#define MASK 255\n", "mask.h", "c")
+    assert "no CUDA source" in header.preview(view="ptx")["reason"]  # nvcc is not given flip.cl.
     header.replace("MASK", "MASQUE")
     (error,) = buffer.settle_on("clang-error")
     assert buffer.text_in(error["range"]) == "MASK"
@@ -54,3 +55,17 @@ def test_tritons_files_are_served(editor):
     editor.write("ptxbuild.toml", "[budget]\nregisters = 4\n")
     buffer = editor.open(text, "total.amdgcn", "amdgcn")
     assert buffer.text_in(buffer.settle_on("over-budget")[0]["range"]) == "total"
+
+
+def test_an_opencl_header_lends_its_text_and_is_not_compiled_alone(editor, libclc):
+    saved = "#define MASK 255\nWORD unused(void);\n"
+    editor.write("mask.clh", saved)
+    text = "#define WORD int\n" + FLIP.replace("mask.h", "mask.clh")
+    editor.write("flip.cl", text)
+    buffer = editor.open(text, "flip.cl", "opencl")
+    header = editor.open(saved.replace("MASK", "MASQUE"), "mask.clh", "opencl")
+    buffer.settle_on("clang-error")
+    assert header.hints() == {}
+    assert all(each["uri"] != header.uri for each in editor.published)
+    header.close()
+    buffer.settle_on()

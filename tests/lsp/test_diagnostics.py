@@ -28,6 +28,7 @@ def test_every_case_gets_what_check_gives(new_editor, tmp_path, tmp_path_factory
     editor = new_editor(encoding="utf-32")
     monkeypatch.setenv("PTXBUILD_CACHE_DIR", str(tmp_path_factory.mktemp("other")))
     command = [sys.executable, "-m", "ptxbuild.buildtool", "check", "--output-format", "json"]
+    command.append("--performance")  # The editor always shows those hints.
     checked = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)
 
     served = []
@@ -37,6 +38,7 @@ def test_every_case_gets_what_check_gives(new_editor, tmp_path, tmp_path_factory
         served += (served_form(name, each) for each in buffer.diagnostics())
         buffer.close()
     assert len(served) > 30
+    checked = [each for each in checked if each["path"].endswith(".ll")]
     assert sorted(served) == sorted(map(checked_form, checked))
 
 

@@ -62,8 +62,9 @@ def test_an_intrinsic_has_the_references_page_and_its_availability(editor):
     name = "llvm.nvvm.redux.sync.add"
     buffer = editor.open(f"; ptxbuild: arch=sm_75\ndeclare i32 @‸{name}(i32, i32)\n")
     buffer.diagnostics()
-    assert buffer.hover().startswith(lookup(name).markdown())
-    assert buffer.hover().endswith("needs sm_80 or newer; this file is built for sm_75.")
+    assert buffer.hover().endswith(lookup(name).markdown().strip())
+    verdict = buffer.hover().partition("\n")[0]
+    assert verdict.endswith("needs sm_80 or newer; this file is built for sm_75.")
     editor.configure(arch="sm_80")
     editor.until(lambda: "**Available** on sm_80" in buffer.hover())
 

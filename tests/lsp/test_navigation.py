@@ -1,6 +1,7 @@
 """Definition, references, highlights, rename and symbols, within a file and across linked ones."""
 
 import pytest
+from pygls.exceptions import JsonRpcException
 
 from support.kernels import SCALE
 from support.projects import Project, kernel
@@ -81,8 +82,9 @@ def test_renaming_changes_no_code(editor):
 def test_a_refused_rename_says_why(editor):
     buffer = editor.open(SCALE)
     assert buffer.at("prepareRename", "@ll‸vm") is None
-    assert buffer.at("rename", "%t‸id", newName="value") is None
-    assert [each.message for each in editor.client.messages] == ["`%value` is taken."]
+    with pytest.raises(JsonRpcException) as refusal:
+        buffer.at("rename", "%t‸id", newName="value")
+    assert (refusal.value.code, refusal.value.message) == (-32803, "`%value` is taken.")
 
 
 def test_a_declaration_leads_into_the_library(editor, project):

@@ -210,3 +210,21 @@ def test_the_architectures_on_offer(editor):
     assert (answer["current"], answer["configured"]) == ("sm_75", ["sm_86", "sm_90a"])
     assert "sm_120" in answer["available"]
     assert "gfx90a" not in answer["available"]
+
+
+def choices(editor, *opened):
+    command = {"command": "ptxbuild.architectures", "arguments": [editor.open(*opened).uri]}
+    return editor.request("workspace/executeCommand", **command)
+
+
+def test_the_choice_of_architectures_suits_the_file(editor, nvcc):
+    amd = choices(editor, 'target triple = "amdgcn-amd-amdhsa"\n', "amd.ll")
+    assert amd["current"] is None
+    assert all(arch.startswith("gfx") for arch in amd["available"])
+    assert "MI300" in amd["gpus"]["gfx942"]
+    assert choices(editor, 'target triple = "x86_64-linux-gnu"\n', "cpu.ll")["available"] == []
+    ir = choices(editor, "", "empty.ll")["available"]
+    assert ir.index("sm_120a") < ir.index("sm_50")
+    accepted = subprocess.check_output([nvcc, "--list-gpu-code"], text=True).split()
+    cuda = choices(editor, "", "empty.cu", "cuda")["available"]
+    assert {arch.rstrip("af") for arch in cuda} == set(accepted)

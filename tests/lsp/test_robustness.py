@@ -9,6 +9,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from lsprotocol.types import LSPErrorCodes
+from pygls.exceptions import JsonRpcException
 
 from support.kernels import GENERIC_GLOBAL, SCALE
 from support.projects import children, is_running, wait_until
@@ -51,7 +53,11 @@ def ask_anything(buffer, chance):
     start, end = sorted(chance.randint(0, len(buffer.text)) for _ in range(2))
     feature = chance.choice([*AT_A_POSITION, *IN_A_RANGE, *OF_THE_WHOLE])
     if feature in AT_A_POSITION:
-        buffer.ask(feature, position=buffer.position(start), **AT_A_POSITION[feature])
+        try:
+            buffer.ask(feature, position=buffer.position(start), **AT_A_POSITION[feature])
+        except JsonRpcException as error:
+            if (feature, error.code) != ("rename", LSPErrorCodes.RequestFailed):
+                raise
     elif feature in IN_A_RANGE:
         buffer.ask(feature, range=buffer.range(start, end), **IN_A_RANGE[feature])
     else:

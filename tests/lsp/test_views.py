@@ -176,3 +176,14 @@ def test_a_header_is_compared_with_head_through_its_includer(editor, nvcc):
 
 def test_sass_of_two_architectures(editor, ptxas):
     assert any("LDC" in row for row in changes(editor.open(TWO), "sass", arch="sm_90"))
+
+
+def test_a_comparison_follows_a_commit_without_an_edit(editor):
+    editor.write("kernel.ll", TWO)
+    buffer = editor.open(TWO.replace("255", "4095"))
+    assert "no git repository" in buffer.preview(view="ptx", before={"revision": "HEAD"})["reason"]
+    commit_all(editor.root)
+    assert len(changes(buffer, "ptx", revision="HEAD")) == 2
+    editor.write("kernel.ll", buffer.text)
+    commit_all(editor.root)
+    assert changes(buffer, "ptx", revision="HEAD") == []

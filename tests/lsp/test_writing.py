@@ -1,6 +1,7 @@
 """Fixes, formatting, and help with PTX that is written by hand."""
 
 import pytest
+from pygls.exceptions import JsonRpcException
 
 from support.compiling import TRIPLE
 from support.cuda import FLIP, PTX_HEADER
@@ -179,8 +180,8 @@ def test_rename_reaches_operands_on_further_lines(editor, old):
 
 @pytest.mark.parametrize("new", ["again", "%r2", "%rd0", "%tid", "add", "1st", "twice"])
 def test_a_name_in_ptx_that_would_clash_is_refused(editor, new):
-    assert editor.open(PTX, "k.ptx", "ptx").at("rename", "u32 s‸um", newName=new) is None
-    assert new in editor.until(lambda: editor.client.messages)[0].message
+    with pytest.raises(JsonRpcException, match=new):
+        editor.open(PTX, "k.ptx", "ptx").at("rename", "u32 s‸um", newName=new)
 
 
 @pytest.mark.parametrize(

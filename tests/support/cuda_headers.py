@@ -86,7 +86,7 @@ SAMPLE_HEADERS = [
     Header(
         f"{_INTRODUCTION}/simpleVoteIntrinsics/simpleVote_kernel.cuh",
         "__any_sync(mask, input",
-        "st.global",
+        "vote.sync.any",
         "VoteAnyKernel1 ·",
     ),
 ]

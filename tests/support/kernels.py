@@ -67,3 +67,11 @@ def many_kernels(count):
         "  ret void\n}\n"
         for n in range(count)
     )
+
+
+OPENCL_FLIP = """\
+#include "mask.h"
+__kernel void flip(__global int *words) {
+  words[get_local_id(0)] ^= MASK;
+}
+"""

@@ -22,6 +22,8 @@ _REFRESHES = ("workspace/inlayHint/refresh", "workspace/codeLens/refresh")
 
 def capabilities(profile):
     """Neovim pulls diagnostics. pytest-lsp's VS Code is from before it did, and has them pushed."""
+    if profile == "bare":
+        return types.ClientCapabilities()
     found = pytest_lsp.client_capabilities(profile.removesuffix("-pulling"))
     if profile.endswith("-pulling"):
         found.text_document.diagnostic = types.DiagnosticClientCapabilities()
@@ -54,6 +56,8 @@ class Editor:
         self.buffers = []
         self.refreshes = []
         self.published = []
+        self.registrations = []
+        self.edits = []
         self.capabilities = capabilities(profile)
         if encoding:
             self.capabilities.general.position_encodings = [encoding]
@@ -76,12 +80,20 @@ class Editor:
         features[types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = lambda params: self.published.append(
             _CONVERTER.unstructure(params)
         )
+        features[types.CLIENT_REGISTER_CAPABILITY] = lambda params: self.registrations.extend(
+            params.registrations
+        )
+        features[types.WORKSPACE_APPLY_EDIT] = self._note_edit
         # pygls would turn the fields of an answer that it has no type for into attributes.
         client.protocol._converter.register_structure_hook(
             JsonRPCResponseMessage, lambda fields, kind: kind(**fields)
         )
         await client.start_io(SERVER, "--stdio", env=environment, cwd=cwd)
         return client
+
+    def _note_edit(self, params):
+        self.edits.append(_CONVERTER.unstructure(params.edit))
+        return types.ApplyWorkspaceEditResult(applied=True)
 
     @property
     def pid(self):

@@ -35,6 +35,12 @@ _QUIET_SETTINGS = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }
+# VS Code's defaults, but without indenting, so that what is typed can be compared.
+SUGGESTING = {
+    "editor.autoIndent": "none",
+    "editor.quickSuggestions": {"other": "on"},
+    "editor.suggestOnTriggerCharacters": True,
+}
 
 expect.set_options(timeout=_PATIENCE_MS)
 

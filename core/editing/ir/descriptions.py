@@ -57,13 +57,14 @@ def describe_local(outline: Outline, function: Entity, local: Local, products: P
     return f"{name}: a block of {code_span(function.name)}{reached}"
 
 
-def describe_global(outline: Outline, name: str, products: Products) -> str:
+def describe_global(outline: Outline, name: str, products: Products, call: str = "") -> str:
+    """`call` describes the call at the cursor. It precedes a reference page, which is long."""
     entity = outline.by_name.get(name)
     is_own_function = entity is not None and entity.kind is Kind.DEFINITION
-    if not is_own_function and (known := _explain(name, products)):
+    if not is_own_function and (known := _explain(name, products, call)):
         return known
     if entity is None:
-        return ""
+        return call
     facts: Iterator[str] = iter(())
     if entity.kind is Kind.VARIABLE:
         facts = _variable_facts(outline, entity, products)
@@ -71,7 +72,7 @@ def describe_global(outline: Outline, name: str, products: Products) -> str:
         facts = _function_facts(outline, entity, products)
     elif entity.kind is Kind.TYPE:
         facts = _size_facts(outline, Type(Form.NAMED, name), products.target)
-    return paragraphs(code_block(entity.head.rstrip(), "llvm"), *facts)
+    return sections(paragraphs(code_block(entity.head.rstrip(), "llvm"), *facts), call)
 
 
 def describe_instruction(
@@ -104,7 +105,7 @@ def why_unavailable(target: Target, intrinsic: Intrinsic) -> str | None:
     return unavailability(intrinsic, target)
 
 
-def _explain(name: str, products: Products) -> str:
+def _explain(name: str, products: Products, call: str) -> str:
     is_explained = name.startswith(("@llvm.", "@__nv_", "!nvvm"))
     if not is_explained or (entry := lookup(name)) is None:
         return ""
@@ -115,7 +116,7 @@ def _explain(name: str, products: Products) -> str:
             verdict = f"**Not available:** {reason}."
         elif name.startswith("@llvm.nvvm.") or intrinsic.amd_architectures:  # They were measured.
             verdict = f"**Available** on {target.arch}, which this file is built for."
-    return sections(entry.markdown(), verdict)
+    return sections(paragraphs(verdict, call), entry.markdown())
 
 
 def _type_phrase(described: Type, target: Target | None) -> str:

@@ -36,9 +36,9 @@ def hover(outline: Outline, offset: int, products: Products) -> Hover | None:
     if found := referent_at(outline, offset):
         referent, span = found
         if referent.function is None:
-            text = describe_global(outline, referent.name, products)
             is_callee = instruction and instruction.callee == referent.name
-            return _hover(sections(text, code if is_callee else ""), span)
+            call = code if is_callee else ""
+            return _hover(describe_global(outline, referent.name, products, call), span)
         local = referent.local
         return local and _hover(describe_local(outline, referent.function, local, products), span)
 

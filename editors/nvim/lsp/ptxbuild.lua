@@ -2,7 +2,7 @@ local cpp_headers = require("ptxbuild.cpp_headers")
 
 ---@type vim.lsp.Config
 return {
-  filetypes = { "llvm", "ptx", "cuda", unpack(cpp_headers.FILETYPES) },
+  filetypes = { "llvm", "ptx", "amdgcn", "cuda", "hip", "opencl", unpack(cpp_headers.FILETYPES) },
   settings = { ptxbuild = { inlayHints = true, ptxas = true } },
 
   -- Without a server there is no root, and Neovim starts nothing.
@@ -17,13 +17,13 @@ return {
       end
     end
     local filetype = vim.bo[buffer].filetype
-    if filetype == "cuda" and root then
-      cpp_headers.note_cuda_in(root)
+    if vim.list_contains(cpp_headers.INCLUDERS, filetype) and root then
+      cpp_headers.note_source_in(root)
     end
     if not vim.list_contains(cpp_headers.FILETYPES, filetype) then
       start_server()
     elseif cpp_headers.is_header(buffer) then
-      cpp_headers.if_near_cuda(buffer, root, start_server)
+      cpp_headers.if_near_source(buffer, root, start_server)
     end
   end,
 
@@ -42,6 +42,9 @@ return {
   end,
 
   commands = {
+    ["ptxbuild.dropArchitecture"] = function()
+      require("ptxbuild.server").change_settings({ arch = vim.NIL })
+    end,
     ["ptxbuild.showPtx"] = function(command)
       local uri, line, symbol = unpack(command.arguments)
       local source = vim.uri_to_bufnr(uri)

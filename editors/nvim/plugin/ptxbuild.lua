@@ -8,12 +8,24 @@ if vim.fn.has("nvim-0.11") == 0 then
   return
 end
 
--- Neovim takes a .ll file for lex or lifelines unless its first line looks like IR.
+local function head_of(buffer)
+  return buffer and vim.api.nvim_buf_get_lines(buffer, 0, 200, false) or {}
+end
+
 vim.filetype.add({
   extension = {
+    amdgcn = "amdgcn",
+    clh = "opencl",
+    hip = "hip",
+    llir = "llvm",
+    -- Lisp has this suffix too, and keeps every file that does not start as C does.
+    cl = function(_, buffer)
+      local head = table.concat(head_of(buffer), "\n")
+      return (head:find("^%s*/") or head:find("^%s*#?%s*[%a_]")) and "opencl" or "lisp"
+    end,
+    -- Neovim takes a .ll file for lex or lifelines unless its first line looks like IR.
     ll = function(_, buffer)
-      local head = buffer and vim.api.nvim_buf_get_lines(buffer, 0, 200, false) or {}
-      local is_lex = vim.iter(head):any(function(line)
+      local is_lex = vim.iter(head_of(buffer)):any(function(line)
         return line:find("^%%[%%{]") ~= nil
       end)
       return is_lex and "lex" or "llvm"

@@ -35,7 +35,7 @@ export function registerCommands(
     const { activeTab } = vscode.window.tabGroups.activeTabGroup;
     const source = activeTab && isGraph(activeTab) ? graph.source : activeSource();
     if (!source) {
-      throw new Error("Open an LLVM IR or CUDA file first.");
+      throw new Error("Open an LLVM IR, CUDA, HIP or OpenCL file first.");
     }
     return source;
   }
@@ -136,6 +136,7 @@ export function registerCommands(
     compareWithHead,
     chooseInstantiation,
     switchArchitecture,
+    dropArchitecture: () => saveArch(null),
     compareArchitectures,
     toggleInlinePtx: toggleInlayHints,
     restartServer: () => server.restart(),
@@ -162,15 +163,17 @@ function startingAtTheCursor(all: Instantiation[], source: vscode.Uri): Instanti
   return [...all].sort((a, b) => Number(b.line === nearest) - Number(a.line === nearest));
 }
 
-function choicesOf({ current, configured, available }: Architectures): Choice[] {
+function choicesOf({ current, configured, available, gpus }: Architectures): Choice[] {
   const archs = new Set([...(current ? [current] : []), ...configured, ...available]);
+  const roleOf = (arch: string) =>
+    arch === current ? "in use" : configured.includes(arch) && "configured";
   return [...archs].map((arch) => ({
     arch,
     label: arch,
-    description: arch === current ? "in use" : configured.includes(arch) ? "configured" : "",
+    description: [gpus[arch], roleOf(arch)].filter(Boolean).join(" · "),
   }));
 }
 
 function pick<T extends vscode.QuickPickItem>(choices: T[], placeHolder: string) {
-  return vscode.window.showQuickPick(choices, { placeHolder });
+  return vscode.window.showQuickPick(choices, { placeHolder, matchOnDescription: true });
 }

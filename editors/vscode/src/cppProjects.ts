@@ -2,21 +2,21 @@
 
 import * as vscode from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
-import { isCppHeader, isCudaOrHeader, SERVED } from "./documents";
+import { isCpp, isCppHeader, SERVED } from "./documents";
 
 const NOT_THE_PROJECTS_OWN = "**/{.*,node_modules,site-packages}/**";
 
 /** Calls `start` once, for the first document that may hold GPU code. */
 export function whenFirstNeeded(start: () => void): vscode.Disposable {
   let hasStarted = false;
-  let cudaSources: Thenable<vscode.Uri[]> | undefined;
+  let gpuSources: Thenable<vscode.Uri[]> | undefined;
 
   async function needsServer(document: vscode.TextDocument): Promise<boolean> {
     if (!isCppHeader(document)) {
       return vscode.languages.match(SERVED, document) > 0;
     }
-    cudaSources ??= vscode.workspace.findFiles("**/*.cu", NOT_THE_PROJECTS_OWN, 1);
-    return (await cudaSources).length > 0;
+    gpuSources ??= vscode.workspace.findFiles("**/*.{cu,hip,cl}", NOT_THE_PROJECTS_OWN, 1);
+    return (await gpuSources).length > 0;
   }
 
   async function consider(document: vscode.TextDocument): Promise<void> {
@@ -35,7 +35,7 @@ function unlessCpp<Rest extends unknown[], Answer>(
   ...rest: [...Rest, (document: vscode.TextDocument, ...rest: Rest) => Answer]
 ): Answer | undefined {
   const askServer = rest.pop() as (document: vscode.TextDocument, ...rest: unknown[]) => Answer;
-  return isCudaOrHeader(document) ? undefined : askServer(document, ...rest);
+  return isCpp(document) ? undefined : askServer(document, ...rest);
 }
 
 /** For these VS Code takes one provider's answer, even an empty one, and drops its fallbacks. */

@@ -10,14 +10,14 @@ function selector(languages: string[]) {
   );
 }
 
-const CUDA = selector(["cuda", "cuda-cpp"]);
-const CPP_HEADERS = [{ scheme: "file", pattern: "**/*.{h,hpp,hh,hxx,inl,inc,tpp,ipp}" }];
-const SOURCES = [...selector(["llvm"]), ...CUDA, ...CPP_HEADERS];
+const CPP_SOURCES = selector(["cuda", "cuda-cpp", "hip", "opencl"]);
+const CPP_HEADERS = [{ scheme: "file", pattern: "**/*.{h,clh,hpp,hh,hxx,inl,inc,tpp,ipp}" }];
+const SOURCES = [...selector(["llvm"]), ...CPP_SOURCES, ...CPP_HEADERS];
 
 export const SERVED = [
   ...SOURCES,
-  ...selector(["ptx"]),
-  ...["ptx", "llvm", "nvsass"].map((language) => ({ language, scheme: PREVIEW_SCHEME })),
+  ...selector(["ptx", "amdgcn"]),
+  ...["ptx", "amdgcn", "llvm", "nvsass"].map((language) => ({ language, scheme: PREVIEW_SCHEME })),
 ];
 
 export function isSource(document: vscode.TextDocument): boolean {
@@ -29,8 +29,9 @@ export function isCppHeader(document: vscode.TextDocument): boolean {
   return vscode.languages.match(CPP_HEADERS, document) > 0;
 }
 
-export function isCudaOrHeader(document: vscode.TextDocument): boolean {
-  return vscode.languages.match([...CUDA, ...CPP_HEADERS], document) > 0;
+/** Whether it is in a dialect of C or C++, and so may include other files or be included. */
+export function isCpp(document: vscode.TextDocument): boolean {
+  return vscode.languages.match([...CPP_SOURCES, ...CPP_HEADERS], document) > 0;
 }
 
 export const VIEW_NAMES = { ptx: "PTX", sass: "SASS", ir: "IR", cfg: "Graph" };
@@ -46,9 +47,13 @@ export interface Subject {
   side?: "before";
 }
 
+export function isAmd(arch?: string | null): boolean {
+  return arch?.startsWith("gfx") ?? false;
+}
+
 /** Such as `dot.cu (SASS, sm_80)`. package.json chooses a view's language by this. */
-export function titleOf({ source, view }: Subject, detail?: string | null): string {
-  const name = view === "ptx" && detail?.startsWith("gfx") ? "Assembly" : VIEW_NAMES[view];
+export function titleOf({ source, view }: Subject, arch?: string | null, detail = arch): string {
+  const name = view === "ptx" && isAmd(arch) ? "Assembly" : VIEW_NAMES[view];
   return `${source.path.split("/").at(-1)} (${[name, detail].filter(Boolean).join(", ")})`;
 }
 

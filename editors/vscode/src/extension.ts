@@ -1,9 +1,12 @@
 import * as vscode from "vscode";
+import { ClosedFiles } from "./closedFiles";
 import { registerCommands } from "./commands";
 import { whenFirstNeeded } from "./cppProjects";
 import { GraphPanel } from "./graphPanel";
 import { MatchingLines } from "./matchingLines";
+import { recogniseOpenCl } from "./opencl";
 import { Previews } from "./previews";
+import { registerRulePages } from "./rulePages";
 import { Server } from "./server";
 import { SECTION } from "./settings";
 import { SideViews } from "./sideViews";
@@ -20,6 +23,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const matchingLines = new MatchingLines(previews);
   const sideViews = new SideViews(server, previews, matchingLines, context.workspaceState);
   const graph = new GraphPanel(server, vscode.Uri.joinPath(context.extensionUri, "dist"));
+  const closedFiles = new ClosedFiles(server);
   context.subscriptions.push(
     previews.register(),
     matchingLines.register(),
@@ -29,7 +33,10 @@ export function activate(context: vscode.ExtensionContext): void {
     markStalePreviews(previews),
     showArchitecture(server),
     registerCommands(server, matchingLines, sideViews, graph),
-    registerTasks(),
+    closedFiles.register(),
+    registerTasks(closedFiles),
+    registerRulePages(),
+    recogniseOpenCl(),
     whenFirstNeeded(() => server.startOnce()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restartIfWanted()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Preview } from "./answers";
-import { cursorLine, isCudaOrHeader, type Subject } from "./documents";
+import { cursorLine, isCpp, type Subject } from "./documents";
 import type { Instantiation, Server } from "./server";
 
 const TYPING_PAUSE_MS = 40;
@@ -28,7 +28,7 @@ export class LiveView implements vscode.Disposable {
     this.listeners = vscode.Disposable.from(
       // Any C++ file may include this one, or be compiled through it.
       vscode.workspace.onDidChangeTextDocument(
-        ({ document }) => (isOurs(document.uri) || isCudaOrHeader(document)) && renew(),
+        ({ document }) => (isOurs(document.uri) || isCpp(document)) && renew(),
       ),
       // New diagnostics are the only sign that settings or a linked library have changed.
       vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.some(isOurs) && renew()),

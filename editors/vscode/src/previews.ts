@@ -1,7 +1,7 @@
 /** Supplies the text of the read-only documents that hold views, and keeps it current. */
 
 import * as vscode from "vscode";
-import { PREVIEW_SCHEME, subjectOf } from "./documents";
+import { isAmd, PREVIEW_SCHEME, subjectOf } from "./documents";
 import { LiveView } from "./liveView";
 import type { Server } from "./server";
 
@@ -53,6 +53,6 @@ export class Previews implements vscode.TextDocumentContentProvider {
 
 /** The code, or else the reason for having none, as a comment. */
 export function textOf(view: LiveView): string {
-  const comment = view.subject.view === "ir" ? ";" : "//";
+  const comment = view.subject.view === "ir" || isAmd(view.answer?.arch) ? ";" : "//";
   return view.answer?.text || view.notice.replace(NOTICE_LINE, `${comment} $1$2\n`);
 }

@@ -11,12 +11,15 @@ import type { Preview } from "./answers";
 import { LEAVE_CPP_TO_OTHERS } from "./cppProjects";
 import { SERVED, type Subject } from "./documents";
 import { findServer, whyNoServer } from "./programs";
+import { withRulePagesRendered } from "./rulePages";
 import { SECTION, settingsForServer } from "./settings";
 
 export interface Architectures {
   current: string | null;
   configured: string[];
   available: string[];
+  /** Well-known GPUs, by architecture. */
+  gpus: Record<string, string>;
 }
 
 export interface Instantiation {
@@ -96,7 +99,7 @@ export class Server {
 
   /** Without a current one, the server does not compile the file. */
   async architectures(source: vscode.Uri): Promise<Architectures> {
-    const none = { current: null, configured: [], available: [] };
+    const none = { current: null, configured: [], available: [], gpus: {} };
     return (await this.execute<Architectures>("architectures", source)) ?? none;
   }
 
@@ -141,6 +144,7 @@ export class Server {
       initializationOptions: settingsForServer,
       middleware: LEAVE_CPP_TO_OTHERS,
       outputChannel: this.log,
+      uriConverters: { code2Protocol: String, protocol2Code: withRulePagesRendered },
       synchronize: { fileEvents: this.settingsFiles },
     };
     this.client = new LanguageClient(SECTION, "ptxbuild", { command }, options);
@@ -151,6 +155,9 @@ export class Server {
 
 async function explainAbsence(): Promise<void> {
   if (await vscode.window.showWarningMessage(whyNoServer(), "Set the Server's Path")) {
-    await vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.serverPath`);
+    // A remote window keeps the paths of programs in the remote machine's settings.
+    const page = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+    const query = `${SECTION}.serverPath`;
+    await vscode.commands.executeCommand(`workbench.action.${page}`, { query });
   }
 }

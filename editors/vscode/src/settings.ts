@@ -19,6 +19,14 @@ export function settingsForServer() {
   return { [SECTION]: { arch: arch || null, inlayHints, ptxas } };
 }
 
+/** A command's arguments with the status bar's architecture, unless they name their own. */
+export function withArch(args: string[]): string[] {
+  const { arch } = readSettings();
+  return arch && !args.some((each) => /^--arch(=|$)/.test(each))
+    ? [`--arch=${arch}`, ...args]
+    : args;
+}
+
 /** An architecture belongs to a project, so it is kept with the workspace where there is one. */
 export async function saveArch(arch: string | null): Promise<void> {
   const configuration = vscode.workspace.getConfiguration(SECTION);

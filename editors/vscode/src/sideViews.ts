@@ -55,9 +55,11 @@ export class SideViews {
 
   /** Opens a subject that has a `before` as a diff. */
   async compare(subject: Subject, column = sideColumn()): Promise<void> {
-    const { before, arch } = subject;
+    const { before, source } = subject;
+    const arch = subject.arch ?? (await this.server.architectures(source)).current;
     const sides = [previewUri({ ...subject, side: "before" }, arch), previewUri(subject, arch)];
-    const title = titleOf(subject, `${before?.arch ?? before?.revision} ↔ ${arch ?? "now"}`);
+    const detail = `${before?.arch ?? before?.revision} ↔ ${subject.arch ?? "now"}`;
+    const title = titleOf(subject, arch, detail);
     const options = { viewColumn: column, preview: false, preserveFocus: true };
     await vscode.commands.executeCommand("vscode.diff", ...sides, title, options);
   }

@@ -19,8 +19,8 @@ export function showArchitecture(server: Server): vscode.Disposable {
     }
     // The title bar of a C++ header gets its button only if the header is GPU code.
     void vscode.commands.executeCommand("setContext", "ptxbuild.isCompiled", !!answer?.current);
-    if (answer?.current) {
-      item.text = `$(chip) ${answer.current}`;
+    if (answer?.current || answer?.available.length) {
+      item.text = `$(chip) ${answer.current ?? "Choose a GPU"}`;
       item.tooltip = "Switch the GPU architecture";
       item.command = "ptxbuild.switchArchitecture";
       item.show();

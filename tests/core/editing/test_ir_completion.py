@@ -131,7 +131,7 @@ def test_an_intrinsic_that_works_nowhere_is_neither_offered_nor_available(broken
     def is_offered_and_hover(name):
         reading, offset = read(f"declare void @llvm.nv‸vm.{name}()")
         is_offered = f"@llvm.nvvm.{name}" in dict(offers(f"@llvm.nvvm.{name}", NVIDIA))
-        return is_offered, reading.hover(offset, Products(NVIDIA)).markdown.rpartition("\n")[2]
+        return is_offered, reading.hover(offset, Products(NVIDIA)).markdown.partition("\n")[0]
 
     assert is_offered_and_hover(broken) == (
         False,

@@ -119,7 +119,8 @@ def test_what_the_pages_call_no_instruction_is_refused(assembler):
 
 def offered(typed, arch, version):
     text = f".version {format_version(version)}\n.target {arch}\n.entry kernel() {{\n{typed}"
-    found = completions(text + "\n}", PtxOutline(text + "\n}"), len(text))
+    whole = text + " %r1;\n}"  # At the end of a line, a complete word gets no offers.
+    found = completions(whole, PtxOutline(whole), len(text))
     return [item.text for item in found.items]
 
 

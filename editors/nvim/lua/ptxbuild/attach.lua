@@ -22,12 +22,21 @@ local function brighten(buffer)
   })
 end
 
+--- For Neovim 0.11, whose own refresh does nothing while an earlier one waits for its answer.
+local function request_lenses(buffer)
+  local client = server.client_of(buffer)
+  if client then
+    local params = { textDocument = { uri = vim.uri_from_bufnr(buffer) } }
+    client:request("textDocument/codeLens", params, vim.lsp.codelens.on_codelens, buffer)
+  end
+end
+
 local function show_lenses(buffer)
   if LENSES_RENEW_THEMSELVES then
     return vim.lsp.codelens.enable(true, { bufnr = buffer })
   end
   local function refresh()
-    vim.lsp.codelens.refresh({ bufnr = buffer })
+    request_lenses(buffer)
   end
   vim.api.nvim_create_autocmd({ "TextChanged", "InsertLeave" }, {
     group = vim.api.nvim_create_augroup("ptxbuild.lenses." .. buffer, {}),
@@ -65,7 +74,7 @@ local function renew(buffer)
     vim.lsp.inlay_hint.enable(true, filter)
   end
   if not LENSES_RENEW_THEMSELVES then
-    vim.lsp.codelens.refresh(filter)
+    request_lenses(buffer)
   elseif vim.lsp.codelens.is_enabled(filter) then
     -- Neovim 0.12 ignores the server's request for this in a buffer that has been edited.
     vim.lsp.codelens.enable(false, filter)

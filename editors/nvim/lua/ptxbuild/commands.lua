@@ -6,6 +6,7 @@ local side_view = require("ptxbuild.side_view")
 local M = {}
 
 local AUTOMATIC = "auto"
+local GENERATED = { "ptx", "amdgcn" }
 
 local function complain(message)
   vim.notify("ptxbuild: " .. message, vim.log.levels.ERROR)
@@ -20,8 +21,8 @@ end
 local function needing_source(run)
   return function(...)
     local source = current_source()
-    if not server.client_of(source) or vim.bo[source].filetype == "ptx" then
-      return complain("this is not an LLVM IR or CUDA buffer with a running server")
+    if not server.client_of(source) or vim.list_contains(GENERATED, vim.bo[source].filetype) then
+      return complain("this is not an IR, CUDA, HIP or OpenCL buffer with a running server")
     end
     local words = { ... }
     server.request_is_compiled(source, function(is_compiled)
@@ -34,9 +35,13 @@ local function needing_source(run)
 end
 
 --- Takes the name that the user typed, or else asks for one.
-local function choose(typed, choices, prompt, on_choice)
+local function choose(source, typed, choices, prompt, on_choice)
   if not typed then
-    vim.ui.select(choices, { prompt = prompt }, function(choice)
+    local _, gpus = server.architectures(source)
+    local function describe(arch)
+      return gpus[arch] and ("%s  (%s)"):format(arch, gpus[arch]) or arch
+    end
+    vim.ui.select(choices, { prompt = prompt, format_item = describe }, function(choice)
       if choice then
         on_choice(choice)
       end
@@ -49,7 +54,7 @@ local function choose(typed, choices, prompt, on_choice)
 end
 
 local function arch_choices(source)
-  return { AUTOMATIC, unpack(server.architectures(source)) }
+  return { AUTOMATIC, unpack((server.architectures(source))) }
 end
 
 --- A name as one word of a command line.
@@ -136,7 +141,7 @@ subcommands.instantiation = {
 subcommands.arch = {
   choices = arch_choices,
   run = needing_source(function(source, typed)
-    choose(typed, arch_choices(source), "Architecture", function(arch)
+    choose(source, typed, arch_choices(source), "Architecture", function(arch)
       server.change_settings({ arch = arch == AUTOMATIC and vim.NIL or arch })
     end)
   end),
@@ -149,8 +154,8 @@ subcommands.compare = {
     if not second then
       first, second = archs[1], first
     end
-    choose(first, archs, "Architecture", function(left)
-      choose(second, archs, ("Compare %s with"):format(left), function(right)
+    choose(source, first, archs, "Architecture", function(left)
+      choose(source, second, archs, ("Compare %s with"):format(left), function(right)
         side_view.compare(source, { view = view, arch = right, before = { arch = left } })
       end)
     end)

@@ -1,12 +1,15 @@
--- C and C++ headers, which are GPU code only if a CUDA source includes them.
+-- C and C++ headers, which are GPU code only if a GPU source includes them.
 local M = {}
 
-local SUFFIXES = { "h", "hpp", "hh", "hxx", "inl", "inc", "tpp", "ipp" }
+local SUFFIXES = { "h", "clh", "hpp", "hh", "hxx", "inl", "inc", "tpp", "ipp" }
+local SOURCE_SUFFIXES = { "cu", "hip", "cl" }
 local NOT_THE_PROJECTS_OWN = { "node_modules", "site-packages" }
 local FOLDERS_AT_A_TIME = 50
 
 --- Those that Neovim gives such headers. It takes most .inc files for POV-Ray scenes.
 M.FILETYPES = { "c", "cpp", "tpp", "pov" }
+--- The filetypes of the sources that have headers.
+M.INCLUDERS = { "cuda", "hip", "opencl" }
 
 function M.is_header(buffer)
   return vim.list_contains(SUFFIXES, vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buffer), ":e"))
@@ -20,7 +23,7 @@ local function search(folders, descends, on_answer)
       return on_answer(false)
     end
     for name, kind in vim.fs.dir(folder) do
-      if vim.endswith(name, ".cu") then
+      if vim.list_contains(SOURCE_SUFFIXES, name:match("%.(%w+)$")) then
         return on_answer(true)
       end
       local is_foreign = vim.startswith(name, ".") or vim.list_contains(NOT_THE_PROJECTS_OWN, name)
@@ -35,30 +38,30 @@ local function search(folders, descends, on_answer)
 end
 
 ---@type table<string, boolean>
-local has_cuda = {}
+local has_source = {}
 
---- Overrules an earlier search, since the project's first .cu file may be new.
-function M.note_cuda_in(root)
-  has_cuda[root] = true
+--- Overrules an earlier search, since the project's first GPU source may be new.
+function M.note_source_in(root)
+  has_source[root] = true
 end
 
 function M.forget_searches()
-  has_cuda = {}
+  has_source = {}
 end
 
---- Calls `run` if there is a .cu file in the header's project or, outside any, beside it.
-function M.if_near_cuda(buffer, root, run)
+--- Calls `run` if there is a GPU source in the header's project or, outside any, beside it.
+function M.if_near_source(buffer, root, run)
   local folder = root or vim.fs.dirname(vim.api.nvim_buf_get_name(buffer))
   local function on_answer(is_found)
-    has_cuda[folder] = has_cuda[folder] or is_found
-    if has_cuda[folder] and vim.api.nvim_buf_is_loaded(buffer) then
+    has_source[folder] = has_source[folder] or is_found
+    if has_source[folder] and vim.api.nvim_buf_is_loaded(buffer) then
       run()
     end
   end
-  if has_cuda[folder] == nil then
+  if has_source[folder] == nil then
     search({ folder }, root ~= nil, on_answer)
   else
-    on_answer(has_cuda[folder])
+    on_answer(has_source[folder])
   end
 end
 

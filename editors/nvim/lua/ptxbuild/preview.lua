@@ -166,16 +166,16 @@ end
 function Preview:show(client, answer)
   self.answer = answer
   local filetype, text = FILETYPES[self.subject.view], answer.text
-  filetype = filetype == "ptx" and is_amd(answer.arch) and "asm" or filetype
+  filetype = filetype == "ptx" and is_amd(answer.arch) and "amdgcn" or filetype
   if text == "" and answer.stale then
-    local comment = filetype == "llvm" and "; " or "// "
+    local comment = (filetype == "llvm" or filetype == "amdgcn") and "; " or "// "
     text = vim.fn.substitute(answer.reason, [[\v(.{1,60}|\S+)%(\s+|$)]], comment .. "\\1\n", "g")
   end
   set_text(self.buffer, text)
   if vim.bo[self.buffer].filetype ~= filetype then
     vim.bo[self.buffer].filetype = filetype
   end
-  if filetype ~= "asm" and not vim.lsp.buf_is_attached(self.buffer, client.id) then
+  if not vim.lsp.buf_is_attached(self.buffer, client.id) then
     vim.lsp.buf_attach_client(self.buffer, client.id)
   end
   for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do

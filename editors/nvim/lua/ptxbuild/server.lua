@@ -113,6 +113,7 @@ function M.show_instantiation(buffer, symbol)
 end
 
 ---@return string[] names The one in use, then those of the settings, then the rest.
+---@return table<string, string> gpus Well-known GPUs, by architecture.
 function M.architectures(buffer)
   local answer = execute_and_wait(buffer, command("architectures", buffer))
   local names = {}
@@ -123,11 +124,15 @@ function M.architectures(buffer)
       end
     end
   end
-  return names
+  return names, answer.gpus or {}
 end
 
 function M.restart()
   for _, client in ipairs(vim.lsp.get_clients({ name = NAME })) do
+    -- A request that a buffer made during the shutdown would show as an error.
+    for _, buffer in ipairs(vim.tbl_keys(client.attached_buffers)) do
+      vim.lsp.buf_detach_client(buffer, client.id)
+    end
     client:stop()
     local has_ended = vim.wait(TIMEOUT_MS, function()
       return not vim.lsp.get_client_by_id(client.id)

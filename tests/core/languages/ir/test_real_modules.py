@@ -89,7 +89,11 @@ OPENCL = "-x cl -cl-std=CL1.2 -target nvptx64-nvidia-cuda -march=sm_80"
 HIP = "-x hip --cuda-device-only -nogpuinc -nogpulib --offload-arch=gfx90a"
 CUDA_SOURCE = """
 #define DEVICE __attribute__((device))
+#ifdef __HIP__
+DEVICE int vprintf(const char *, const char *) { return 0; } // AMD's driver has none.
+#else
 extern "C" DEVICE int vprintf(const char *, const char *);
+#endif
 __attribute__((constant)) float weights[4] = {1, 2, 3, 4};
 struct Shape { DEVICE virtual float area(float x) { return x * weights[1]; } };
 template <class T> __attribute__((global)) void scale(T *data, int n) {

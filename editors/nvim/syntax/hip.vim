@@ -1,0 +1,2 @@
+" HIP has CUDA's keywords.
+runtime! syntax/cuda.vim
