@@ -39,6 +39,7 @@ class Request(NamedTuple):
     fatbins: bool = False
     database: str | None = None  # Absolute.
     performance_hints: bool = False
+    follows_threads: bool = True
 
     def projects(self) -> Projects:
         """A fresh look at the projects on disk."""
@@ -47,7 +48,11 @@ class Request(NamedTuple):
     def settings_for(self, path: str, project: Project) -> FileSettings:
         settings = file_settings(path, project, self.options)
         cuda = self.cuda_in(project).over(settings.cuda)
-        return settings._replace(cuda=cuda, performance_hints=self.performance_hints)
+        return settings._replace(
+            cuda=cuda,
+            performance_hints=self.performance_hints,
+            follows_threads=self.follows_threads,
+        )
 
     def cuda_in(self, project: Project) -> CudaSettings:
         """The command line's CUDA settings, with folders that lead from the project's root."""

@@ -30,7 +30,8 @@ _REFUSALS = ("ptxas-error", "limit-exceeded")  # The errors that leave kernels w
 
 
 def run(arguments: Namespace) -> int:
-    kind, request = ViewKind(arguments.view), read_request(arguments)
+    kind = ViewKind(arguments.view)
+    request = read_request(arguments)._replace(follows_threads=False)
     if kind is not ViewKind.PTX and not arguments.kernel:
         raise UsageError("--view needs --kernel, to name the kernel whose code is compared")
     try:

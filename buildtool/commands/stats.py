@@ -31,7 +31,7 @@ _Kernel = tuple[str, Usage]  # With its source.
 def run(arguments: Namespace) -> int:
     if (arguments.block_size or 0) > nvptx.MAX_THREADS:
         raise UsageError(f"a block has at most {nvptx.MAX_THREADS} threads")
-    request, status = read_request(arguments), Status()
+    request, status = read_request(arguments)._replace(follows_threads=False), Status()
     with closing(Batch(request)) as batch:
         results = check_request(request, find_ptxas(), batch, status)
     results.sort(key=lambda each: each.task.path)

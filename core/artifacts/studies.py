@@ -56,7 +56,9 @@ def study_kernels(
 ) -> Studied:
     """What the rules find in each kernel. Raises OutdatedError."""
     target = artifact.target
-    kernels = kernels_of(artifact.text) if target.vendor is Vendor.NVIDIA else []
+    if target.vendor is not Vendor.NVIDIA or not settings.follows_threads:
+        return Studied([], [])
+    kernels = kernels_of(artifact.text)
     stacks = {each.kernel: each.stack_bytes for each in usages}
     cases = [
         (kernel, launch, stacks.get(kernel.name, 0))

@@ -27,6 +27,7 @@ class FileSettings(NamedTuple):
     root: str = ""  # Of its project.
     launch: Launch = Launch()
     performance_hints: bool = True  # The command line wants them only when it is told to.
+    follows_threads: bool = True  # That takes time, and adds nothing to the figures.
 
 
 class Section(NamedTuple):

@@ -57,6 +57,9 @@ def test_the_examples_build_and_rebuild(clone, source, project, libdevice, tmp_p
     (packages,) = environment.glob("lib/*/site-packages")
     assert (packages / "ptxbuild/rule_pages/generic-global.md").exists()
     assert not (packages / "core").exists()
+    modules = (each for top in ("buildtool", "core", "lsp") for each in (clone / top).rglob("*.py"))
+    relative = (each.relative_to(clone) for each in modules)
+    assert [each for each in relative if not (packages / "ptxbuild" / each).exists()] == []
 
 
 def test_pre_commit_blocks_a_generic_global(clone, project, tmp_path, monkeypatch):
