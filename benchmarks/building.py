@@ -78,7 +78,7 @@ def watching(project):
 
 def save(project, path, text, pause=0.0):
     """The seconds from the start of the save until the new artifact is in place."""
-    artifact = (project.root / "build/ptx/sm_80" / path).with_suffix(".ptx")
+    (artifact,) = project.root.glob(f"build/ptx/*/{Path(path).with_suffix('.*')}")
     before, data = artifact.stat().st_mtime_ns, text.encode()
     time.sleep(pause)
     start = time.perf_counter()
