@@ -6,7 +6,7 @@ import statistics
 
 from benchmarks.building import edits_under_watch
 from benchmarks.measuring import PTXBUILD, WORKLOADS, Row
-from benchmarks.serving import Client
+from benchmarks.serving import IrClient
 
 CLANG = "clang-22 -x hip --offload-device-only --offload-arch=gfx90a -nogpuinc -nogpulib -O3 -w"
 LLC = ["llc-22", "-mcpu=gfx90a", "-o", os.devnull]
@@ -26,7 +26,7 @@ def amd_module(project):
     yield Row(f"{name}, cold", cold, *llc)
     watched = statistics.median(edits_under_watch(project, "ops.ll", text))
     yield Row(f"{name}, one kernel edited, `watch`", watched, *llc)
-    with Client(project, text) as client:
+    with IrClient(project, text) as client:
         client.time_opening()
         client.request("ptxbuild/preview")
         previews = [client.time_preview() for _ in range(15)]
