@@ -280,8 +280,10 @@ def test_nvidias_samples_equal_nvccs_ptx(project, nvcc, shared, program, generat
         archs = re.findall(r"arch=compute_(\w+)", entry["command"]) if IS_WHOLE else ["80"]
         chosen = [entry["file"], *([] if IS_WHOLE else ["--arch=sm_80"])]
         project.build(*chosen)
-        found = project.check(*chosen, status=0)
-        assert {each["rule"] for each in found} <= {"nvcc-warning"}
+        # Two of its kernels start five copies into four buffers.
+        has_fault = entry["file"].endswith("globalToShmemAsyncCopy.cu")
+        rules = {each["rule"] for each in project.check(*chosen, status=int(has_fault))}
+        assert rules - {"nvcc-warning"} == ({"unawaited-copy"} if has_fault else set())
         name = os.path.relpath(entry["file"], project.root).removesuffix(".cu")
         for arch in archs:
             command = re.sub(r'"?--generate-code=\S+| -o \S+| -d?c(?= )', "", entry["command"])
