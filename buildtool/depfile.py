@@ -13,6 +13,7 @@ from pathlib import PurePath
 from ptxbuild.buildtool.exits import UsageError
 from ptxbuild.buildtool.terminal import warn
 from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.base.paths import relative_path
 from ptxbuild.core.runtime.local_cache import default_folder
 
 _LINKS_FOLDER = ".ptxbuild-links"
@@ -50,7 +51,7 @@ def _link_to(path: str, depfile: str) -> str:
     """A link with a plain name. It is named after where it leads, so depfiles can share it."""
     try:
         folder = _links_folder(depfile)
-        route = os.path.relpath(path, os.path.realpath(folder))
+        route = relative_path(path, os.path.realpath(folder))
         link = os.path.join(folder, digest(route))
         os.makedirs(folder, exist_ok=True)
         if os.path.isfile(link) and not os.path.islink(link):  # As some ways of copying leave it.

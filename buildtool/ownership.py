@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ptxbuild.buildtool.record import OutputFile, Record
 from ptxbuild.core.base.fingerprints import digest, folder_identity, has_changed_since
+from ptxbuild.core.base.paths import relative_path
 
 _PARENT = "__"  # Stands for `..` in the path of an artifact.
 
@@ -41,13 +42,13 @@ class Ownership:
 
     def register(self, root: str) -> None:
         """Lists a project that builds here, so that it is known after a rename."""
-        self._record.put_project(_relative(root, self._folder), folder_identity(root))
+        self._record.put_project(relative_path(root, self._folder), folder_identity(root))
 
     def follow_moves(self) -> None:
         """Gives our projects the artifacts that they made under an earlier path."""
         # Before it listed projects, a record's routes began at the folder as it was named.
         for root in () if self._record.projects else self._roots:
-            old_root = self._path_of(_relative(root, self._named_folder))
+            old_root = self._path_of(relative_path(root, self._named_folder))
             if old_root != root and not any(map(self._has_source, self._made_by(old_root))):
                 self._move(old_root, root)
         by_identity = {folder_identity(root): root for root in self._roots}
@@ -61,7 +62,7 @@ class Ownership:
     def route_to(self, source: str) -> str:
         folder, _, name = source.rpartition(os.sep)
         if folder not in self._routes:
-            self._routes[folder] = _relative(folder + os.sep, self._folder) + os.sep
+            self._routes[folder] = relative_path(folder + os.sep, self._folder) + os.sep
         return self._routes[folder] + name
 
     def is_ours(self, artifact: OutputFile) -> bool:
@@ -118,7 +119,7 @@ class Ownership:
             self._record.put(artifact._replace(source=self.route_to(source)))
 
     def _source_after_move(self, artifact: OutputFile, old_root: str, root: str) -> str:
-        below = _relative(self._path_of(artifact.source), old_root)
+        below = relative_path(self._path_of(artifact.source), old_root)
         return os.path.normpath(os.path.join(root, below))
 
     def _has_source(self, artifact: OutputFile) -> bool:
@@ -130,14 +131,7 @@ class Ownership:
 
     def _is_made_by(self, root: str, artifact: OutputFile) -> bool:
         stem = os.path.splitext(artifact.path.partition(os.sep)[2])[0]
-        return artifact_stem(_relative(self._path_of(artifact.source), root)) == stem
+        return artifact_stem(relative_path(self._path_of(artifact.source), root)) == stem
 
     def _path_of(self, route: str) -> str:
         return os.path.normpath(os.path.join(self._folder, route))
-
-
-def _relative(path: str, start: str) -> str:
-    try:
-        return os.path.relpath(path, start)
-    except ValueError:  # It is on another drive.
-        return path

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ptxbuild.buildtool.exits import UsageError
 from ptxbuild.buildtool.terminal import counted, shown_path, warn
 from ptxbuild.core.base.keys import Keys
+from ptxbuild.core.base.paths import relative_path
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.options import OPTION_PARSERS, Options
 from ptxbuild.core.config.project import FileSettings, Project
@@ -56,7 +57,7 @@ class Request(NamedTuple):
 
     def cuda_in(self, project: Project) -> CudaSettings:
         """The command line's CUDA settings, with folders that lead from the project's root."""
-        include = tuple(os.path.relpath(folder, project.root) for folder in self.cuda.include)
+        include = tuple(relative_path(folder, project.root) for folder in self.cuda.include)
         return self.cuda._replace(include=include)
 
     def _through_cache(self, name: str, make: Callable[[], Any]) -> Any:

@@ -19,6 +19,7 @@ from ptxbuild.core.artifacts.kernel_pairs import KernelVersion, Pair
 from ptxbuild.core.artifacts.names import symbols_named
 from ptxbuild.core.artifacts.views.view import Line, Section, View, ViewError, ViewKind
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError
+from ptxbuild.core.base.paths import relative_path, upwards_from
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.inputs import Source
@@ -55,7 +56,7 @@ def _revision_and_paths(arguments: Namespace, repository: Repository) -> tuple[s
 def _with_paths(request: Request, given: Sequence[str], snapshot: Snapshot) -> Request:
     paths = tuple(map(os.path.abspath, given))
     for word, path in zip(given, paths, strict=True):
-        if os.path.commonpath([path, snapshot.top]) != snapshot.top:
+        if snapshot.top not in upwards_from(path):
             raise UsageError(f"`{word}` is outside the repository")
         if os.path.exists(path):
             require_source(word, request.languages, "diff")
@@ -126,7 +127,7 @@ class _Diff:
             complain(str(error), pair.latest.path)
             return False
         path, arch = pair.latest.path, pair.latest.arch
-        new_path = os.path.relpath(path, self._snapshot.top)
+        new_path = relative_path(path, self._snapshot.top)
         old_path = self._shown(self._snapshot.place((pair.before or pair.latest).path))
         titles = f"{old_path} {arch}", f"{new_path} {arch}"
         source = Lines(sides.after.builds[path].source.text) if pair.after else None
@@ -157,7 +158,7 @@ class _Diff:
         original = self._snapshot.path(path)
         if original == path:
             return shown_path(path)
-        return f"{self._revision}:{os.path.relpath(original, self._snapshot.top)}"
+        return f"{self._revision}:{relative_path(original, self._snapshot.top)}"
 
 
 def _of_kernels(names: Sequence[str], comparison: Comparison) -> list[Pair]:

@@ -1,7 +1,6 @@
 """The kernels that differ from a revision, as a table for a terminal, as Markdown and as JSON."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,6 +8,7 @@ from ptxbuild.buildtool.tables import Row, figure_cells, table
 from ptxbuild.buildtool.terminal import counted, printable, shown_path
 from ptxbuild.core.artifacts.kernel_pairs import Change, KernelVersion, Pair
 from ptxbuild.core.artifacts.names import NAME_WIDTH, display_names
+from ptxbuild.core.base.paths import relative_path
 from ptxbuild.core.editing.markdown import code_span
 
 _FIGURES = ("registers", "spills", "shared", "instructions", "occupancy")
@@ -40,7 +40,7 @@ def as_markdown(pairs: Sequence[Pair], revision: str, uncompared: Sequence[str],
     """The report for a pull request, whose readers know paths from the repository's `top`."""
 
     def source(path: str) -> str:
-        return code_span(printable(os.path.relpath(path, top)))
+        return code_span(printable(relative_path(path, top)))
 
     lines = [f"**{_summary(pairs, code_span(printable(revision)), uncompared)}**"]
     if rows := _rows(pairs, "→"):

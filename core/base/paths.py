@@ -11,6 +11,14 @@ def upwards_from(folder: str) -> Iterator[str]:
         yield from upwards_from(parent)
 
 
+def relative_path(path: str, start: str) -> str:
+    """The way from a folder to a path. On Windows, one on another drive stays absolute."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)
+
+
 def is_really_within(path: str, folder: str) -> bool:
     """Whether the path is the folder or lies below it, once links are followed."""
     real_path, real_folder = (os.path.join(os.path.realpath(each), "") for each in (path, folder))

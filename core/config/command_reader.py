@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ptxbuild.core.base.paths import is_really_within, relative_path
 from ptxbuild.core.config import spellings, toolkit
 from ptxbuild.core.config.command_words import split_command, split_list, with_options_files
 from ptxbuild.core.config.cuda_settings import NUMBERS, PATH_KEYS, TOOLKIT, CudaSettings
@@ -280,8 +281,9 @@ def _in_our_toolkit(folder: str) -> str | None:
     if (nvcc := toolkit.nvcc_path()) is None:
         return None
     top = os.path.dirname(os.path.dirname(os.path.realpath(nvcc)))
-    below = os.path.relpath(os.path.realpath(folder), top)
-    return None if below.startswith(os.pardir) else TOOLKIT + below
+    if not is_really_within(folder, top):
+        return None
+    return TOOLKIT + relative_path(os.path.realpath(folder), top)
 
 
 def _is_of_a_toolkit(folder: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from ptxbuild.core.base.paths import relative_path
 from ptxbuild.core.config.budget import Budget
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.database import Database
@@ -81,7 +82,7 @@ class Project(NamedTuple):
     def relative(self, path: str) -> str:
         """An absolute path as patterns see it."""
         below = path.removeprefix(self.root + os.sep)
-        return (os.path.relpath(path, self.root) if below == path else below).replace(os.sep, "/")
+        return (relative_path(path, self.root) if below == path else below).replace(os.sep, "/")
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and self.exclude.match(self.relative(path))

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import SourceError
+from ptxbuild.core.base.paths import upwards_from
 from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.inputs import AsHeader, Source, TextFile, gather_inputs
 from ptxbuild.core.config.project import FileSettings, Project
@@ -157,7 +158,7 @@ class IncluderSearch:
         """Puts first the sources that name the most of the header's kernels, then the nearest."""
         text = self._graph.text_of(path)
         named = sum(name in text for name in self._kernels)
-        return -named, -len(os.path.commonpath([path, self._file.path])), path
+        return -named, -len(_shared_folder(path, self._file.path)), path
 
     @cached_property
     def _kernels(self) -> set[str]:
@@ -218,3 +219,9 @@ class IncluderSearch:
 def _better(*trials: _Trial | None) -> _Trial | None:
     """The first of the trials that make the most of the header."""
     return max(filter(None, trials), key=lambda each: each.includer.use, default=None)
+
+
+def _shared_folder(path: str, other: str) -> str:
+    """The innermost that holds both. Empty if they are on two drives."""
+    shared = set(upwards_from(other))
+    return next((each for each in upwards_from(path) if each in shared), "")

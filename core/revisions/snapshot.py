@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ptxbuild.core.base.paths import upwards_from
+from ptxbuild.core.base.paths import relative_path, upwards_from
 from ptxbuild.core.base.source import read_bytes
 from ptxbuild.core.config.inputs import Source, gather_inputs
 from ptxbuild.core.config.project import FileSettings
@@ -63,7 +63,7 @@ class Snapshot:
 
         def from_root(path: str) -> str:
             is_ours = self._is_inside(path)
-            return os.path.relpath(self.place(path), settings.root) if is_ours else path
+            return relative_path(self.place(path), settings.root) if is_ours else path
 
         cuda = settings.cuda._replace(
             include=tuple(map(from_root, settings.cuda.include)),

@@ -10,6 +10,7 @@ from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, SourceMap
 from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, refuse_nul_bytes
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.paths import relative_path
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
@@ -183,6 +184,6 @@ class ClangCompilation(Compilation):
             translator = frontend.translator(settings.root, target.vendor)
         except ClangUnavailableError as error:
             raise SourceError(Diagnostic("clang-error", str(error))) from None
-        path = os.path.relpath(source.path, settings.root)
+        path = relative_path(source.path, settings.root)
         job = Job(path, source.text, target, settings.cuda, self._unsaved)
         return Lowering(source, job, translator, frontend.ir)

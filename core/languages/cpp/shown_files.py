@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
+from ptxbuild.core.base.paths import relative_path
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.languages.cpp.files import SourceFiles
@@ -16,7 +17,7 @@ class ShownFiles(SourceFiles):
     """Places results in one file, be it the source or a header. `texts` go by real path."""
 
     def __init__(self, path: str, text: str, roots: Roots, texts: Mapping[str, str]) -> None:
-        super().__init__(os.path.relpath(path, roots.project), text, roots)
+        super().__init__(relative_path(path, roots.project), text, roots)
         self._texts = texts
         self.real = cache(lambda portable: os.path.realpath(roots.absolute(portable)))
 

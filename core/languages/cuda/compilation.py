@@ -10,6 +10,7 @@ from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode
 from ptxbuild.core.artifacts.results import Build, Check, Headers, Work
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError, refuse_nul_bytes
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.paths import relative_path
 from ptxbuild.core.config.directives import Directives, chosen_archs, read_directives
 from ptxbuild.core.config.inputs import Source, TextFile
 from ptxbuild.core.cpp.includes import IncludeGraph, Reach, is_saved
@@ -158,7 +159,7 @@ class CudaCompilation(Compilation):
 
     @cached_property
     def _main_path(self) -> str:
-        return os.path.relpath(self._main_file.path, self.source.settings.root)
+        return relative_path(self._main_file.path, self.source.settings.root)
 
     @cached_property
     def _reach(self) -> Reach:
