@@ -205,8 +205,8 @@ class CudaCompilation(Compilation):
         warnings = (self._files.warning(each, severity) for each in messages if not each.is_error)
         return [*self.directives.unignored(warnings), *errors]
 
-    def _prepare_source_map(self, target: Target) -> str:
-        return self._source_maps.prepare(self._job(target))
+    def _prepare_source_map(self, target: Target) -> None:
+        self._source_maps.prepare(self._job(target))
 
     def _first_source_map(self) -> "CudaSourceMap":
         first = self.targets[0]

@@ -1,5 +1,6 @@
 """The source maps of one version of a source. Each takes a second run of nvcc, or an old map."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ptxbuild.core.base.diagnostics import SourceError
@@ -23,24 +24,30 @@ class SourceMaps:
         from ptxbuild.core.languages.cuda.source_map import CudaSourceMap
 
         if not self._find(job):
-            translation, with_lines = self._runs.result(job), self.prepare(job)
+            translation, with_lines = self._runs.result(job), self._with_lines(job)
             self.made[job] = CudaSourceMap.traced(translation.ptx or "", with_lines, self._files)
             if with_lines:
                 self._kept.traced[job.arch] = Traced(translation, self.made[job])
         return self.made[job]
 
-    def prepare(self, job: Job) -> str:
-        """Nearly the same PTX, with `.loc` and portable `.file` directives, if that is needed."""
-        try:
-            return "" if self._find(job) else self._runs.result(with_line_info(job)).ptx or ""
-        except SourceError:
-            return ""
+    def prepare(self, job: Job) -> None:
+        """Makes the run with line information, if the map will need that."""
+        with suppress(SourceError):
+            if not self._find(job):
+                self._with_lines(job)
 
     def is_at_hand(self, job: Job) -> bool:
         """Whether the job's PTX and its map take compiling no kernel."""
         if self._runs.find(job) is None:
             return False
         return bool(self._find(job) or self._runs.find(with_line_info(job)))
+
+    def _with_lines(self, job: Job) -> str:
+        """Nearly the same PTX, with `.loc` and portable `.file` directives. Empty after errors."""
+        try:
+            return self._runs.result(with_line_info(job)).ptx or ""
+        except SourceError:
+            return ""
 
     def _find(self, job: Job) -> "CudaSourceMap | None":
         """The map, if that takes no run with line information."""
