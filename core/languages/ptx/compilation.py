@@ -50,13 +50,14 @@ class PtxCompilation(Compilation):
         is_unread = all(any(e.gap is Gap.ASSEMBLY for e in each.omissions) for each in by_target)
         is_refused = any(each.rule == PTXAS_ERROR for each in joined.diagnostics)
         mistakes = self._mistakes() if is_unread or is_refused else []
+        others = [each for each in joined.omissions if each.gap is not Gap.THREADS]
         if mistakes:
             found = reconcile(self.source.text, mistakes, joined.diagnostics)
-            return joined._replace(diagnostics=in_order(found))
+            return joined._replace(diagnostics=in_order(found), omissions=others)
         if not is_unread:
             return joined
         # Known names are too little to call the file checked, even in part.
-        return joined._replace(omissions=[e._replace(gap=Gap.EVERYTHING) for e in joined.omissions])
+        return joined._replace(omissions=[e._replace(gap=Gap.EVERYTHING) for e in others])
 
     def _mistakes(self) -> list[Mistake]:
         """Those that no setting or comment silences, be it meant for us or for ptxas."""

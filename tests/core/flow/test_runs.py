@@ -5,6 +5,7 @@ import random
 import re
 
 from ptxbuild.core.artifacts import studies
+from ptxbuild.core.artifacts.omissions import Gap
 from ptxbuild.core.tools.ptxas import find_ptxas
 from support.examining import read_file
 from support.flow import findings, kernel_text, study_of
@@ -80,6 +81,12 @@ def test_a_kernel_that_cannot_be_followed_is_not_called_fine(workspace, tmp_path
     check = read_file(workspace, tmp_path / "k.ptx", kernel_text(*lines)).check(find_ptxas())
     assert not check.diagnostics
     assert ["two ways in" in each.reason for each in check.omissions] == [True]
+
+
+def test_an_error_explains_why_a_kernel_was_not_followed(workspace, tmp_path):
+    check = read_file(workspace, tmp_path / "k.ptx", kernel_text("bra NOWHERE;")).check(None)
+    assert [each.rule for each in check.diagnostics] == ["invalid-ptx"]
+    assert [each.gap for each in check.omissions] == [Gap.ASSEMBLY]
 
 
 def test_shared_memory_that_an_argument_points_to():
