@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ptxbuild.core.base.edits import Span
 
 BEGIN = "; -- Begin function "
+KERNEL_NOTE = "\n; Kernel info:"  # It starts the comments that follow a kernel's code.
 DESCRIPTOR_SUFFIX = ".kd"
 
 _END = re.compile(r"\n\.Lfunc_end\d+:")
@@ -26,7 +27,7 @@ def bodies(assembly: str) -> Iterator[tuple[str, Span]]:
 def kernels(assembly: str) -> set[str]:
     """The names of the kernels and shaders."""
     functions = assembly.split(BEGIN)[1:]
-    return {each.partition("\n")[0] for each in functions if "\n; Kernel info:" in each}
+    return {each.partition("\n")[0] for each in functions if KERNEL_NOTE in each}
 
 
 def variables(assembly: str) -> Iterator[tuple[str, Span]]:

@@ -7,7 +7,7 @@ in the metadata, and its inset the line that leads back to its section after its
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from ptxbuild.core.amdgcn.functions import BEGIN
+from ptxbuild.core.amdgcn.functions import BEGIN, KERNEL_NOTE
 from ptxbuild.core.base.numbering import Counter, Numbering
 from ptxbuild.core.base.stitching import (
     Body,
@@ -60,7 +60,7 @@ def take_apart(assembly: str) -> Skeleton:
             body = body._replace(appendix=next(entries, ""))
         else:
             body = reader.read(assembly[start:end])
-        if bool(body.appendix) != ("\n; Kernel info:" in body.template):
+        if bool(body.appendix) != (KERNEL_NOTE in body.template):
             raise UnstitchableError
         functions.append(Function(name, assembly[position:start], inset[1] if inset else "", body))
         position = end

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ptxbuild.core.amdgcn.functions import BEGIN
+from ptxbuild.core.amdgcn.functions import BEGIN, KERNEL_NOTE
 from ptxbuild.core.amdgcn.metadata import Fields, KernelMetadata, kernel_metadata
 from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.amd_occupancy import AmdFigures
@@ -18,7 +18,7 @@ _DYNAMIC_LDS = ("hidden_dynamic_lds_size", "dynamic_shared_pointer")  # Kinds of
 def amd_usage(assembly: str, arch: str) -> Iterator[Usage]:
     metadata = {each.name: each for each in kernel_metadata(assembly)}
     for function in assembly.split(BEGIN)[1:]:
-        code, is_kernel, comments = function.partition("\n; Kernel info:")
+        code, is_kernel, comments = function.partition(KERNEL_NOTE)
         if not is_kernel:
             continue
         # A line break in a name continues the comment.

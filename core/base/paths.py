@@ -11,6 +11,18 @@ def upwards_from(folder: str) -> Iterator[str]:
         yield from upwards_from(parent)
 
 
+def program_folders() -> list[str]:
+    """The folders of PATH. A relative entry would let the current folder supply a program."""
+    return list(filter(os.path.isabs, os.get_exec_path()))
+
+
+def program_on_path(name: str) -> str | None:
+    import shutil  # A build with nothing to do has no use for it.
+
+    found = shutil.which(name, path=os.pathsep.join(program_folders()))
+    return found and os.path.abspath(found)
+
+
 def relative_path(path: str, start: str) -> str:
     """The way from a folder to a path. On Windows, one on another drive stays absolute."""
     try:

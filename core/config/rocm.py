@@ -6,6 +6,8 @@ Only the environment chooses them, never a project's files.
 import os
 from collections.abc import Iterator
 
+from ptxbuild.core.base.paths import program_folders
+
 LIBRARIES_ADVICE = "install ROCm or conda-forge's `rocm-device-libs`, or set HIP_DEVICE_LIB_PATH"
 ASSEMBLER_ADVICE = "install `llvm-mc` of LLVM 22 or newer (`llvm-22` on Debian)"
 LINKER_ADVICE = "install `ld.lld` (`lld-22` on Debian)"
@@ -49,8 +51,7 @@ def _find_program(name: str) -> str | None:
     if (only := os.environ.get("PTXBUILD_LLVM_BIN")) is not None:
         folders = [os.path.abspath(only)] if only else []
     else:
-        # A relative entry would let the current folder supply a program.
-        folders = list(filter(os.path.isabs, os.get_exec_path()))
+        folders = program_folders()
         folders += (os.path.join(root, "llvm", "bin") for root in roots())
     spellings = (f"{name}-22{_EXECUTABLE_SUFFIX}", name + _EXECUTABLE_SUFFIX)
     candidates = (os.path.join(folder, each) for each in spellings for folder in folders)

@@ -7,6 +7,8 @@ import os
 import sys
 from collections.abc import Iterator
 
+from ptxbuild.core.base.paths import program_folders
+
 INSTALL_ADVICE = "install ptxbuild with its `cuda` extra, or set CUDA_HOME to a CUDA toolkit"
 
 _EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
@@ -81,8 +83,7 @@ def _unnamed_roots() -> Iterator[str]:
         yield os.path.join(folder, "nvidia", "cu13")
     if installed := os.environ.get("CUDA_PATH"):  # Installers set it, so it tells of no choice.
         yield os.path.abspath(installed)
-    # A relative entry would let the current folder supply a program.
-    for folder in filter(os.path.isabs, os.get_exec_path()):
+    for folder in program_folders():
         for tool in (_NVCC, _PTXAS):
             program = os.path.join(folder, os.path.basename(tool))
             if os.path.isfile(program):

@@ -4,7 +4,7 @@ import re
 
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Hover, Products, Reading
-from ptxbuild.core.editing.buffer import line_end, line_start
+from ptxbuild.core.editing.buffer import match_at
 from ptxbuild.core.reference import amd_instructions
 
 _WORD = re.compile(r";.*|//.*|(?<![\w.$@])([a-z]\w*)(\[\d+:\d+\])?")
@@ -12,9 +12,7 @@ _WORD = re.compile(r";.*|//.*|(?<![\w.$@])([a-z]\w*)(\[\d+:\d+\])?")
 
 class AmdgcnReading(Reading):
     def hover(self, offset: int, products: Products) -> Hover | None:
-        line = line_start(self.text, offset), line_end(self.text, offset)
-        words = _WORD.finditer(self.text, *line)
-        word = next((each for each in words if each.start() <= offset <= each.end()), None)
+        word = match_at(_WORD, self.text, offset)
         if not (word and word[1]):
             return None
         operand = amd_instructions.lookup_operand(word[1] + "[]" * bool(word[2]))

@@ -1,5 +1,6 @@
 """A text under edit, whose table of lines is carried from one version to the next."""
 
+import re
 from bisect import bisect_right
 
 from ptxbuild.core.base.edits import Edit
@@ -25,3 +26,9 @@ def line_start(text: str, offset: int) -> int:
 def line_end(text: str, offset: int) -> int:
     end = text.find("\n", offset)
     return end if end >= 0 else len(text)
+
+
+def match_at(pattern: re.Pattern[str], text: str, offset: int) -> re.Match[str] | None:
+    """Of the pattern's matches on a line, the first that touches the offset."""
+    matches = pattern.finditer(text, line_start(text, offset), line_end(text, offset))
+    return next((each for each in matches if each.start() <= offset <= each.end()), None)

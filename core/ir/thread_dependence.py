@@ -11,8 +11,8 @@ from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.instructions import Instruction
 from ptxbuild.core.ir.pointers import results
 from ptxbuild.core.ir.tokens import canonical, integer, split_commas
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
-_WARP_SIZE = 32
 _INDEX = re.compile(
     r"@llvm\.(?:nvvm\.read\.ptx\.sreg\.(?:tid\.[xyz]|laneid)|amdgcn\.workitem\.id\.)"
 )
@@ -56,7 +56,7 @@ class ThreadDependence:
         is_index = source is not None and _INDEX.match(source.callee)
         if is_index and not (0 if is_equality else 1) <= edge < self._threads:
             return Split.NONE
-        return Split.WITHIN_WARPS if is_equality or edge % _WARP_SIZE else Split.BETWEEN_WARPS
+        return Split.WITHIN_WARPS if is_equality or edge % WARP_SIZE else Split.BETWEEN_WARPS
 
     def _varies(self, name: str, depth: int = 0) -> bool:
         source = self._results.get(name)
@@ -74,13 +74,13 @@ class ThreadDependence:
         constant = integer(operands[-1]) if operands else None
         match source.opcode:
             case "and":
-                keeps_differences = constant is not None and constant % _WARP_SIZE != 0
+                keeps_differences = constant is not None and constant % WARP_SIZE != 0
             case "urem" | "srem":
                 keeps_differences = constant is not None and constant > 1
             case "lshr" | "ashr":
-                keeps_differences = constant is not None and constant < _WARP_SIZE.bit_length() - 1
+                keeps_differences = constant is not None and constant < WARP_SIZE.bit_length() - 1
             case "udiv" | "sdiv":
-                keeps_differences = constant is not None and constant < _WARP_SIZE
+                keeps_differences = constant is not None and constant < WARP_SIZE
             case opcode:
                 keeps_differences = opcode in _PASSING_ON
         return keeps_differences and sum(self._varies(each, depth + 1) for each in operands) == 1

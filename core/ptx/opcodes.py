@@ -32,6 +32,11 @@ class Opcode:
         self.space = next((each for each in self.modifiers if each in _SPACES), None)
         self.elements = next((_VECTORS[each] for each in self.modifiers if each in _VECTORS), 1)
 
+    @property
+    def may_signal(self) -> bool:
+        """Whether an access is of a kind by which one thread may learn of another's progress."""
+        return self.has("volatile", "relaxed", "acquire")
+
     def has(self, *modifiers: str) -> bool:
         """Whether it has any of these."""
         return any(each in self.modifiers for each in modifiers)

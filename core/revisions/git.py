@@ -5,11 +5,12 @@
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
+
+from ptxbuild.core.base.paths import program_on_path
 
 # In a hook these describe one repository, and we may look at its submodules.
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
@@ -134,9 +135,7 @@ class Repository:
         return os.fsdecode(self._run(*arguments)).split("\0")[:-1]
 
     def _run(self, *arguments: str, given: bytes = b"") -> bytes:
-        # A relative entry would let the current folder supply the program.
-        folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-        if (program := shutil.which("git", path=folders)) is None:
+        if (program := program_on_path("git")) is None:
             raise GitError("git was not found")
         kept = {k: v for k, v in os.environ.items() if k not in _LOCATING_VARIABLES}
         command = [program, "-c", "core.fsmonitor=false", *arguments]

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from ptxbuild.core.base.paths import program_folders
 from ptxbuild.core.runtime.pool import Pool, PoolClosedError
 
 # What a program takes its folder to be called, so that debug information is the same in each run.
@@ -58,7 +59,7 @@ def _guard(folder: str) -> Iterator[Callable[[int], object]]:
     with subprocess.Popen(
         [_SHELL, "-c", _GUARD_SCRIPT, "ptxbuild-guard", folder],
         bufsize=0,
-        env={"PATH": os.pathsep.join([os.defpath, *filter(os.path.isabs, os.get_exec_path())])},
+        env={"PATH": os.pathsep.join([os.defpath, *program_folders()])},
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

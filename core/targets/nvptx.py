@@ -30,6 +30,8 @@ PTX_VERSIONS = (
 NEWEST_PTX = PTX_VERSIONS[-1]
 
 MAX_THREADS = 1024  # In one block.
+WARP_SIZE = 32
+WIDEST_VECTOR = 16  # Bytes that one load or store can move on every GPU.
 MAX_REGISTERS = 255  # For one thread.
 CONSTANT_LIMIT = 64 << 10  # Bytes for one module.
 # Bytes for one kernel. The larger limit came with PTX 8.1, for sm_70 and newer.

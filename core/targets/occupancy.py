@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ptxbuild.core.targets import nvptx
 
-WARP = 32
 REGISTER_FILE = 64 << 10
 _REGISTER_BANKS = 4  # Each scheduler has a bank, and a warp cannot straddle two.
 _REGISTER_GRAIN = 256  # For a warp.
@@ -92,7 +91,9 @@ def next_step(arch: str, demand: Demand, now: Occupancy) -> Step | None:
     unit = MULTIPROCESSORS.get(nvptx.generation(arch))
     if unit is None or now.block_size is None or now.limited_by is None:
         return None
-    return least_saving(demand, now, lambda less: _occupancy(unit, less, now.block_size or WARP))
+    return least_saving(
+        demand, now, lambda less: _occupancy(unit, less, now.block_size or nvptx.WARP_SIZE)
+    )
 
 
 def least_saving(
@@ -112,14 +113,14 @@ def least_saving(
 
 
 def _at_best_size(unit: Multiprocessor, demand: Demand) -> Occupancy:
-    sizes = range(nvptx.MAX_THREADS, 0, -WARP)
+    sizes = range(nvptx.MAX_THREADS, 0, -nvptx.WARP_SIZE)
     return max((_occupancy(unit, demand, size) for size in sizes), key=lambda each: each.warps)
 
 
 def _occupancy(unit: Multiprocessor, demand: Demand, block_size: int) -> Occupancy:
-    warps = _round_up(block_size, WARP) // WARP
+    warps = _round_up(block_size, nvptx.WARP_SIZE) // nvptx.WARP_SIZE
     blocks = {"block size": unit.warps // warps if block_size <= nvptx.MAX_THREADS else 0}
-    if per_warp := _round_up(demand.registers * WARP, _REGISTER_GRAIN):
+    if per_warp := _round_up(demand.registers * nvptx.WARP_SIZE, _REGISTER_GRAIN):
         per_bank = REGISTER_FILE // _REGISTER_BANKS // per_warp
         blocks["registers"] = per_bank * _REGISTER_BANKS // warps
     if shared := _round_up(demand.shared_bytes + unit.shared_reserved, unit.shared_grain):

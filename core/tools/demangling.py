@@ -1,12 +1,12 @@
 """Turns C++ symbols into the names that their source has, with binutils' c++filt."""
 
-import os
 import re
-import shutil
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+
+from ptxbuild.core.base.paths import program_on_path
 
 # In relocatable code, nvcc puts this before the symbol of a function that is not exported.
 _STATIC_PREFIX = re.compile(r"^__nv_static_\w*?_(?=_Z)")
@@ -22,9 +22,7 @@ def demangled(symbols: Sequence[str], with_parameters: bool = False) -> list[str
 
 @lru_cache(maxsize=64)  # An editor asks for the same names after each edit.
 def _filtered(mangled: tuple[str, ...], with_parameters: bool) -> dict[str, str]:
-    # A relative entry would let the current folder supply the program.
-    folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-    if program := shutil.which("c++filt", path=folders):
+    if program := program_on_path("c++filt"):
         # By default it gives up on long symbols, such as CUTLASS's.
         command = [program, "--no-recurse-limit", *([] if with_parameters else ["--no-params"])]
         with suppress(OSError, ValueError, subprocess.SubprocessError):

@@ -11,9 +11,9 @@ from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.pointers import accessed_pointer, origin, results, stated_alignment
 from ptxbuild.core.ir.tokens import canonical, integer
 from ptxbuild.core.ir.types import Form
+from ptxbuild.core.targets.nvptx import WIDEST_VECTOR
 from ptxbuild.core.targets.target import Vendor
 
-_WIDEST_VECTOR = 16
 _NEARBY = 64  # Instructions.
 _SUMS = ("fadd", "fsub")
 _FUSING = frozenset({"contract", "fast"})
@@ -70,7 +70,7 @@ def _variable_index(function: Entity, array: Instruction) -> Instruction | None:
 
 def _why_split(access: Instruction, layout: DataLayout) -> str:
     size, stated = layout.size(access.operands[0].type), stated_alignment(access)
-    if not stated or stated >= (needed := min(size, _WIDEST_VECTOR)) or size.bit_count() > 1:
+    if not stated or stated >= (needed := min(size, WIDEST_VECTOR)) or size.bit_count() > 1:
         return ""
     return (
         f"**Split:** `align {stated}` promises too little for {needed} bytes at a time. If the"
@@ -92,7 +92,7 @@ def _why_apart(function: Entity, access: Instruction, layout: DataLayout) -> str
             lower = access if extent[1] > offset else other
             stated = stated_alignment(lower) or size
             name = code_span(other.result) if other.result else "the store beside it"
-            return (stated < 2 * size <= _WIDEST_VECTOR) * (
+            return (stated < 2 * size <= WIDEST_VECTOR) * (
                 f"**Not merged with {name}:** one {access.opcode} of both needs `align {2 * size}`"
                 f" on the lower address, which has `align {stated}`."
             )

@@ -13,11 +13,10 @@ from ptxbuild.core.flow.code.listing import Instruction, UnfollowableError
 from ptxbuild.core.flow.explaining.traffic import Pattern
 from ptxbuild.core.flow.judging.study import Study
 from ptxbuild.core.flow.running.samples import Scale
-from ptxbuild.core.flow.running.threads import WARP_SIZE
 from ptxbuild.core.flow.running.trace import Access, Trace
 from ptxbuild.core.flow.running.values import Doubt, Vector
+from ptxbuild.core.targets.nvptx import WARP_SIZE, WIDEST_VECTOR
 
-WIDEST_VECTOR = 16
 _MAX_ROUNDS = 12
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptxbuild.core.flow.running.threads import WARP_SIZE
 from ptxbuild.core.flow.running.values import Vector
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 SECTOR_BYTES = 32
 LINE_BYTES = 128  # Of the cache. It is also what all banks together give in one turn.

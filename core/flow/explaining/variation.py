@@ -38,7 +38,7 @@ def _cause(program: Program, instruction: Instruction) -> Cause | None:
         return Cause("the result of a call", is_per_thread=False)
     if instruction.effect is Effect.WARP or opcode.name in ("ldmatrix", "mbarrier"):
         return Cause("an exchange between threads", is_per_thread=False)
-    if opcode.name == "ld" and opcode.has("volatile", "relaxed", "acquire"):
+    if opcode.name == "ld" and opcode.may_signal:
         return Cause("memory that may change between two threads' loads", is_per_thread=False)
     is_load = opcode.name == "ld" and opcode.space in ("local", None)
     if is_load and any(each.space == "local" for each in pointer_roots(program, instruction)):

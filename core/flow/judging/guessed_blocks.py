@@ -6,9 +6,9 @@ from ptxbuild.core.flow.code.listing import UnfollowableError
 from ptxbuild.core.flow.judging.shapes import suits
 from ptxbuild.core.flow.judging.study import Study
 from ptxbuild.core.flow.running.samples import Scale
-from ptxbuild.core.flow.running.threads import WARP_SIZE
 from ptxbuild.core.flow.running.trace import Trace
 from ptxbuild.core.targets.launch import Shape
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 _SQUARE = (16, 16, 1)
 _COLUMN = (1, WARP_SIZE, 1)

@@ -11,9 +11,10 @@ import numpy as np
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.flow.code.listing import Instruction
 from ptxbuild.core.flow.code.variables import Variable
-from ptxbuild.core.flow.running.threads import WARP_SIZE, ThreadBlock, ThreadSet
+from ptxbuild.core.flow.running.threads import ThreadBlock, ThreadSet
 from ptxbuild.core.flow.running.trace import Access, Trace
 from ptxbuild.core.flow.running.values import Doubt, Vector, scrambled
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 # These bound the work. What lies beyond them is not looked at.
 _MAX_CELLS = 1 << 21

@@ -90,7 +90,7 @@ def _tests_before_atomics(found: list[Overlap]) -> Iterator[Instruction]:
 def _is_deliberate(overlap: Overlap, tests: set[Instruction], trace: Trace) -> bool:
     accesses = overlap.earlier.access, overlap.later.access
     opcodes = [each.instruction.opcode for each in accesses]
-    if trace.has_signals and any(each.has("volatile", "relaxed", "acquire") for each in opcodes):
+    if trace.has_signals and any(each.may_signal for each in opcodes):
         return True
     return any(
         not read.form.writes

@@ -17,10 +17,11 @@ from ptxbuild.core.flow.judging.suspicions import (
 from ptxbuild.core.flow.running.machine import run
 from ptxbuild.core.flow.running.program import Program
 from ptxbuild.core.flow.running.samples import Scale
-from ptxbuild.core.flow.running.threads import WARP_SIZE, block_with_shape
+from ptxbuild.core.flow.running.threads import block_with_shape
 from ptxbuild.core.flow.running.trace import Trace
 from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.targets.launch import Launch, Shape
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 Suspect = Callable[[Trace], Iterable[Suspicion]]
 

@@ -35,7 +35,7 @@ def recipe(instruction: Instruction, result: int, is_pointer: bool, has_fence: b
         sources = [base, str(offset + result * opcode.bits // 8), SAMPLE_SIZE]
         if opcode.space == "param":
             return partial(samples.argument, opcode, is_pointer), sources
-        is_signal = opcode.has("volatile", "relaxed", "acquire")
+        is_signal = opcode.may_signal
         return partial(samples.loaded, opcode, Doubt.SIGNAL * is_signal), sources
     if opcode.name == "atom":
         # Without a fence, a counter's old value orders nothing.

@@ -17,9 +17,10 @@ from ptxbuild.core.flow.code.variables import Variable
 from ptxbuild.core.flow.running.layout import GENERIC_OFFSET, is_generic_variable
 from ptxbuild.core.flow.running.program import Program
 from ptxbuild.core.flow.running.registers import ACTIVE, Registers, literal
-from ptxbuild.core.flow.running.threads import ALL_LANES, WARP_SIZE, ThreadSet, first
+from ptxbuild.core.flow.running.threads import ALL_LANES, ThreadSet, first
 from ptxbuild.core.flow.running.trace import Access, Addresses, Meeting, Moment, Phases, Trace
 from ptxbuild.core.flow.running.values import Doubt, Doubts, Number, Value
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 _MAX_COPIES = 256
 

@@ -7,8 +7,9 @@ import numpy as np
 from ptxbuild.core.flow.code.variables import integer
 from ptxbuild.core.flow.running.layout import Layout
 from ptxbuild.core.flow.running.samples import Scale
-from ptxbuild.core.flow.running.threads import ALL_LANES, WARP_SIZE, ThreadBlock, ThreadSet
+from ptxbuild.core.flow.running.threads import ALL_LANES, ThreadBlock, ThreadSet
 from ptxbuild.core.flow.running.values import Doubt, Doubts, Value, scrambled, wrapped
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 # Operations take these like registers. No PTX name has a space.
 ACTIVE = "active threads"

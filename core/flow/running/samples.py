@@ -3,9 +3,10 @@
 from enum import Enum, auto
 
 from ptxbuild.core.flow.running.layout import is_generic_variable, parameter_place
-from ptxbuild.core.flow.running.threads import WARP_SIZE, ThreadBlock
+from ptxbuild.core.flow.running.threads import ThreadBlock
 from ptxbuild.core.flow.running.values import Doubt, Doubts, Number, Value, scrambled, wrapped
 from ptxbuild.core.ptx.opcodes import Opcode
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 _FEW = 4
 _LARGE = 4096

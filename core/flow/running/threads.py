@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ptxbuild.core.flow.running.values import Number, Vector
 from ptxbuild.core.targets.launch import Shape
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 ThreadSet: TypeAlias = int  # A bit for each thread, which makes operations on sets quick.
 
-WARP_SIZE = 32
 ALL_LANES = (1 << WARP_SIZE) - 1
 
 

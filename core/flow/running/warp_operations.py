@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 
 from ptxbuild.core.flow.running.arithmetic import Operation, doubt_of
-from ptxbuild.core.flow.running.threads import ALL_LANES, WARP_SIZE
+from ptxbuild.core.flow.running.threads import ALL_LANES
 from ptxbuild.core.flow.running.values import Doubt, Number, Value, Vector
 from ptxbuild.core.ptx.opcodes import Opcode
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 
 
 def warp_operation(opcode: Opcode, result: int) -> Operation | None:

@@ -16,8 +16,6 @@ from ptxbuild.core.tools.clang.messages import Message
 from ptxbuild.core.tools.nvcc.nvcc import Preprocessed
 from ptxbuild.core.tools.runner import Runner
 
-_REMEMBERED_SEARCHES = 8
-
 
 class Translation(NamedTuple):
     """What came of a job. Its paths are portable."""
@@ -61,8 +59,7 @@ class Translator:
         if fingerprint:
             key, cache = self._key(job), self._runner.cache
             cache.put(Keys.CLANG.of(key, fingerprint), [ir, messages])
-            searches = dict.fromkeys([search.packed(), *(cache.get(key) or ())])
-            cache.put(key, list(searches)[:_REMEMBERED_SEARCHES])
+            cache.put(key, search.added_to(cache.get(key) or ()))
         return Translation(ir, messages, search, is_fresh=True)
 
     def _key(self, job: Job) -> str:

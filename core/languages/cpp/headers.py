@@ -18,6 +18,9 @@ from ptxbuild.core.tools.nvcc.paths import Roots, is_installed
 _UNREADABLE = "unreadable"
 
 
+REMEMBERED_SEARCHES = 8  # For one source.
+
+
 class Search(NamedTuple):
     """The headers that were read, and where a new file could change that. Paths are portable."""
 
@@ -28,6 +31,10 @@ class Search(NamedTuple):
 
     def packed(self) -> str:
         return "\0\0".join("\0".join(paths) for paths in self)
+
+    def added_to(self, earlier: Sequence[str]) -> list[str]:
+        """The packed searches to remember, this one first."""
+        return list(dict.fromkeys([self.packed(), *earlier]))[:REMEMBERED_SEARCHES]
 
     def places(self) -> list[str]:
         """Every path at which a header may have been sought."""

@@ -16,7 +16,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.cpp.includes import mentions_in
 from ptxbuild.core.cpp.lexing import without_comments
-from ptxbuild.core.languages.cpp.headers import HeaderFiles, Search, unpack_search
+from ptxbuild.core.languages.cpp.headers import (
+    REMEMBERED_SEARCHES,
+    HeaderFiles,
+    Search,
+    unpack_search,
+)
 from ptxbuild.core.languages.cuda.expansion import Expansion
 from ptxbuild.core.languages.cuda.result_store import Get, Result, ResultStore, packed, unpacked
 from ptxbuild.core.tools.nvcc.messages import Message
@@ -27,8 +32,6 @@ from ptxbuild.core.tools.runner import Runner
 
 if TYPE_CHECKING:
     from ptxbuild.core.languages.cuda.edits.since_baseline import EditedText
-
-_REMEMBERED_SEARCHES = 8
 
 
 class Translation(NamedTuple):
@@ -92,7 +95,7 @@ class Translator:
         if job.overlay.texts:
             return None
         key = self._source_key(job)
-        searches = (get_searches(key) or ())[:_REMEMBERED_SEARCHES]
+        searches = (get_searches(key) or ())[:REMEMBERED_SEARCHES]
         for search in filter(None, map(unpack_search, searches)):
             if shortcut := unpacked(get(Keys.NVCC.of(key, self._files.fingerprint(search)))):
                 name, warnings = shortcut
@@ -135,11 +138,11 @@ class Translator:
             self._cache.store(Keys.NVCC.of(key, fingerprint), packed(name, warnings))
             self._remember_search(key, search)
             if shared.is_writable:
-                shared.put(key, _with_newest(search, shared.get(key)))
+                shared.put(key, search.added_to(shared.get(key)))
         return Translation(result.ptx, [*warnings, *result.warnings], search, name=name)
 
     def _remember_search(self, key: str, search: Search) -> None:
-        self._cache.put(key, _with_newest(search, self._cache.get(key) or ()))
+        self._cache.put(key, search.added_to(self._cache.get(key) or ()))
 
     def _source_key(self, job: Job) -> str:
         text = _without_comments(job.text)
@@ -147,7 +150,3 @@ class Translator:
 
 
 _without_comments = lru_cache(maxsize=4)(without_comments)  # Each step asks.
-
-
-def _with_newest(search: Search, earlier: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([search.packed(), *earlier]))[:_REMEMBERED_SEARCHES]

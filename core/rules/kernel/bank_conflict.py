@@ -37,12 +37,7 @@ from typing import NamedTuple
 from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.flow.code.listing import Instruction
 from ptxbuild.core.flow.explaining import strides
-from ptxbuild.core.flow.explaining.strides import (
-    WIDEST_VECTOR,
-    Spacing,
-    pattern_of,
-    spread_accesses,
-)
+from ptxbuild.core.flow.explaining.strides import Spacing, pattern_of, spread_accesses
 from ptxbuild.core.flow.explaining.traffic import conflict_ways
 from ptxbuild.core.flow.judging.guessed_blocks import assumed_block, holds_for_other_blocks
 from ptxbuild.core.flow.judging.study import Study
@@ -50,6 +45,7 @@ from ptxbuild.core.flow.judging.suspicions import KernelFinding
 from ptxbuild.core.flow.running.trace import Access, Trace
 from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.targets.nvptx import WIDEST_VECTOR
 from ptxbuild.core.targets.target import Vendor
 
 _LEAST_WAYS = 4

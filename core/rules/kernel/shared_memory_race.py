@@ -39,11 +39,10 @@ from ptxbuild.core.flow.judging.overlaps import Overlap, Touch
 from ptxbuild.core.flow.judging.races import races
 from ptxbuild.core.flow.judging.study import Study
 from ptxbuild.core.flow.judging.suspicions import BlocksNeeded, KernelFinding, Suspicion
-from ptxbuild.core.flow.running.threads import WARP_SIZE
 from ptxbuild.core.flow.running.trace import Access, Trace
 from ptxbuild.core.flow.running.values import Doubt, Value
 from ptxbuild.core.rules.rule import Rule
-from ptxbuild.core.targets.nvptx import generation
+from ptxbuild.core.targets.nvptx import WARP_SIZE, generation
 from ptxbuild.core.targets.target import Vendor
 
 _FIRST_WITHOUT_LOCKSTEP = 70

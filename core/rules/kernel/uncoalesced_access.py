@@ -39,10 +39,10 @@ from ptxbuild.core.flow.judging.guessed_blocks import assumed_block, holds_for_o
 from ptxbuild.core.flow.judging.study import Study
 from ptxbuild.core.flow.judging.suspicions import KernelFinding
 from ptxbuild.core.flow.running.samples import Scale
-from ptxbuild.core.flow.running.threads import WARP_SIZE
 from ptxbuild.core.flow.running.trace import Access, Trace
 from ptxbuild.core.flow.running.values import Doubt, Vector
 from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 from ptxbuild.core.targets.target import Vendor
 
 _LEAST_SECTORS = 8

@@ -35,10 +35,11 @@ from ptxbuild.core.base.diagnostics import Severity
 from ptxbuild.core.flow.code.effects import names_lanes
 from ptxbuild.core.flow.judging.study import Study
 from ptxbuild.core.flow.judging.suspicions import BlocksNeeded, KernelFinding, Suspicion
-from ptxbuild.core.flow.running.threads import WARP_SIZE, ThreadBlock, ThreadSet, first
+from ptxbuild.core.flow.running.threads import ThreadBlock, ThreadSet, first
 from ptxbuild.core.flow.running.trace import Meeting, Trace
 from ptxbuild.core.flow.running.values import Doubt
 from ptxbuild.core.rules.rule import Rule
+from ptxbuild.core.targets.nvptx import WARP_SIZE
 from ptxbuild.core.targets.target import Vendor
 
 

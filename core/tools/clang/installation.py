@@ -1,9 +1,9 @@
 """Finds clang, HIP's headers and libclc. Only the environment chooses them."""
 
 import os
-import shutil
 from collections.abc import Iterable
 
+from ptxbuild.core.base.paths import program_on_path
 from ptxbuild.core.config import rocm
 
 INSTALL_CLANG = "install clang 22 (`clang-22` on Debian) or ROCm, or name one in PTXBUILD_CLANG"
@@ -17,9 +17,9 @@ _LIBCLC = "nvptx64--nvidiacl.bc"
 def clang_path() -> str | None:
     """clang 22 if it is there, since its IR is the one that our LLVM reads."""
     if (named := os.environ.get("PTXBUILD_CLANG")) is not None:
-        return _on_path(named) if named else None
+        return program_on_path(named) if named else None
     of_rocm = (os.path.join(root, "llvm", "bin", "clang") for root in rocm.roots())
-    return next(filter(None, map(_on_path, ["clang-22", *of_rocm, "clang"])), None)
+    return next(filter(None, map(program_on_path, ["clang-22", *of_rocm, "clang"])), None)
 
 
 def hip_root() -> str | None:
@@ -41,9 +41,3 @@ def _named(variable: str) -> list[str]:
 
 def _first_with(name: str, folders: Iterable[str]) -> str | None:
     return next((each for each in folders if os.path.isfile(os.path.join(each, name))), None)
-
-
-def _on_path(program: str) -> str | None:
-    # A relative entry would let the current folder supply a program.
-    found = shutil.which(program, path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
-    return found and os.path.abspath(found)
