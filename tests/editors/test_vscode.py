@@ -262,6 +262,7 @@ def test_tasks_report_problems_in_closed_files(start, environment, project):
     window.run("Tasks: Run Build Task")
     window.pick("ptxbuild: build", prompt="Select the build task")
     expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("for sm_86")
+    expect(window.source.root.locator(".squiggly-error").first).to_be_visible()
     window.source.click_line("barrier.cluster")
     window.run("Auto Fix")
     expect(window.status_bar).to_contain_text("sm_90")
