@@ -1,6 +1,7 @@
 """The views of one version of a document: whole, in part, and beside another for a diff."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -72,29 +73,40 @@ class Views(NamedTuple):
             return None
         # The whole has the last word on errors, and on a function that no kernel calls.
         with suppress(SourceError, ViewError):
-            part = await analysis.derive(Lane.PART, line, arch, lambda c, t: c.part(t, [line]))
-            if form is None:
-                key = Preview, arch, line
-                return await analysis.once(Lane.PART, key, part.preview) if part else None
-            if part:
-                make = partial(part.view, FORMS[form])
-                return _in_form(await analysis.once(Lane.PART_VIEW, (form, arch, line), make), form)
-            return await self._functions_at(form, arch, line)
+            code = await self._excerpt(form, arch, line)
+            return await self._functions_at(form, arch, line) if form and not code else code
         return None
+
+    async def _excerpt(self, form: str | None, arch: str | None, line: int) -> Code | None:
+        analysis, lines = self.analysis, self.analysis.text.lines
+        excerpt = await analysis.derive(
+            Lane.PART, line, arch, lambda c, t: c.excerpt(t, lines, line)
+        )
+        if excerpt is None:
+            return None
+        if form is None:
+            preview = partial(excerpt.preview, excerpt.targets[0], lines)
+            return await analysis.once(Lane.PART, (Preview, arch, line), preview)
+        view = partial(self._view_of, form, excerpt, excerpt.targets[0])
+        return await analysis.once(Lane.PART_VIEW, (form, arch, line), view)
 
     async def _functions_at(self, form: str, arch: str | None, line: int) -> View | None:
         preview = await self.analysis.artifact_for(arch)
 
         def make(compilation: Compilation, target: Target) -> View | None:
             names = functions_at(preview, line)
-            return _in_form(compilation.view(target, FORMS[form], names), form) if names else None
+            return self._view_of(form, compilation, target, names) if names else None
 
         return await self.analysis.derive(Lane.PART_VIEW, (form, line), arch, make)
 
     async def _view(self, form: str, arch: str | None) -> View:
-        return await self.analysis.derive(
-            Lane.VIEW, form, arch, lambda c, target: _in_form(c.view(target, FORMS[form]), form)
-        )
+        return await self.analysis.derive(Lane.VIEW, form, arch, partial(self._view_of, form))
+
+    def _view_of(
+        self, form: str, compilation: Compilation, target: Target, names: Sequence[str] = ()
+    ) -> View:
+        view = compilation.view(target, FORMS[form], names, self.analysis.text.lines)
+        return _in_form(view, form)
 
     async def _compared(self, subject: Subject, baseline: Baseline) -> tuple[View, View]:
         form = _BLOCKS if subject.form == ViewKind.CFG else subject.form or ViewKind.PTX

@@ -5,7 +5,7 @@ format string with a field for each such number, so that it fits at any place in
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ptxbuild.core.base.numbering import Counter, Numbering
 
@@ -17,12 +17,28 @@ class UnstitchableError(Exception):
     """Parts would not add up to what LLVM writes for the whole module."""
 
 
+class Template(str):
+    """A format string. It keeps its last filling, which an edit elsewhere seldom changes."""
+
+    _last: tuple[object, str] = (None, "")
+
+    def filled(self, fields: Sequence[object]) -> str:
+        if (last := self._last)[0] != fields:
+            last = self._last = fields, self.format(*fields)
+        return last[1]
+
+
 class Body(NamedTuple):
     # Its fields: the function's number, its inset, its counted numbers, its files.
-    template: str
+    template: Template
     counts: Sequence[int]  # How many numbers it takes from each counter.
     files: Sequence[str]
     appendix: str = ""  # What it adds to the end of the module.
+
+    @classmethod
+    def of(cls, stored: Sequence[Any]) -> "Body":
+        """A body, from one or from what JSON has made of one."""
+        return stored if isinstance(stored, Body) else cls(Template(stored[0]), *stored[1:])
 
 
 class Function(NamedTuple):
@@ -64,7 +80,7 @@ class BodyReader:
             raise UnstitchableError
         fields |= {each: field for field, each in enumerate(located, _FIRST_FIELD + sum(counts))}
         template = self._numbering.renumbered(template, lambda number: f"{{{fields[number]}}}")
-        return Body(template, counts, [self._files[str(each.value)] for each in located])
+        return Body(Template(template), counts, [self._files[str(e.value)] for e in located])
 
 
 class Filled(NamedTuple):
@@ -82,11 +98,11 @@ def fill(skeleton: Skeleton, by_name: Mapping[str, Body]) -> Filled:
     parts: list[str] = []
     bodies = []
     for number, (name, preamble, inset, own_body) in enumerate(skeleton.functions):
-        bodies.append(body := Body(*(own_body or by_name[name])))
+        bodies.append(body := Body.of(own_body or by_name[name]))
         fields: list[object] = [number, inset]
         for counter, count in enumerate(body.counts):
             fields += range(counters[counter], counters[counter] + count)
             counters[counter] += count
         fields += (file_numbers.setdefault(file, len(file_numbers) + 1) for file in body.files)
-        parts += preamble, body.template.format(*fields)
+        parts += preamble, body.template.filled(fields)
     return Filled("".join(parts), bodies, file_numbers)

@@ -1,10 +1,11 @@
 """A source, and all else that decides its artifacts."""
 
 import os
+from functools import lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
-from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.base.fingerprints import digest, settled_stamp
 from ptxbuild.core.config import rocm, toolkit
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.config.options import Options
@@ -92,5 +93,11 @@ def gather_inputs(settings: FileSettings) -> Inputs:
 
 
 def _read(path: str) -> Library:
+    stamp = settled_stamp(path)
+    return _read_version(path, stamp) if stamp else _read_version.__wrapped__(path, "")
+
+
+@lru_cache(maxsize=32)
+def _read_version(path: str, _stamp: str) -> Library:
     data = source.read_bytes(path)
     return Library(path, data, digest(data))

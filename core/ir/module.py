@@ -47,6 +47,14 @@ class Module:
             return inner.shifted(self.written.start(entity))
         return self.rewrite.original_span(inner.shifted(self.outline.start(entity)))
 
+    def function_at(self, offset: int) -> Entity | None:
+        """The definition around an offset of the user's text, as LLVM gets it."""
+        written = self.written.entity_at(offset)
+        if written and offset < self.written.span(written).end:
+            function = self.outline.by_name.get(written.name)
+            return function if function and function.kind is Kind.DEFINITION else None
+        return None
+
     @cached_property
     def used_symbols(self) -> frozenset[str]:
         entities = self.outline.all(Kind.DEFINITION, Kind.VARIABLE, Kind.ALIAS)

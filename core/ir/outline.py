@@ -45,11 +45,23 @@ class Block(Remembering):
         self.by_name = {entity.name: entity for entity in entities if entity.name}
         self.named_count = sum(1 for entity in entities if entity.name)
         self.by_kind: dict[Kind, list[Entity]] = {}
+        self._holds: dict[str, bool] = {}
         # Pointing back at the block would make a cycle, and keep old text until a collection.
         self.identity = object()
         for entity in entities:
             entity.block = self.identity
             self.by_kind.setdefault(entity.kind, []).append(entity)
+
+    def holds(self, word: str) -> bool:
+        if word not in self._holds:
+            self._holds[word] = word in self.text
+        return self._holds[word]
+
+    @property
+    def is_plain_definition(self) -> bool:
+        """Whether it is a function that ends as LLVM prints it, and hides nothing after it."""
+        is_closed = Kind.DEFINITION in self.by_kind and not self.entities[0].is_unclosed
+        return is_closed and self.text.endswith("\n}") and not self.holds("/*")
 
 
 class Outline(Remembering):
@@ -62,9 +74,10 @@ class Outline(Remembering):
         self.blocks: list[Block] = []
         self.by_name: dict[str, Entity] = {}
         self._by_kind: dict[Kind, list[Entity]] = {}
-        reusable = {block.text: block for block in previous.blocks} if previous else {}
-        for start, block in _blocks(text, reusable):
+        start = 0
+        for block in (previous and _with_one_edited(text, previous)) or _blocks(text, previous):
             self._starts[block.identity] = start
+            start += len(block.text)
             self.blocks.append(block)
             self.by_name.update(block.by_name)
             for kind, entities in block.by_kind.items():
@@ -91,6 +104,10 @@ class Outline(Remembering):
     def __contains__(self, entity: Entity) -> bool:
         return entity.block in self._starts
 
+    def holds(self, word: str) -> bool:
+        """Whether the text has that word. After an edit, only what changed is searched."""
+        return any(block.holds(word) for block in self.blocks)
+
     def all(self, *kinds: Kind) -> list[Entity]:
         """The entities of these kinds: kind by kind, each in the order of the file."""
         return [entity for kind in kinds for entity in self._by_kind.get(kind, ())]
@@ -113,19 +130,36 @@ class Outline(Remembering):
         return unquote(stated[-1].text) if stated else None
 
 
-def _blocks(text: str, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]]:
+def _with_one_edited(text: str, previous: Outline) -> list[Block] | None:
+    """The blocks of a text that differs within one function at most, as after most edits."""
+    start, blocks = 0, previous.blocks
+    for index, old in enumerate(blocks):
+        if not text.startswith(old.text, start):
+            rest = previous.text[start + len(old.text) :]
+            if not (old.is_plain_definition and text.endswith(rest, start)) or previous.holds("/*"):
+                return None
+            edited = text[start : len(text) - len(rest)]
+            new = _read_definition(edited) if _definition_starts(edited) == [0] else old
+            is_alone = new.text == edited and new.is_plain_definition
+            return [*blocks[:index], new, *blocks[index + 1 :]] if is_alone else None
+        start += len(old.text)
+    return blocks if start == len(text) else None
+
+
+def _blocks(text: str, previous: Outline | None) -> Iterator[Block]:
+    reusable = {block.text: block for block in previous.blocks} if previous else {}
     position = 0
     for start, limit in pairwise([*_definition_starts(text), len(text)]):
-        yield from _between(text[position:start], position, reusable)
+        yield from _between(text[position:start], reusable)
         # A definition nearly always ends at the last brace that starts a line.
         brace = text.rfind("\n}", start, limit)
         block = reusable.pop(text[start : brace + 2], None) if brace >= 0 else None
         if block is None or block.entities[0].is_unclosed:
             block = _read_definition(text[start:limit])
             block = reusable.pop(block.text, block)
-        yield start, block
+        yield block
         position = start + len(block.text)
-    yield from _between(text[position:], position, reusable)
+    yield from _between(text[position:], reusable)
 
 
 def _definition_starts(text: str) -> list[int]:
@@ -133,9 +167,9 @@ def _definition_starts(text: str) -> list[int]:
     return [keyword.start() for keyword in in_code(_DEFINE.finditer(text), _CODE_ONLY, blocks)]
 
 
-def _between(text: str, start: int, reusable: dict[str, Block]) -> Iterator[tuple[int, Block]]:
+def _between(text: str, reusable: dict[str, Block]) -> Iterator[Block]:
     if text:
-        yield start, reusable.pop(text) if text in reusable else _read_between(text)
+        yield reusable.pop(text) if text in reusable else _read_between(text)
 
 
 def _read_definition(text: str) -> Block:

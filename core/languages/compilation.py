@@ -10,8 +10,8 @@
 A build is `read` and `generate`. A check adds `examine`, and a preview the artifact's source map.
 Only an editor asks for `quick_check`, since the later stages find all that it does.
 
-Where `generate` is slow, two answers can come ahead of it: a `draft` of the build for `watch`, and
-a `part` of the source for an editor. Neither enters a cache.
+Where `generate` is slow, answers can come ahead of it: a `draft` of the build for `watch`, and a
+`part` or an `excerpt` of the source for an editor. None is stored as the source's artifact.
 """
 
 from abc import ABC, abstractmethod
@@ -56,13 +56,12 @@ class Draft(NamedTuple):
 
 
 class Part(Protocol):
-    """Some kernels of a source, compiled alone for one target. Methods may raise SourceError."""
+    """Some kernels of a source as they are now, beside the others as they were.
 
-    def preview(self) -> Preview:
-        """The artifact and the line map of only these kernels."""
+    Methods may raise SourceError.
+    """
 
-    def view(self, kind: "ViewKind") -> "View":
-        """A view of only these kernels. It may raise ViewError too."""
+    compilation: "Compilation"  # Of only these kernels, for one target.
 
     def check(self, ptxas: Ptxas | None) -> Check:
         """Their diagnostics and figures, and the last ones of the others on their new lines."""
@@ -176,6 +175,10 @@ class Compilation(ABC):
         """Kernels that these lines are part of, if they can be had much sooner than the whole."""
         return None
 
+    def excerpt(self, target: Target, lines: Lines, line: int) -> "Compilation | None":
+        """For code and views, the compilation of a part with one of `lines`, the source's."""
+        return part.compilation if (part := self.part(target, [line])) else None
+
     @property
     def edited_lines(self) -> Collection[int]:
         """The lines, from 0, that differ from the last version whose code an editor was shown."""
@@ -203,11 +206,20 @@ class Compilation(ABC):
         )
         return Preview(artifact, artifact.source_map().lines(lines))
 
-    def view(self, target: Target, kind: "ViewKind", names: Sequence[str] = ()) -> "View":
-        """A view of the functions with those names, or of all. Raises SourceError or ViewError."""
+    def view(
+        self,
+        target: Target,
+        kind: "ViewKind",
+        names: Sequence[str] = (),
+        lines: Lines | None = None,
+    ) -> "View":
+        """A view of the functions with those names, or of all. Raises SourceError or ViewError.
+
+        `lines` are the source's, from a caller that has counted them already.
+        """
         from ptxbuild.core.languages.viewing import make_view  # A build has no use for it.
 
-        return make_view(self, self._frontend, target, kind, names)
+        return make_view(self, self._frontend, target, kind, names, lines)
 
     def back_end_ir(self, target: Target) -> "list[Section]":
         """The IR that the back end receives. Raises SourceError or ViewError."""

@@ -15,9 +15,10 @@ def make_view(
     target: Target,
     kind: ViewKind,
     names: Sequence[str],
+    lines: Lines | None,
 ) -> View:
     source = compilation.source
-    lines = None if is_bitcode(source.content) else Lines(source.text)
+    lines = None if is_bitcode(source.content) else lines or Lines(source.text)
     if lines and not names and kind is not ViewKind.IR:
         compilation.preview(target, lines)  # It makes the code and its whole map side by side.
     artifact = compilation.generate(target)

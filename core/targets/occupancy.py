@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.targets import nvptx
@@ -68,6 +69,7 @@ class Step(NamedTuple):
         return f"{what}{' of shared memory' * (unit == 'byte')} would give {self.occupancy:.0%}"
 
 
+@lru_cache(maxsize=1024)  # Each check asks again for every kernel.
 def best_occupancy(arch: str, demand: Demand, block_size: int | None) -> Occupancy | None:
     """The occupancy at a block size, or else at the largest best one. None for an unknown GPU."""
     if (unit := MULTIPROCESSORS.get(nvptx.generation(arch))) is None:

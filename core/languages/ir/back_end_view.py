@@ -30,10 +30,9 @@ _SCOPE = re.compile(r"(?m)^(!\d+) = (?:distinct )?!DI(?:Subprogram|Lexical)\w*\(
 _FILE = re.compile(r'(?m)^(!\d+) = !DIFile\(filename: "(\d+)"')
 
 
-def back_end_sections(steps: Steps, target: Target) -> list[Section]:
-    """The module's lines, for a target that has its PTX version. Raises SourceError, ViewError."""
+def back_end_sections(steps: Steps, target: Target, text: str) -> list[Section]:
+    """What becomes of a job's text. `target` has its PTX version. Raises SourceError, ViewError."""
     module, (_, linked) = steps.module, steps.linked(target)
-    text = module.for_llvm(target).text
     given = Outline(text, module.outline)
     names = [each.name for each in given.definitions if each.body_start]
 

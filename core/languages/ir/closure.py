@@ -6,7 +6,11 @@ from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.ir.entity import Entity, Kind, named_locals, normal_form
 from ptxbuild.core.ir.metadata import ANNOTATIONS, listed_nodes
 from ptxbuild.core.ir.outline import Outline
+from ptxbuild.core.ir.retargeting import retargeted
 from ptxbuild.core.ir.stubs import stub
+from ptxbuild.core.targets.target import Target
+
+_READ_BY_BACK_ENDS = ("!llvm.", "!opencl.ocl.version")
 
 
 class Dependencies:
@@ -53,6 +57,27 @@ class Layer:
         self.digest: str = digest(below and below.digest, describe(entities.values(), outer))
         # What stands for each name in the description of a function.
         self.places: dict[str, str] = {name: f"^{n}" for n, name in enumerate(self.entities)}
+
+
+def common_roots(outline: Outline) -> list[Entity]:
+    """What every part of a module needs, though nothing in it names them."""
+    lists = [e for e in outline.all(Kind.NAMED_METADATA) if e.name.startswith(_READ_BY_BACK_ENDS)]
+    numbered_types = [each for each in outline.all(Kind.TYPE) if each.name[1:].isdigit()]
+    return [*(each for each in lists if each.name != "!llvm.commandline"), *numbered_types]
+
+
+def module_lines(outline: Outline, needed: Mapping[str, Entity], target: Target) -> list[str]:
+    """The text of a job with only these entities, or stand-ins for them, in the file's order."""
+    nodes = (node.name for node in listed_nodes(outline, ANNOTATIONS))
+    return [
+        *(comdat.text for comdat in outline.all(Kind.COMDAT)),
+        *(retargeted(needed[name].text, target) for name in in_file_order(outline, needed)),
+        f"{ANNOTATIONS} = !{{{', '.join(name for name in nodes if name in needed)}}}",
+    ]
+
+
+def in_file_order(outline: Outline, names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: outline.start(outline.by_name[name]))
 
 
 def describe(entities: Iterable[Entity], outer: Mapping[str, str] | None = None) -> str:

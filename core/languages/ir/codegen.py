@@ -1,11 +1,11 @@
 """Generates a module's code, compiling only what the cache does not have."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.base.keys import Keys
-from ptxbuild.core.base.stitching import Skeleton, UnstitchableError
+from ptxbuild.core.base.stitching import Body, Skeleton, UnstitchableError
 from ptxbuild.core.ir.entity import Entity
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.module import Module
@@ -30,6 +30,7 @@ class Generated(NamedTuple):
     target: Target
     recipe: Recipe
     compiled: Sequence[Entity]
+    parts: Mapping[str, Any] = {}  # The bodies and the skeleton by key, for the next version.
 
 
 class GenerationError(Exception):
@@ -82,8 +83,11 @@ class UnitGenerator:
         # A body is stored with whether its stub stands for it faithfully.
         self._stored: dict[str, Any] = {}
 
-    def generate(self) -> Generated:
-        self._stored = self._runner.cache.get_many(self._keys.values())
+    def generate(self, earlier: Mapping[str, Any]) -> Generated:
+        """`earlier` has the parts of another version. Those need not be read from the cache."""
+        self._stored = dict(earlier)
+        cached = self._runner.cache.get_many(k for k in self._keys.values() if k not in earlier)
+        self._stored |= {key: (Body.of(body), fits) for key, (body, fits) in cached.items()}
         missing = [each for each in self._functions if self._keys[each] not in self._stored]
         # Nearly always the new bodies need no other skeleton, so it need not wait for them.
         work: list[Sequence[Entity]] = list(batches(missing, self._runner.pool.size))
@@ -100,7 +104,8 @@ class UnitGenerator:
             raise error
         names = {self._names[function]: self._keys[function] for function in self._functions}
         text = put_together(key, names, self._stored, self._target.arch)
-        return Generated(text, self._target, Recipe(key, names), missing)
+        parts = {each: self._stored[each] for each in (key, *names.values())}
+        return Generated(text, self._target, Recipe(key, names), missing, parts)
 
     def _unfaithful(self) -> frozenset[Entity]:
         """The functions for which no stub can stand, so that the skeleton needs their bodies."""

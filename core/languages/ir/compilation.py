@@ -9,6 +9,7 @@ from ptxbuild.core.artifacts.artifact import Artifact, FunctionCode, SourceMap
 from ptxbuild.core.artifacts.results import Build, Work
 from ptxbuild.core.base.diagnostics import Diagnostic, in_order
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.source import Lines
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.languages.ir.bitcode import read_ir
@@ -55,7 +56,18 @@ class IrCompilation(Compilation):
     def back_end_ir(self, target: Target) -> "list[Section]":
         from ptxbuild.core.languages.ir.back_end_view import back_end_sections
 
-        return back_end_sections(self.steps, self._settled(target))
+        settled = self._settled(target)
+        return back_end_sections(self.steps, settled, self.steps.module.for_llvm(settled).text)
+
+    def excerpt(self, target: Target, lines: Lines, line: int) -> Compilation | None:
+        from ptxbuild.core.languages.ir.excerpt_compilation import ExcerptCompilation
+        from ptxbuild.core.languages.ir.excerpts import cut_excerpt
+
+        module, (prepared, linked) = self.steps.module, self.steps.linked(target)
+        function = module.function_at(lines.offset(line, 0)) if line >= 0 else None
+        if not (function and (excerpt := cut_excerpt(module.outline, function, linked, prepared))):
+            return None
+        return ExcerptCompilation(self.source, self._frontend, self.steps, target, excerpt)
 
     @property
     def work(self) -> Work:
@@ -79,7 +91,7 @@ class IrCompilation(Compilation):
         def source_map() -> SourceMap:
             from ptxbuild.core.languages.ir.source_map import IrSourceMap
 
-            return IrSourceMap(steps, generated)
+            return IrSourceMap(steps, generated.text, generated.target)
 
         return Artifact(generated.text, generated.target, source_map)
 
@@ -91,7 +103,7 @@ class IrCompilation(Compilation):
     def _unheeded_options(self) -> list[Diagnostic]:
         """The options of the RUN line by which llc's code may differ from ours."""
         text, rule = self.steps.module.written.text, "unsupported-run-option"
-        spans = read_run_line(text).others
+        spans = read_run_line(self.steps.module.written).others
         if not spans or (severity := severity_of(rule, self.source.settings.rules)) is None:
             return []
         message = "`{}` cannot be passed on to LLVM, so the code may differ from llc's"

@@ -33,7 +33,7 @@ def can_divide(outline: Outline, linked: Linked, target: Target) -> bool:
         _has_debug_table(outline)
         or _has_unstable_names(outline)
         or _has_foreign_text(outline)
-        or _shares_with_unoptimized_code(outline)
+        or shares_with_unoptimized_code(outline)
         or any(name in outline.by_name for name in _STRUCTORS)
         or any(map(_reaches_across, all_symbols(outline)))
         # Whether a type is complete where a function uses it depends on the order.
@@ -85,7 +85,7 @@ def _has_unstitchable_assembly(symbol: Entity) -> bool:
     return any(_UNSTITCHABLE_ASSEMBLY.search(unquote(each)) for each in strings if each[0] == '"')
 
 
-def _shares_with_unoptimized_code(*outlines: Outline) -> bool:
+def shares_with_unoptimized_code(*outlines: Outline) -> bool:
     """Whether an `optnone` function and another use the address of one symbol.
 
     Inferring a variable's address space in the other also rewrites the `optnone` one.
@@ -111,7 +111,7 @@ def _is_entangled(library: Outline, module: Outline) -> bool:
     held = {name for each in library.all(Kind.VARIABLE) for name in normal_form(each).addressed}
     return (
         _has_foreign_text(library)
-        or _shares_with_unoptimized_code(library, module)
+        or shares_with_unoptimized_code(library, module)
         or not address_taken(library).isdisjoint(each.name for each in library.definitions)
         # LLVM folds loads from constants, and would find the library's own symbol in a part.
         or any(is_defined(module.by_name[name]) for name in held if name in module.by_name)

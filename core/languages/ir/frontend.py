@@ -19,7 +19,7 @@ class IrFrontend(Frontend):
 
     @staticmethod
     def preload() -> None:
-        for name in ("compilation", "function_code", "source_map"):
+        for name in ("compilation", "excerpt_compilation", "function_code"):
             import_module(f"{__package__}.{name}")
 
     def recall(self, source: Source) -> Build | None:

@@ -17,6 +17,7 @@ from ptxbuild.core.ir.stubs import with_body
 from ptxbuild.core.ir.tokens import canonical
 from ptxbuild.core.languages.ir.closure import describe
 from ptxbuild.core.languages.ir.codegen import batches
+from ptxbuild.core.languages.ir.excerpts import Excerpt
 from ptxbuild.core.languages.ir.marks import HEADER, index_of_line, marked
 from ptxbuild.core.languages.ir.naming import artifact_name
 from ptxbuild.core.languages.ir.probing import Prober
@@ -63,9 +64,13 @@ class _Known(NamedTuple):
 
 
 class Lister:
-    """Lists the functions of `module.outline` for a target that has its PTX version."""
+    """Lists the functions of `module.outline` for a target that has its PTX version.
 
-    def __init__(self, steps: Steps, target: Target) -> None:
+    Where the module does not divide, an `excerpt` with the functions can stand for all of it.
+    """
+
+    def __init__(self, steps: Steps, target: Target, excerpt: Excerpt | None = None) -> None:
+        self._excerpt = excerpt
         self._module = steps.module
         self._runner = steps.runner
         self._target = target
@@ -93,7 +98,7 @@ class Lister:
 
     @cached_property
     def _whole_key(self) -> str:
-        content = describe(self._module.outline.entities)
+        content = self._excerpt.text if self._excerpt else describe(self._module.outline.entities)
         return Keys.LLVM.of("listings", self._target, self._linked.digest, content)
 
     def _key(self, units: Units, function: Entity) -> str:
@@ -127,9 +132,12 @@ class Lister:
         stored: dict[str, _Stored] | None = self._runner.cache.get(self._whole_key)
         if stored is None:
             try:
-                stored = self._all_but(())
+                if self._excerpt:
+                    stored = self._compile(*self._excerpt, self._linked.text)
+                else:
+                    stored = self._all_but(())
             except JobError as error:
-                return self._all_that_compile(error)
+                return {} if self._excerpt else self._all_that_compile(error)
             self._runner.cache.put(self._whole_key, stored)
         return stored
 

@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 from ptxbuild.core.base.edits import Span
+from ptxbuild.core.base.facts import fact
+from ptxbuild.core.ir.outline import Outline
 
 # The command may go on after a backslash, and ends at a pipe or at the next command.
 _RUN_LINE = re.compile(r"RUN:[ \t]*(?:not )?llc\b((?:\\\n[^\n]*?RUN:|(?!&&)[^\n|;])*)")
@@ -33,7 +35,9 @@ class RunLine(NamedTuple):
     others: tuple[Span, ...] = ()  # Options that may change llc's code, and that we cannot pass on.
 
 
-def read_run_line(text: str) -> RunLine:
+@fact
+def read_run_line(outline: Outline) -> RunLine:
+    text = outline.text if outline.holds("RUN:") else ""
     commented = (
         each
         for each in _RUN_LINE.finditer(text)

@@ -16,11 +16,12 @@ from ptxbuild.core.ir.instructions import instruction_at, instructions
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.symbols import all_symbols
 from ptxbuild.core.ir.trails import where_pointer_is_made
-from ptxbuild.core.languages.ir.codegen import Generated
+from ptxbuild.core.languages.ir.excerpts import Excerpt
 from ptxbuild.core.languages.ir.listings import Lister, Listing
 from ptxbuild.core.languages.ir.marks import HEADER
 from ptxbuild.core.languages.ir.naming import artifact_name
 from ptxbuild.core.languages.ir.steps import Steps
+from ptxbuild.core.targets.target import Target
 
 _SYMBOL = re.compile(r"(?<![\w$.%])[A-Za-z_$][\w$]*")
 
@@ -39,11 +40,17 @@ class _Body(NamedTuple):
 class IrSourceMap:
     """The origin of each line of an artifact, learnt from the functions' listings."""
 
-    def __init__(self, steps: Steps, generated: Generated) -> None:
+    def __init__(
+        self, steps: Steps, text: str, target: Target, excerpt: Excerpt | None = None
+    ) -> None:
+        """`text` is the code of the module, or of that excerpt of it."""
         self._steps = steps
-        self._generated = generated
-        listed = all_symbols(steps.module.outline)
-        self._symbols = {artifact_name(each, generated.target): each for each in listed}
+        self._text = text
+        self._target = target
+        self._excerpt = excerpt
+        self._symbols = {
+            artifact_name(each, target): each for each in all_symbols(steps.module.outline)
+        }
 
     def lines(self, source: Lines, only: Collection[int] | None = None) -> list[int | None]:
         return self._trace(only, source)
@@ -71,8 +78,8 @@ class IrSourceMap:
 
     def _trace(self, only: Collection[int] | None, lines: Lines | None) -> list[int | None]:
         """For each line of the artifact, one of `lines` if they are given, or else an offset."""
-        module, text, symbols = self._steps.module, self._generated.text, self._symbols
-        form = format_of(self._generated.target)
+        module, text, symbols = self._steps.module, self._text, self._symbols
+        form = format_of(self._target)
 
         def place(offset: int) -> int:
             written = module.rewrite.origin(offset)
@@ -97,7 +104,7 @@ class IrSourceMap:
         declared = _declared(text[position:].split("\n"), symbols)
         places += (place_of(symbol) if symbol else None for symbol in declared)
 
-        listings = Lister(self._steps, self._generated.target).listings(list(wanted))
+        listings = Lister(self._steps, self._target, self._excerpt).listings(list(wanted))
         for function, (first, code) in wanted.items():
             body = _body(function, code, listings.get(function), symbols, form)
             start = module.outline.start(function)
@@ -117,7 +124,7 @@ class IrSourceMap:
     def _suspects(self, spot: Spot) -> Iterator[Entity]:
         evidence, line = list(spot.names), spot.line
         if line is not None:
-            evidence += self._generated.text.split("\n", line + 1)[line : line + 1]
+            evidence += self._text.split("\n", line + 1)[line : line + 1]
         words = re.split(r"[\s'(\[;,=]+", " ".join(evidence))
         yield from filter(None, map(self._symbols.get, [*spot.names, *words]))
         if line is not None:  # Assembly at the top of the module is all that has no origin.

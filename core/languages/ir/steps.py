@@ -9,7 +9,7 @@
 7. `code`: the PTX or assembly
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError
 from ptxbuild.core.base.stitching import UnstitchableError
@@ -50,12 +50,17 @@ class Steps:
         self._linked: dict[Target, tuple[Target, Linked]] = {}
         self._findings: dict[Target, list[Diagnostic]] = {}
         self.module: Module = Module(text, previous.module if previous else None)
-        self.directives = read_directives(self.module.written.text, ";")
+        written = self.module.written
+        self.directives = read_directives(written.text if written.holds("ptxbuild:") else "", ";")
         self.targets, self._own_ptx_version = resolve_targets(
-            self.module.written, self.directives, inputs.settings
+            written, self.directives, inputs.settings
         )
         is_same_vendor = previous and previous.targets[0].vendor is self.targets[0].vendor
         self._units: Units | None = previous._units if previous and is_same_vendor else None
+        self._parts: dict[str, Mapping[str, object]] = {  # Of the newest code, by architecture.
+            each.arch: previous._parts.get(each.arch, {}) if previous else {}
+            for each in self.targets
+        }
 
     def linked(self, target: Target) -> tuple[Target, Linked]:
         """One of `targets` with its PTX version chosen, and what it needs of the libraries."""
@@ -128,7 +133,10 @@ class Steps:
     ) -> Generated:
         if units := self.units(target, linked):
             try:
-                return UnitGenerator(self.module, units, target, linked, self.runner).generate()
+                generator = UnitGenerator(self.module, units, target, linked, self.runner)
+                generated = generator.generate(self._parts[target.arch])
+                self._parts[target.arch] = generated.parts
+                return generated
             except UnstitchableError:
                 pass
             except GenerationError as error:

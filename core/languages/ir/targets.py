@@ -74,14 +74,14 @@ def resolve_targets(
 def _triple_span(outline: Outline) -> Span:
     stated = outline.all(Kind.TRIPLE)
     in_module = outline.span(stated[-1]) if stated else WHOLE_FILE
-    return read_run_line(outline.text).triple_span or in_module
+    return read_run_line(outline).triple_span or in_module
 
 
 def _describe(outline: Outline) -> _SelfDescription:
     heads = "\n".join(entity.head for entity in outline.all(Kind.ATTRIBUTES, Kind.DEFINITION))
     cpus = re.findall(r'"target-cpu"\s*=\s*"([^"]+)"', heads)
     features = ",".join(re.findall(r'"target-features"\s*=\s*"([^"]*ptx[^"]*)"', heads))
-    run = read_run_line(outline.text)
+    run = read_run_line(outline)
     of_march = _TRIPLE_OF_MARCH.get(run.march, run.march)
     if of_march == "amdgcn":
         of_march = _default_triple(Vendor.AMD, outline)

@@ -11,16 +11,20 @@ from typing import NamedTuple
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.base.stitching import UnstitchableError
 from ptxbuild.core.ir.entity import Entity, Kind, named_locals, normal_form
-from ptxbuild.core.ir.metadata import ANNOTATIONS, listed_nodes
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.retargeting import retargeted
 from ptxbuild.core.ir.stubs import stub, with_body
 from ptxbuild.core.ir.symbols import KEEP_LISTS
-from ptxbuild.core.languages.ir.closure import Dependencies, Layer, describe
+from ptxbuild.core.languages.ir.closure import (
+    Dependencies,
+    Layer,
+    common_roots,
+    describe,
+    in_file_order,
+    module_lines,
+)
 from ptxbuild.core.languages.ir.coupling import LAST_FUNCTION, Coupling
 from ptxbuild.core.targets.target import Target
 
-_READ_BY_BACK_ENDS = ("!llvm.", "!opencl.ocl.version")
 _MANY = 200  # Entities, too many to describe again for each function that reaches them.
 
 
@@ -83,15 +87,11 @@ class Units:
         """A module with these functions and all that they need."""
         bodies = {each.name: each for f in functions for each in self._units[f].bodies}
         needed = self._needed_by(functions) | bodies
-        ordered = sorted(needed, key=lambda name: self.outline.start(self.outline.by_name[name]))
-        nodes = (node.name for node in listed_nodes(self.outline, ANNOTATIONS))
         return "\n".join(
             [
-                *(comdat.text for comdat in self.outline.all(Kind.COMDAT)),
-                *(retargeted(needed[name].text, target) for name in ordered),
-                f"{ANNOTATIONS} = !{{{', '.join(name for name in nodes if name in needed)}}}",
+                *module_lines(self.outline, needed, target),
                 f"define void {LAST_FUNCTION}() {{",
-                *self.coupling.last_statements(ordered),
+                *self.coupling.last_statements(in_file_order(self.outline, needed)),
                 "ret void\n}",
             ]
         )
@@ -124,11 +124,7 @@ class Units:
     @cached_property
     def _common(self) -> _Shared:
         """What every function needs."""
-        lists = self.outline.all(Kind.NAMED_METADATA)
-        roots = [e for e in lists if e.name.startswith(_READ_BY_BACK_ENDS)]
-        roots = [each for each in roots if each.name != "!llvm.commandline"]
-        roots += [each for each in self.outline.all(Kind.TYPE) if each.name[1:].isdigit()]
-        return self._shared(Layer(self._dependencies.closure(roots)))
+        return self._shared(Layer(self._dependencies.closure(common_roots(self.outline))))
 
     @cached_property
     def _hubs(self) -> dict[str, Entity]:

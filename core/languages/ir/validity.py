@@ -22,7 +22,7 @@ def find_invalid_ir(
 ) -> list[Diagnostic]:
     """What LLVM refuses outside bodies, and in those suspects not found valid before."""
     validity = (module.epoch, target.triple, target.short_pointers)
-    if "blockaddress" not in module.outline.text:  # That names the blocks of other functions.
+    if not module.outline.holds("blockaddress"):  # That names the blocks of other functions.
         unchecked = [each for each in suspects if validity not in _valid_under(each)]
         if suspects and not unchecked:
             return []

@@ -64,6 +64,15 @@ def test_instructions():
 
 
 @pytest.mark.parametrize("seed", range(4))
+def test_one_edit_of_a_sound_module_gives_the_outline_of_a_fresh_reading(seed):
+    rng = random.Random(seed)
+    for text in rng.sample(sample_modules(), 30):
+        sound = Outline(text)
+        for edited in (mangled(text, rng) for _ in range(25)):
+            assert shape(Outline(edited, sound)) == shape(Outline(edited))
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_an_outline_after_edits_equals_a_fresh_one_and_covers_all_code(seed):
     rng = random.Random(seed)
     for text in rng.sample(sample_modules(), 30):

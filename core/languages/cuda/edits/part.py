@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ptxbuild.core.artifacts.artifact import FunctionCode, Preview
+from ptxbuild.core.artifacts.artifact import FunctionCode
 from ptxbuild.core.artifacts.results import Check
-from ptxbuild.core.artifacts.views.view import View, ViewKind
 from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Related, Severity, in_order
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.line_changes import LineChanges
@@ -29,17 +28,11 @@ class CudaPart:
         lines: Lines,
         kept: Kept,
     ) -> None:
-        self._compilation, self._fresh, self._extent = compilation, fresh, extent
+        self.compilation, self._fresh, self._extent = compilation, fresh, extent
         self._lines, self._kept = lines, kept
 
-    def preview(self) -> Preview:
-        return self._compilation.preview(self._compilation.targets[0], self._lines)
-
-    def view(self, kind: ViewKind) -> View:
-        return self._compilation.view(self._compilation.targets[0], kind)
-
     def check(self, ptxas: Ptxas | None) -> Check:
-        fresh, (old_lines, old) = self._compilation.check(ptxas), self._kept.examined
+        fresh, (old_lines, old) = self.compilation.check(ptxas), self._kept.examined
         # To the compiler, what only the other kernels use looks unused.
         own = [e for e in fresh.diagnostics if self._speaks_for(e) or e.severity is Severity.ERROR]
         moved = _moved_diagnostics(old.diagnostics, LineChanges(old_lines, self._lines))

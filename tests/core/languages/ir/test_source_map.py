@@ -26,8 +26,8 @@ def origins(runner, text, **settings):
     """The source's line behind each opcode."""
     steps, generated = generate(runner, text, **settings)
     lines = Lines(dedent(text))
-    numbers = IrSourceMap(steps, generated).lines(lines)
-    offsets = IrSourceMap(steps, generated).offsets()
+    numbers = IrSourceMap(steps, generated.text, generated.target).lines(lines)
+    offsets = IrSourceMap(steps, generated.text, generated.target).offsets()
     assert numbers == [offset and lines.position(offset)[0] for offset in offsets]
     pairs = zip(generated.text.split("\n"), numbers, strict=True)
     return {code.split()[0]: lines[n].strip() for code, n in pairs if code and n is not None}
@@ -71,7 +71,7 @@ def test_only_the_functions_of_the_wanted_lines_are_traced(runner):
     add, multiply = (
         next(n for n, line in enumerate(lines) if op in line) for op in ("add.rn", "mul.rn")
     )
-    offsets = IrSourceMap(steps, generated).offsets(only=[multiply])
+    offsets = IrSourceMap(steps, generated.text, generated.target).offsets(only=[multiply])
     assert (offsets[add], offsets[multiply]) == (None, SCALE.index("%scaled ="))
 
 
