@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ptxbuild.core.amdgcn.functions import bodies
+from ptxbuild.core.amdgcn.header import STATED_TARGET
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, interrupted
 from ptxbuild.core.base.edits import Edit, Rewrite, Span
 from ptxbuild.core.base.fingerprints import digest
@@ -22,7 +23,6 @@ from ptxbuild.core.tools.code_objects import (
 )
 from ptxbuild.core.tools.runner import Runner
 
-_STATED_TARGET = re.compile(r'\.amdgcn_target\s+"([\w.-]*?)-\w*-(gfx[\w:+-]*)"')
 # Any directive but for alignment, and any label but a block's.
 _REACHES_OUT = re.compile(r"\n(?:[ \t]*+\.(?!LBB|p2align)|[^\s;.]|\t;;#ASM)")
 _WIDE_WAVES = re.compile(r"wavefront_size(?:32 0|: +(?:64|0x40))\b")
@@ -80,7 +80,7 @@ def make_hsaco(assembly: str, arch: str, runner: Runner) -> bytes:
 
 def _as_stated(assembly: str, target: Target) -> Target:
     """The target with what the functions' own attributes chose: the modes, and the waves' size."""
-    if stated := _STATED_TARGET.search(assembly):
+    if stated := STATED_TARGET.search(assembly):
         target = target._replace(triple=stated[1], arch=stated[2])
     features = [target.amd_features]
     if not has_wide_waves(target.arch) and _WIDE_WAVES.search(assembly):

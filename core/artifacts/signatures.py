@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ptxbuild.core.amdgcn.metadata import kernel_metadata
 from ptxbuild.core.ptx.functions import functions
 from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING
+from ptxbuild.core.ptx.tuning import tuning_of
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
@@ -17,7 +18,6 @@ _VECTOR = re.compile(r"\.v([248])\b")
 _ALIGN = re.compile(r"\.align\s+(\d{1,9})")
 _NAME = re.compile(r"(?<![\w$%.])([A-Za-z_$%][\w$]*+)((?>(?:\s*+\[\d{0,12}\])*))")
 _POINTER = re.compile(r"\.ptr\b\s*(?:\.(global|shared|const|local))?")
-_BOUND = re.compile(r"\.(\w+)\s+(\d{1,9}(?:\s*,\s*\d{1,9}){0,2})")
 _SHAPES = {
     "maxntid": "max_threads",
     "reqntid": "required_threads",
@@ -98,10 +98,9 @@ def _element(qualifiers: str) -> _Element | None:
 
 def _ptx_bounds(tuning: str) -> Bounds:
     bounds: Bounds = {}
-    for directive, listed in _BOUND.findall(tuning):
-        numbers = list(map(int, listed.split(",")))
+    for directive, numbers in tuning_of(tuning).items():
         if directive in _SHAPES:
-            bounds[_SHAPES[directive]] = [*numbers, 1, 1][:3]
+            bounds[_SHAPES[directive]] = list(numbers)
         elif directive in _COUNTS:
             bounds[_COUNTS[directive]] = numbers[0]
     return bounds

@@ -15,10 +15,10 @@ from ptxbuild.core.flow.code.variables import Variable
 from ptxbuild.core.flow.judging.overlaps import Overlap, overlaps, shared_accesses
 from ptxbuild.core.flow.running.trace import Access, Trace
 from ptxbuild.core.flow.running.values import Doubt
+from ptxbuild.core.ptx.tuning import tuning_of
 from ptxbuild.core.targets.launch import Shape
 from ptxbuild.core.targets.nvptx import MAX_THREADS
 
-_BOUND = re.compile(r"\.(reqntid|maxntid)\s+(\d{1,4})(?:\s*,\s*(\d{1,4}))?(?:\s*,\s*(\d{1,4}))?")
 _TEMPLATE_NUMBER = re.compile(r"L[ijlmstxy]([1-9]\d{0,3})E")
 # The likeliest of each kind first.
 _LINES: list[Shape] = [(each, 1, 1) for each in (256, 128, 32, 64, 512, 1024)]
@@ -43,11 +43,8 @@ class Shapes(NamedTuple):
 
 def possible_shapes(kernel: Kernel, given: Shape | None) -> Shapes:
     code = kernel.symbols[kernel.name].code
-    bounds = {
-        name: (int(x), int(y or 1), int(z or 1))
-        for name, x, y, z in _BOUND.findall(code, 0, code.index("{"))
-        if 0 < int(x) * int(y or 1) * int(z or 1) <= MAX_THREADS
-    }
+    stated = tuning_of(code.partition("{")[0])
+    bounds = {name: each for name, each in stated.items() if 0 < math.prod(each) <= MAX_THREADS}
     if certain := given or bounds.get("reqntid"):
         return Shapes([certain])
     x, y, z = (any(f"%tid.{a}" in each.code for each in kernel.symbols.values()) for a in "xyz")

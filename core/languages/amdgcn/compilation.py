@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from ptxbuild.core.amdgcn.header import STATED_TARGET
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.base.diagnostics import Diagnostic, Place, SourceError, Spot, refuse_nul_bytes
 from ptxbuild.core.base.edits import Span
@@ -14,7 +15,6 @@ from ptxbuild.core.languages.compilation import Compilation, Frontend
 from ptxbuild.core.targets import amdgpu
 from ptxbuild.core.targets.target import Target, Vendor
 
-_STATED_TARGET = re.compile(r'(?m)^[ \t]*\.amdgcn_target[ \t]+"([^"\n]*?)-\w*-(gfx[^"\n]*)"')
 _NO_ARCH = (
     "this file has no `.amdgcn_target`; pass --arch, set `arch` in the settings,"
     " or add a comment such as `; ptxbuild: arch=gfx90a`"
@@ -38,13 +38,13 @@ class AmdgcnCompilation(Compilation):
         written = self.source.text
         # Newer releases of LLVM spell the triple in a way that ours would refuse.
         respelt = f'\t.amdgcn_target "{target.triple}--{target.arch}"'
-        text = _STATED_TARGET.sub(lambda _: respelt, written)
+        text = STATED_TARGET.sub(lambda _: respelt, written)
         text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))  # As LLVM writes it.
         return Artifact(text, target, lambda: _AmdgcnSourceMap(Lines(written)))
 
 
 def _targets(source: Source, directives: Directives) -> list[Target]:
-    if stated := _STATED_TARGET.search(source.text):
+    if stated := STATED_TARGET.search(source.text):
         try:
             arch = parse_arch(stated[2])
         except InvalidOptionError as error:
