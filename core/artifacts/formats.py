@@ -146,4 +146,4 @@ def without_tabs(lines: Sequence[str]) -> str:
 
 
 def _opcode(line: str) -> str:
-    return line.split(None, 1)[0].rstrip("0123456789")
+    return "".join(line.split(None, 1)[:1]).rstrip("0123456789")

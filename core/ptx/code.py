@@ -18,8 +18,9 @@ _FLOW = (
     rf"|{_GUARD}(?:(?:ret|exit|trap)(?:\.uni)?\s*+;"
     rf"|(?:bra(?:\.uni)?\s|brx\.idx[^,;]*+,)\s*+(?P<target>{NAME})))"
 )
+_MOST_SCOPES = 100  # That a label is sought in.
 
-_Scope = tuple[int, ...]  # The braces around a place, by their offsets.
+_Labels = dict[str, int]  # Those directly within one pair of braces, with their offsets.
 
 
 def only_code(text: str) -> str:
@@ -35,23 +36,23 @@ def opcodes(code: str) -> dict[int, str]:
 
 def jumps(code: str) -> Iterator[Jump]:
     """The jumps of one function. Inline assembly repeats labels, each in braces of its own."""
-    labels: dict[tuple[_Scope, str], int] = {}
     tables: dict[str, list[str]] = {}
-    found: list[tuple[re.Match[str], _Scope]] = []
-    scope: _Scope = ()
+    scopes: list[_Labels] = [{}]
+    found: list[tuple[re.Match[str], list[_Labels]]] = []
     for match in re.finditer(_FLOW, code):
-        if match["open"] or match["close"]:
-            scope = (*scope, match.start()) if match["open"] else scope[:-1]
+        if match["open"]:
+            scopes.append({})
+        elif match["close"]:
+            del scopes[max(len(scopes) - 1, 1) :]
         elif match["table"]:
             tables[match["label"]] = match["table"].replace(",", " ").split()
         elif match["label"]:
-            labels[scope, match["label"]] = match.start()
+            scopes[-1][match["label"]] = match.start()
         else:
-            found.append((match, scope))
-    for match, scope in found:
+            found.append((match, scopes[-_MOST_SCOPES:]))
+    for match, around in found:
         targets = {}
         for name in tables.get(match["target"], [match["target"]]):
-            places = ((scope[:depth], name) for depth in range(len(scope), -1, -1))
-            if innermost := next(filter(labels.__contains__, places), None):
-                targets[labels[innermost]] = name
+            if labels := next((each for each in reversed(around) if name in each), None):
+                targets[labels[name]] = name
         yield Jump(match.start(), match["guard"] or "", targets)

@@ -9,7 +9,7 @@ _VARIABLE = re.compile(
     r"(?m)^(?:\.\w+ )*?\.(?:global|const|shared)\b.*? ([\w$]+)(?:\[\d*\])*(?: = .*)?;$"
 )
 _PROTOTYPE = re.compile(r"(?m)^(?:\.\w+ )?\.(?:func|entry) +(?:\([^)]*\) )?([\w$]+)\s*\([^{;]*;$")
-_HEADER = re.compile(r"(?m)^\s*(?://.*|\.(?:version|target|address_size) .*)$")
+_HEADER = re.compile(r"(?m)^[ \t]*+(?://.*|\.(?:version|target|address_size) .*)$")
 _LINE_INFO = re.compile(r"\n(?:\t\.(?:loc|file)\t.*|\$L__(?:tmp|func_begin|func_end)\d+:)")
 _REMARK = re.compile(r"\n\t// \.globl\t(.*)|\n// .* has been demoted")
 _DEBUG_STRINGS = "\t.section\t.debug_str"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ptxbuild.core.artifacts.formats import matched
 
-_SECTION = re.compile(r"(?m)^\s*\.section\s+\.text\.([^,\s]+),")
-_INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s*(.*?)\s*;\s*(?:// \|\s*(\d*))?")
+_SECTION = re.compile(r"(?m)^[ \t]*+\.section\s+\.text\.([^,\s]+),")
+_INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]+)\*/\s*+([^;]*+);\s*(?:// \|\s*(\d*))?")
 _LABEL = re.compile(r"(?!\.text\.)(\S+):")
-_PTX_LINE = re.compile(r'\s*//## File "\.nv_debug_ptx_txt[^"]*", line (\d+)')
+_PTX_LINE = re.compile(r'\s*//## File "\.nv_debug_ptx_txt[^"]*", line (\d{1,10})')
 # Both are counted through the module.
 _NUMBERED = re.compile(r"(\.L_x_|\$__internal_)\d+")
 _LIVE_COLUMN = 72
@@ -40,16 +40,16 @@ def _located(lines: list[str]) -> Iterator[SassLine]:
         if found := _PTX_LINE.match(line):
             ptx_line = int(found[1]) - 1
         elif found := _INSTRUCTION.match(line):
-            yield SassLine(found[2], ptx_line)
+            yield SassLine(found[2].rstrip(), ptx_line)
         elif line.startswith("$"):  # A routine of ptxas's own has no lines.
             ptx_line = None
 
 
 def _listing(lines: list[str], located: list[SassLine]) -> list[SassLine]:
     parsed = [found for line in lines if (found := _INSTRUCTION.match(line) or _LABEL.match(line))]
-    while parsed and (parsed[-1].re is _LABEL or parsed[-1][2] == "NOP"):  # Padding.
+    while parsed and (parsed[-1].re is _LABEL or parsed[-1][2].rstrip() == "NOP"):  # Padding.
         parsed.pop()
-    code = [each[2] for each in parsed if each.re is _INSTRUCTION]
+    code = [each[2].rstrip() for each in parsed if each.re is _INSTRUCTION]
     is_padded = all(each.text == "NOP" for each in located[len(code) :])
     matches = iter(matched(code, [e.text for e in located[: len(code) if is_padded else None]]))
     orders: defaultdict[str, dict[str, int]] = defaultdict(dict)

@@ -42,7 +42,7 @@ def read_head(text: str) -> Head:
     text = without_literals(text)
     flat = _DECORATION.sub(" ", folded(_PARENTHESES, "@", text))
     flat = re.sub(r"\bdecltype\s*@", "auto ", flat).replace("->", "`")
-    flat = folded(_ANGLES, "%", flat).strip()
+    flat = " ".join(folded(_ANGLES, "%", flat).split())
     function = None if _NOT_PLAIN.search(flat) else _FUNCTION.fullmatch(flat)
     is_data = "@" not in flat or "=" in flat or (_TYPE.search(flat) and not function)
     return Head(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 ENCODING = "latin-1"  # A character for each byte.
 
-_LINE_MARKER = re.compile(r'\n# (\d+) "(.*)"(.*)')
+_LINE_MARKER = re.compile(r'\n# (\d{1,10}) "(.*)"(.*)')
 _CODE_LINE = re.compile(r"\S")
 _SYSTEM_HEADER_FLAG = "3"
 _MOST_READ_LENGTH = 768 << 10  # Reading more would take longer than a slice saves.
