@@ -10,6 +10,7 @@ KERNEL_NOTE = "\n; Kernel info:"  # It starts the comments that follow a kernel'
 DESCRIPTOR_SUFFIX = ".kd"
 
 _END = re.compile(r"\n\.Lfunc_end\d+:")
+_DESCRIBED = r"(?s)(?<=\n\t\.amdhsa_kernel ).*?(?=\n\t\t\.amdhsa_)"
 
 
 def bodies(assembly: str) -> Iterator[tuple[str, Span]]:
@@ -36,3 +37,18 @@ def variables(assembly: str) -> Iterator[tuple[str, Span]]:
         yield match[1] + DESCRIPTOR_SUFFIX, Span(*match.span())
     for match in re.finditer(r"\t\.type\t(\S+),@object(?s:.*?)\t\.size\t.*", assembly):
         yield match[1], Span(*match.span())
+
+
+def with_kernels_quoted(assembly: str) -> str:
+    """LLVM leaves the quotes off a name in `.amdhsa_kernel`, and its assembler then refuses it.
+
+    A name with an escape is left to be refused, since that directive would misread it.
+    """
+
+    def quoted(function: str) -> str:
+        label = re.search(r'\t\.type\t("[^\\\n]*"),@function\n|\t\.type\t', function)
+        name = label and label[1]
+        return re.sub(_DESCRIBED, lambda _: name, function, count=1) if name else function
+
+    has_any = '",@function\n' in assembly
+    return BEGIN.join(map(quoted, assembly.split(BEGIN))) if has_any else assembly

@@ -7,6 +7,7 @@ from typing import Any
 
 from llvmlite import __version__, binding
 
+from ptxbuild.core.amdgcn.functions import with_kernels_quoted
 from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.llvm.jobs import (
     ATOMIC_MARK,
@@ -143,7 +144,7 @@ def _verify(module: Any) -> Any:
 def _emit(module: Any, machine: Any) -> str:
     # `emit_assembly` would fail on inline assembly or a file name that is not UTF-8.
     assembly: bytes = machine._emit_to_memory(module)
-    return assembly.decode("utf-8", "surrogateescape")
+    return with_kernels_quoted(assembly.decode("utf-8", "surrogateescape"))
 
 
 def _exports(module: Any) -> Iterator[Any]:

@@ -116,7 +116,8 @@ AWKWARD = {
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_awkward_modules_equal_llc(workspace, llc, kind):
     for text in (MODULE + AWKWARD[kind], MODULE.replace("i32 1,", "i32 9,") + AWKWARD[kind]):
-        assert artifact(workspace, text, arch="gfx90a") == llc(text)
+        mended = llc(text).replace(".amdhsa_kernel a b", '.amdhsa_kernel "a b"')
+        assert artifact(workspace, text, arch="gfx90a") == mended
 
 
 @pytest.mark.parametrize("arch", ["gfx906", "gfx90a", "gfx1201"])
