@@ -13,6 +13,7 @@ from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core.base import source as sources
 from ptxbuild.core.base.fingerprints import digest, stamp
 from ptxbuild.core.base.paths import is_really_within
+from ptxbuild.core.targets.target import arch_folder
 
 MANIFEST_NAME = "manifest.json"
 FATBIN_FOLDER = "fatbin"  # Beside those of the architectures.
@@ -105,6 +106,9 @@ class OutputFolder:
             self._record.put(
                 OutputFile(path, route, made_from, len(contents), written, digest(data), by_request)
             )
+        # An earlier record may have them in a folder with a target ID's `:`, to go stale there.
+        misplaced = (each for each in self._made_of(source) if ":" in each.folder)
+        self.remove(each for each in misplaced if source and _renamed(each) in contents)
         return has_changed
 
     def remove_unwanted(self, source: str, wanted: Container[str]) -> list[str]:
@@ -195,6 +199,12 @@ class OutputFolder:
             while folder.startswith(self._inside):
                 os.rmdir(folder)
                 folder = os.path.dirname(folder)
+
+
+def _renamed(artifact: OutputFile) -> str:
+    """The path that its assembly gets now."""
+    stem = os.path.splitext(artifact.path.removeprefix(artifact.folder))[0]
+    return f"{arch_folder(artifact.arch)}{stem}.s"
 
 
 def is_code(path: str) -> bool:

@@ -15,7 +15,7 @@ from ptxbuild.core.config.inputs import Inputs, gather_inputs
 from ptxbuild.core.config.project import Project
 from ptxbuild.core.file_settings import has_own_settings
 from ptxbuild.core.registry import Language, source_language
-from ptxbuild.core.targets.target import artifact_suffix
+from ptxbuild.core.targets.target import arch_folder, artifact_suffix
 
 
 class Task(NamedTuple):
@@ -38,7 +38,7 @@ class Task(NamedTuple):
         return digest(sorted(flags)) if self.language.takes_compile_commands else None
 
     def artifact_path(self, arch: str) -> str:
-        return f"{arch}{os.sep}{self.stem}{artifact_suffix(arch)}"
+        return f"{arch_folder(arch)}{os.sep}{self.stem}{artifact_suffix(arch)}"
 
 
 def plan(sources: Sources, request: Request) -> Iterator[Task]:

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from ptxbuild.core.config.project import RECORD_NAME
+from ptxbuild.core.targets.target import arch_of_folder
 
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS artifacts (
@@ -32,8 +33,12 @@ class OutputFile(NamedTuple):
     by_request: bool = False  # Its architecture came from the command line.
 
     @property
-    def arch(self) -> str:
+    def folder(self) -> str:
         return self.path.partition(os.sep)[0]
+
+    @property
+    def arch(self) -> str:
+        return arch_of_folder(self.folder)
 
 
 class Record:

@@ -60,3 +60,12 @@ def vendor_of_triple(triple: str) -> Vendor | None:
 
 def artifact_suffix(arch: str) -> str:
     return ".ptx" if vendor_of_arch(arch) is Vendor.NVIDIA else ".s"
+
+
+def arch_folder(arch: str) -> str:
+    """The name of an architecture's output folder. Windows and Make refuse a target ID's `:`."""
+    return arch.replace(":", "_")
+
+
+def arch_of_folder(folder: str) -> str:
+    return folder.replace("_", ":") if folder.startswith("gfx") else folder

@@ -1,7 +1,9 @@
 """What the commands make of code for AMD's GPUs."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -159,9 +161,32 @@ def test_target_ids_have_their_own_folders(project):
     project.write("k.ll", GOOD)
     project.run("build", "--arch", "gfx90a:xnack+,gfx90a:xnack-")
     for target_id in ("gfx90a:xnack+", "gfx90a:xnack-"):
-        assert f'--{target_id}"' in (project.root / f"build/ptx/{target_id}/k.s").read_text()
+        folder = target_id.replace(":", "_")
+        assert f'--{target_id}"' in (project.root / f"build/ptx/{folder}/k.s").read_text()
+        assert project.manifest(folder)["arch"] == target_id
     refusal = project.run("build", "--arch", "gfx1100:xnack+", status=2)
     assert "gfx1100 takes nothing after its name" in refusal.stderr
+
+
+def test_a_folder_with_a_colon_lasts_until_its_artifacts_are_made_again(project, linker):
+    project.write("k.ll", GOOD)
+    project.build("--arch=gfx90a:xnack+", "--cubin")
+    out = project.root / "build/ptx"
+    (out / "gfx90a_xnack+").rename(out / "gfx90a:xnack+")
+    with closing(sqlite3.connect(out / ".ptxbuild.sqlite")) as record, record:
+        renamed = "CAST(replace(path, '_', ':') AS BLOB)"
+        record.execute(f"UPDATE artifacts SET path = {renamed}, made_from = 'earlier'")
+    project.build()
+    assert project.artifacts() == ["gfx90a/k.s", "gfx90a:xnack+/k.hsaco", "gfx90a:xnack+/k.s"]
+    project.build("--arch=gfx90a:xnack+")
+    assert sorted(each.name for each in out.glob("gfx*")) == ["gfx90a", "gfx90a_xnack+"]
+
+
+def test_a_kernel_whose_name_needs_quotes_assembles(project, linker):
+    assert findings(project, GOOD.replace("@k", '@"sum<int> of a"'), status=0) == []
+    project.build("--cubin")
+    assert project.artifacts() == ["gfx90a/k.hsaco", "gfx90a/k.s"]
+    assert findings(project, GOOD.replace("@k", '@"a\\22b"'))
 
 
 def test_a_code_object_lasts_as_long_as_its_assembly(project, linker, program):
