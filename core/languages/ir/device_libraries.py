@@ -13,7 +13,8 @@ from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.llvm.jobs import Extract
 from ptxbuild.core.tools.runner import Runner
 
-DEVICE_FUNCTION = re.compile(r"@(__oc[km]l_\w+)")
+# The optimiser turns OpenCL's `printf` into the last, after clang has linked the libraries.
+DEVICE_FUNCTION = re.compile(r"@(__oc[km]l_\w+|__printf_alloc\b)")
 
 _CODE_OBJECT_VERSION = re.compile(r'"amdhsa_code_object_version",\s*i32\s+(\d{1,4})')
 _GENERIC_VERSIONS = {

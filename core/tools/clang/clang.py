@@ -23,6 +23,7 @@ from ptxbuild.core.tools.clang.dialects import (
 )
 from ptxbuild.core.tools.clang.installation import INSTALL_CLANG, clang_path
 from ptxbuild.core.tools.clang.messages import Message, read_messages
+from ptxbuild.core.tools.clang.printing import with_vprintf
 from ptxbuild.core.tools.nvcc.paths import Roots
 from ptxbuild.core.tools.preprocessor_logs import files_read, folders_searched
 from ptxbuild.core.tools.versions import banner
@@ -93,6 +94,7 @@ class Clang(NamedTuple):
             if status != 0:
                 return Emitted(None, messages, [], [], started_ns)
             ir = _OWN_PATH.sub("", source.decode(Path(folder, _OUTPUT).read_bytes()), count=2)
+            ir = with_vprintf(ir) if job.target.vendor is Vendor.NVIDIA else ir
             rule = os.fsdecode(Path(folder, _DEPENDENCIES).read_bytes())
         read = set(files_read(rule)) - {path, os.devnull}
         headers = sorted(roots.portable(each) for each in read if os.path.isabs(each))
