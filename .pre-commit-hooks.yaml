@@ -13,3 +13,11 @@
   language: python
   files: \.(ll|cu|cuh|hip|cl|clh|h|hpp|hh|hxx|inl|inc|tpp|ipp|cpp|cc|cxx|c)$
   require_serial: true
+
+- id: ptxbuild-format
+  name: ptxbuild format
+  description: Lays IR out as LLVM prints it.
+  entry: ptxbuild format --force-exclude
+  language: python
+  files: \.ll$
+  require_serial: true

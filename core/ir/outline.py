@@ -12,7 +12,7 @@ from ptxbuild.core.base.scanning import braces_end, in_code
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical, comments, unquote
 
-_DEFINE = re.compile(r"define(?<![-\w$.%@!#^]define)\s")
+_DEFINE = re.compile(r"define(?<![-\w$.%@!#^]define)(?![-\w$.:])")
 _CODE_ONLY = re.compile(r'(?>(?:[^";\n]++|"[^"\n]*+")*)')
 _HEAD_MARK = re.compile(rf"{STRING}|{COMMENT}|@{NAME}|[(){{}}]")
 _UNTIL_BRACE = re.compile(rf'(?:[^{{}}";/]++|{STRING}|{COMMENT}|/)*')

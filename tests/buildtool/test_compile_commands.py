@@ -245,7 +245,7 @@ def test_a_header_stands_for_the_sources_that_reach_it(project):
 
 def test_the_hooks_take_every_header():
     hooks = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
-    check, build = re.findall(r"files: (.*)", hooks)
+    check, build, _ = re.findall(r"files: (.*)", hooks)
     assert all(re.search(p, suffix) for p in (check, build) for suffix in CUDA.header_suffixes)
 
 

@@ -65,14 +65,14 @@ def test_the_examples_build_and_rebuild(clone, source, project, libdevice, tmp_p
 def test_pre_commit_blocks_a_generic_global(clone, project, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
     revision = Project(clone).git("rev-parse", "HEAD").stdout.strip()
-    hooks = "[{id: ptxbuild-check}, {id: ptxbuild-build}]"
+    hooks = "[{id: ptxbuild-check}, {id: ptxbuild-build}, {id: ptxbuild-format}]"
     project.write(
         ".pre-commit-config.yaml",
         f"repos: [{{repo: '{clone}', rev: '{revision}', hooks: {hooks}}}]",
     )
     project.write("ptxbuild.toml", 'exclude = ["old/**"]')
     project.write("old/broken.ll", "nonsense")
-    project.write("k.ll", kernel() + "@v = global i32 0\n")
+    project.write("k.ll", kernel() + "@v  = global i32 0\n")
     project.git("init")
     subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=project.root, check=True)
 
@@ -80,6 +80,7 @@ def test_pre_commit_blocks_a_generic_global(clone, project, tmp_path, monkeypatc
     blocked = project.git("commit", "-m", "Add", check=False)
     assert blocked.returncode == 1
     assert "k.ll:6:1: warning" in blocked.stderr
+    assert "@v = global" in (project.root / "k.ll").read_text()
     project.run("check", "--fix")
     project.git("add", "k.ll")
     project.git("commit", "-m", "Add")

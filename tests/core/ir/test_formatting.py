@@ -184,3 +184,10 @@ def test_unreadable_texts(text, message):
     with pytest.raises(SourceError) as refusal:
         formatting_edits(text)
     assert message in refusal.value.diagnostics[0].message
+
+
+@pytest.mark.parametrize("result", ["/*c*/void", ";c\nvoid", "<2 x i8>", "{ i8 }"])
+def test_a_definition_needs_no_blank_after_its_keyword(result):
+    once = formatted(f"define{result} @f(){{\nunreachable\n}}\n")
+    assert once.endswith(" @f() {\n  unreachable\n}\n")
+    assert formatted(once) == once
