@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import product
+from operator import eq
 
 from ptxbuild.core.cpp.names import shortened
 from ptxbuild.core.tools.demangling import demangled
@@ -34,19 +36,27 @@ def display_names(symbols: Iterable[str], width: int) -> dict[str, str]:
 
 
 def symbols_named(name: str, symbols: Sequence[str]) -> list[str]:
-    """The symbols that a user means: by symbol, by readable name, or by a template's bare name."""
+    """The symbols that a user means: by symbol, by readable name, or by a template's bare name.
+
+    Namespaces may be left out.
+    """
     if name in symbols:
         return [name]
     readable = demangled(symbols)
     full = [each.removeprefix("void ") for each in demangled(symbols, with_parameters=True)]
     listed = display_names(symbols, NAME_WIDTH)
     templates = [each.partition("<")[0] for each in readable]
-    unqualified = [each.rpartition("::")[2] for each in templates]
-    for names in (readable, full, [listed[each] for each in symbols], templates, unqualified):
-        pairs = zip(symbols, names, strict=True)
-        if found := [symbol for symbol, own in pairs if _unspaced(own) == _unspaced(name)]:
+    spellings = readable, full, [listed[each] for each in symbols], templates
+    for is_meant, names in product((eq, _ends_in), spellings):
+        pairs = zip(symbols, map(_unspaced, names), strict=True)
+        if found := [symbol for symbol, own in pairs if is_meant(own, _unspaced(name))]:
             return found
     return []
+
+
+def _ends_in(qualified: str, name: str) -> bool:
+    """Whether only namespaces or classes come before the name."""
+    return qualified.endswith(f"::{name}")
 
 
 def _unspaced(name: str) -> str:

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from ptxbuild.core.artifacts.names import display_names
+from ptxbuild.core.artifacts.names import display_names, symbols_named
 from ptxbuild.core.cpp.names import shortened
 
 SOURCE = """
@@ -46,3 +46,13 @@ def test_any_name_fits():
     for _ in range(2000):
         name = "".join(rng.choices(["a", "ns::", "<", ">", ", ", "(", ")", "3u", " "], k=40))
         assert len(shortened(name, width := rng.randint(2, 60))) <= width
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("k", [2]), ("b::k", [0, 1]), ("k<1>", [0]), ("b::k<2>(int*)", [1]), ("a::k", []), ("", [])],
+)
+def test_namespaces_may_be_left_out(program, name, meant):
+    program("c++filt")
+    symbols = ["_ZN1a1b1kILi1EEEvPi", "_ZN1a1b1kILi2EEEvPi", "_Z1kv"]
+    assert symbols_named(name, symbols) == [symbols[each] for each in meant]
