@@ -13,8 +13,8 @@ from ptxbuild.core.config.database import Listing
 from ptxbuild.core.config.directives import read_directives
 from ptxbuild.core.config.options import Options
 from ptxbuild.core.config.project import Project
-from ptxbuild.core.file_settings import listing_of, triton_notes, usable_archs
-from ptxbuild.core.registry import Language, includers_of, source_language
+from ptxbuild.core.file_settings import listed_archs, listing_of, triton_notes
+from ptxbuild.core.registry import CUDA, Language, includers_of, source_language
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import vendor_of_arch
 
@@ -56,7 +56,7 @@ def describe_file(path: str, project: Project, request: Request) -> Iterator[Row
         for value in request.settings_for(path, project).cuda.values():
             yield Row(*value, next(each.name for each in places if value in each.cuda.values()))
     if listing:
-        left_out = [*listing.command.left_out, *usable_archs(listing.command.archs).left_out]
+        left_out = [*listing.command.left_out, *listed_archs(listing).left_out]
         yield from (Row("left out", *each) for each in left_out)
         for entry in listing.passed_over:
             yield Row("left out", f"the entry on line {entry.line}", "the file's first entry wins")
@@ -79,7 +79,7 @@ def _places(
         places.insert(-1, _Place(shown_path(kernel.path), Options(arch=(kernel.arch,))))
     if listing and project.database:
         name = f"{shown_path(project.database.path)}:{listing.entry.line}"
-        options = Options(arch=usable_archs(listing.command.archs).usable)
+        options = Options(arch=listed_archs(listing).usable, opt_level=listing.command.opt_level)
         places.append(_Place(name, options, listing.command.cuda))
     return places
 
@@ -89,7 +89,7 @@ def _archs(places: list[_Place], language: Language) -> Row:
         named = place.options.arch or ()
         if archs := [each for each in named if vendor_of_arch(each) in language.vendors]:
             return Row("arch", " ".join(archs), place.name)
-    if language.takes_compile_commands:
+    if language is CUDA:
         return Row("arch", nvptx.DEFAULT_ARCH, "the default")
     return Row("arch", "the file's own, or the default")
 

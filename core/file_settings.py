@@ -1,14 +1,16 @@
 """All that is said about a file: by the settings, its compile command, or Triton's notes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from ptxbuild.core.config.database import Listing
-from ptxbuild.core.config.options import Options
+from ptxbuild.core.config.options import InvalidOptionError, Options, parse_arch
 from ptxbuild.core.config.project import FileSettings, Project
 from ptxbuild.core.config.triton import TritonKernel, triton_kernel
 from ptxbuild.core.registry import TRITON_SUFFIXES, includers_of, source_language
 from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 
 if TYPE_CHECKING:
     from ptxbuild.core.config.command_reader import LeftOut
@@ -29,9 +31,9 @@ def file_settings(path: str, project: Project, command_line: Options) -> FileSet
         return settings._replace(options=options, launch=kernel.launch)
     if (listing := listing_of(path, project)) is None:
         return settings
-    options = settings.options
-    if nvptx.ARCHITECTURES.keys().isdisjoint(options.arch or ()):
-        options = Options(arch=usable_archs(listing.command.archs).usable or None).over(options)
+    options = settings.options.over(Options(opt_level=listing.command.opt_level))
+    if _vendor(listing) not in map(vendor_of_arch, options.arch or ()):
+        options = Options(arch=listed_archs(listing).usable or None).over(options)
     return settings._replace(options=options, cuda=settings.cuda.over(listing.command.cuda))
 
 
@@ -47,23 +49,29 @@ def triton_notes(path: str) -> TritonKernel | None:
 
 
 def listing_of(path: str, project: Project) -> Listing | None:
-    """The command for a CUDA source or header, if there is any. Raises SettingsError."""
-    if project.database and (source_language(path).takes_compile_commands or includers_of(path)):
-        return project.database.listing(path)
+    """The command for a source or header, if there is any. Raises SettingsError."""
+    language = (*includers_of(path), source_language(path))[0]
+    if project.database and language.takes_compile_commands:
+        return project.database.listing(path, language.table)
     return None
 
 
 def is_unlisted(path: str, project: Project) -> bool:
     """Whether the project has compile commands for files of its kind, and none for it."""
-    if project.database is None or not source_language(path).takes_compile_commands:
+    language = source_language(path)
+    if project.database is None or not language.takes_compile_commands:
         return False
-    return project.database.has_cuda and not project.database.lists(path)
+    return language.table in project.database.tables and not project.database.lists(path)
+
+
+def listed_archs(listing: Listing) -> Archs:
+    """The architectures of a command that can be built for."""
+    names = listing.command.archs
+    return _amd_archs(names) if _vendor(listing) is Vendor.AMD else usable_archs(names)
 
 
 def usable_archs(names: Iterable[str]) -> Archs:
     """The named architectures that the toolkit has. If it has none, the nearest that it does."""
-    from ptxbuild.core.config.command_reader import LeftOut  # Not for a project of IR.
-
     available = _toolkit_archs()
     plain = [each for each in available if each[-1].isdigit()]
     major = [each for each in plain if each == plain[0] or each.endswith("0")]
@@ -73,9 +81,29 @@ def usable_archs(names: Iterable[str]) -> Archs:
     missing = [each for each in wanted if each not in available]
     if not usable and (known := [each for each in missing if each in nvptx.ARCHITECTURES]):
         usable = (_nearest(known[0], plain),)
-    reasons = {"native": "an artifact must not depend on this machine's GPU; set `arch`"}
-    lacking = "the toolkit, or ptxbuild, does not have this architecture"
-    return Archs(usable, [LeftOut(each, reasons.get(each, lacking)) for each in missing])
+    return Archs(usable, list(map(_left_out, missing)))
+
+
+def _vendor(listing: Listing) -> Vendor:
+    return source_language(listing.entry.file).vendors[0]
+
+
+def _amd_archs(names: Sequence[str]) -> Archs:
+    known = {}
+    for name in names:
+        with suppress(InvalidOptionError):
+            if vendor_of_arch(arch := parse_arch(name)) is Vendor.AMD:
+                known[name] = arch
+    usable = tuple(dict.fromkeys(known.values()))
+    return Archs(usable, [_left_out(each) for each in names if each not in known])
+
+
+def _left_out(arch: str) -> "LeftOut":
+    from ptxbuild.core.config.command_reader import LeftOut  # Not for a project of IR.
+
+    if arch == "native":
+        return LeftOut(arch, "an artifact must not depend on this machine's GPU; set `arch`")
+    return LeftOut(arch, "the toolkit, or ptxbuild, does not have this architecture")
 
 
 def _toolkit_archs() -> list[str]:

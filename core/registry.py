@@ -123,6 +123,7 @@ HIP = Language(
     _hip,
     header_suffixes=_CPP_HEADERS,
     uses_llvm=True,
+    takes_compile_commands=True,
     has_templates=True,
     optional_suffixes=(".hip",),
     table="hip",

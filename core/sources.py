@@ -110,10 +110,11 @@ class SourceFinder:
         return {each for each in unasked if not _is_marked(each)}
 
     def _is_asked_for(self, path: str) -> bool:
-        """Whether the settings have its language's own table, or name its suffix in `sources`."""
+        """Whether a command compiles its language, or the settings have its table or suffix."""
         project, language = self.projects.of_file(path), source_language(path)
         has_table = language.has_headers and project.has_table(language.table)
-        return has_table or project.sources.names_suffix(os.path.splitext(path)[1])
+        is_named = project.sources.names_suffix(os.path.splitext(path)[1])
+        return has_table or is_named or self._is_listed(path) or self._is_unlisted(path)
 
     def _by_suffix(self, folder: str | None, project: Project, suffixes: Suffixes) -> list[str]:
         files = []
@@ -131,7 +132,7 @@ class SourceFinder:
 
     def _is_listed(self, path: str) -> bool:
         database = self.projects.of_file(path).database
-        return bool(database and database.has_cuda and database.lists(path))
+        return bool(database and database.tables and database.lists(path))
 
     def _is_unlisted(self, path: str) -> bool:
         return is_unlisted(path, self.projects.of_file(path))
@@ -163,7 +164,7 @@ def _preferred_to(path: str) -> list[str]:
 
 def _other_suffixes(project: Project, languages: Languages) -> tuple[str, ...]:
     """The suffixes of the files that a command compiles as CUDA by `-x cu`."""
-    if not (project.database and project.database.has_cuda):
+    if not (project.database and project.database.tables):
         return ()
     files = (file for file in project.database.files if not language_of(file))
     kinds = ((file, source_language(file)) for file in files)

@@ -125,7 +125,7 @@ class _Watch:
         inputs = {path for path in changed - {SOME_FOLDER} if not self._is_output(path)}
         edited = self._edited_sources(changed) if inputs == changed else {}
         # With compile commands, an `#include` can turn a source into a header, or back.
-        may_differ = any(each.database and each.database.has_cuda for each in edited)
+        may_differ = any(each.database and each.database.tables for each in edited)
         if edited and not (may_differ and all_paths(scan(self._request)) != self._found):
             return edited, Scope.EDITED
         sources = self._rescan()
@@ -234,7 +234,7 @@ class _Watch:
         shared = (path for project in sources for path in _shared_inputs(project))
         self._shared_inputs = set(map(os.path.realpath, shared))
         databases = filter(None, (project.database for project in sources))
-        self._listed = {file for each in databases if each.has_cuda for file in each.files}
+        self._listed = {file for each in databases if each.tables for file in each.files}
         self._stamped = {*self._project_files(sources), *self._trees(sources)}
         out_folders = (self._request.out_folder(project) for project in sources)
         self._out_folders = tuple(os.path.join(os.path.realpath(each), "") for each in out_folders)

@@ -1,7 +1,7 @@
 """Translates nvcc's or clang's arguments into our settings.
 
-A command is a project's text. Every value goes through `CudaSettings.parse`, as if it stood in
-`[cuda]`, and what has no setting goes nowhere but into the list of what was left out.
+A command is a project's text. Every value is parsed as if it stood in `[cuda]` or `[hip]`,
+and what has no setting goes nowhere but into the list of what was left out.
 """
 
 import os
@@ -13,8 +13,16 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.paths import is_really_within, relative_path
 from ptxbuild.core.config import spellings, toolkit
+from ptxbuild.core.config.clang_settings import CLANG_TABLES
 from ptxbuild.core.config.command_words import split_command, split_list, with_options_files
-from ptxbuild.core.config.cuda_settings import NUMBERS, PATH_KEYS, TOOLKIT, CudaSettings
+from ptxbuild.core.config.cuda_settings import (
+    CUDA_KEYS,
+    NUMBERS,
+    PATH_KEYS,
+    STANDARDS,
+    TOOLKIT,
+    CudaSettings,
+)
 from ptxbuild.core.config.options import InvalidOptionError
 from ptxbuild.core.config.ptxas_settings import read_ptxas_options
 
@@ -48,6 +56,7 @@ class Command(NamedTuple):
     archs: tuple[str, ...]  # Unchecked. nvcc's `native`, `all` and `all-major` stay as they are.
     cuda: CudaSettings
     left_out: tuple[LeftOut, ...]
+    opt_level: int | None = None  # Only for HIP: nvcc's is that of the host's code.
 
 
 class _Option(NamedTuple):
@@ -57,11 +66,16 @@ class _Option(NamedTuple):
 
 
 def read_command(
-    words: list[str], locate: Callable[[str], str], root: str, read_file: Callable[[str], str]
+    words: list[str],
+    locate: Callable[[str], str],
+    root: str,
+    read_file: Callable[[str], str],
+    table: str = "cuda",
 ) -> Command:
     """Reads a command for the project at `root`. Raises CommandError.
 
     `locate` makes one of its paths absolute, and `read_file` gives one of its files of options.
+    `table` is that of its language in the settings.
     """
     start, compiler = _find_compiler(words)
     end = next((i for i in range(start, len(words)) if words[i] in _ENDS_OF_COMMAND), len(words))
@@ -71,7 +85,7 @@ def read_command(
     )
     is_nvcc = bool(compiler["nvcc"]) if compiler else not any(names_gpu_as_clang)
 
-    reader = _Reader(locate, root, is_nvcc, read_file)
+    reader = _Reader(locate, root, is_nvcc and table not in CLANG_TABLES, read_file, table)
     reader.leave_out(" ".join(words[: start + 1]), "only the environment chooses the compiler")
     reader.read(arguments)
     reader.leave_out(" ".join(words[end:]), "it is for the shell")
@@ -113,7 +127,11 @@ class _Reader:
         root: str,
         is_nvcc: bool,
         read_file: Callable[[str], str],
+        table: str,
     ) -> None:
+        self._table = table
+        self._keys = CLANG_TABLES[table].keys if table in CLANG_TABLES else CUDA_KEYS
+        self._opt_level: int | None = None
         self._locate = locate
         self._root = root
         self._is_nvcc = is_nvcc
@@ -150,7 +168,9 @@ class _Reader:
         headers = (self._header(name, folders + system) for name in self._paths["pre-include"])
         lists = (list(map(self._from_root, paths)) for paths in (folders, system, headers))
         cuda = CudaSettings.parse(dict(zip(PATH_KEYS, lists, strict=True))).over(self._cuda)
-        return Command(tuple(dict.fromkeys(self._archs)), cuda, tuple(self._left_out))
+        return Command(
+            tuple(dict.fromkeys(self._archs)), cuda, tuple(self._left_out), self._opt_level
+        )
 
     def _read_host_options(self, options: list[_Option]) -> None:
         items = (item for each in options if each.meaning == "host" for item in _items(each))
@@ -181,7 +201,7 @@ class _Reader:
             case "front-end":
                 self._take_front_end_options(option)
             case "std":
-                self._set("std", _standard(value), text)
+                self._set("std", _standard(value, self._table), text)
             case "suppress-warnings":
                 self._set(meaning, tuple(_items(option)), text)
             case _ if meaning in spellings.PREPROCESSOR:
@@ -197,6 +217,8 @@ class _Reader:
             word
         ):
             self._set(key.lstrip("!"), not key.startswith("!"), word)
+        elif self._table in CLANG_TABLES and re.fullmatch("-O[0-3]", word):
+            self._opt_level = int(word[2])
         elif word.startswith("-") and word not in _NOT_WORTH_TELLING:
             self.leave_out(word, _NO_SETTING)
 
@@ -218,8 +240,11 @@ class _Reader:
                 self.leave_out(f"-Xcudafe {each}", _NO_SETTING)
 
     def _set(self, key: str, value: object, text: str) -> None:
+        if key not in self._keys:
+            self.leave_out(text, _NO_SETTING)
+            return
         try:
-            self._cuda = _combined(self._cuda, key, value)
+            self._cuda = _combined(self._cuda, self._table, key, value)
         except InvalidOptionError as error:
             self.leave_out(text, str(error))
 
@@ -250,11 +275,12 @@ class _Reader:
 
 
 @lru_cache(maxsize=4096, typed=True)  # The commands of a project are much alike.
-def _combined(cuda: CudaSettings, key: str, value: object) -> CudaSettings:
+def _combined(cuda: CudaSettings, table: str, key: str, value: object) -> CudaSettings:
     if key == "define":
         name, has_body, body = str(value).partition("=")
         value = {name: body if has_body else 1}
-    return CudaSettings.parse({key: list(value) if isinstance(value, tuple) else value}).over(cuda)
+    parse = CLANG_TABLES[table].parse if table in CLANG_TABLES else CudaSettings.parse
+    return parse({key: list(value) if isinstance(value, tuple) else value}).over(cuda)
 
 
 def _items(option: _Option) -> list[str]:
@@ -270,10 +296,12 @@ def _tidy(path: str) -> str:
     return path if os.path.exists(path) else os.path.normpath(path)
 
 
-def _standard(name: str) -> str:
-    """The standard of nvcc's that comes nearest."""
+def _standard(name: str, table: str) -> str:
+    """The standard of the table's that comes nearest."""
     year = name.rpartition("++")[2]
-    return f"c++{'20' if year in _NEWER_STANDARDS else _DRAFT_STANDARDS.get(year, year)}"
+    if year in _NEWER_STANDARDS:
+        return (CLANG_TABLES[table].standards if table in CLANG_TABLES else STANDARDS)[-1]
+    return f"c++{_DRAFT_STANDARDS.get(year, year)}"
 
 
 def _in_our_toolkit(folder: str) -> str | None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from itertools import takewhile
 from operator import eq
@@ -25,7 +26,7 @@ ParseCache = Callable[[str, Callable[[], Any]], Any]
 
 _LARGE_BYTES = 500_000  # A smaller database is read as quickly as it is recalled.
 # Not `cuda` alone: plain C++ has the toolkit's folders and libraries in its commands too.
-_SIGN_OF_CUDA = r"""\.cu\b|nvcc|-x[\s=",]*cu"""
+_SIGN_OF_KERNELS = r"""\.(?:cu|hip)\b|nvcc|-x[\s=",]*cu"""
 
 
 class Listing(NamedTuple):
@@ -41,7 +42,7 @@ class _Contents(NamedTuple):
     """What came of reading a database, in a form that outlasts being stored as JSON."""
 
     entries: Sequence[Sequence[Any]]
-    mentions_cuda: bool
+    mentions_kernels: bool
     fault: tuple[int, str] | None = None  # A line and its message.
 
 
@@ -62,13 +63,14 @@ class Database:
         self.listing = cache(self._listing)
 
     @cached_property
-    def has_cuda(self) -> bool:
-        """Whether any command compiles CUDA. A broken database without a word of it has none."""
-        return self._contents.mentions_cuda and bool(self._entries)
+    def tables(self) -> frozenset[str]:
+        """Its languages, by their tables. A broken database without a word of any has none."""
+        listed = self._entries.values() if self._contents.mentions_kernels else ()
+        return frozenset(entries[0].table for entries in listed)
 
     @property
     def files(self) -> list[str]:
-        """The files that it compiles as CUDA."""
+        """The files that it compiles as CUDA or HIP."""
         return list(self._entries)
 
     @cached_property
@@ -80,14 +82,15 @@ class Database:
     def lists(self, path: str) -> bool:
         return self._key(path) in self._entries
 
-    def _listing(self, path: str) -> Listing | None:
-        """The file's own command, or its nearest neighbour's. None if there is no CUDA in it."""
+    def _listing(self, path: str, table: str) -> Listing | None:
+        """The file's own command, or that of its nearest neighbour in the language, if any."""
         key = self._key(path)
-        if not self._entries:
+        if not (self._entries and table in self.tables):
             return None
         if key not in self._entries:
             if (nearest := os.path.realpath(key)) not in self._entries:
-                nearest = max(self._entries, key=lambda other: _nearness(key, other))
+                kin = (file for file, each in self._entries.items() if each[0].table == table)
+                nearest = max(kin, key=lambda other: _nearness(key, other))
             return self._listed(nearest)._replace(is_borrowed=True)
         return self._listed(key)
 
@@ -115,7 +118,7 @@ class Database:
         command = entry.command
         try:
             words = split_command(command) if isinstance(command, str) else command
-            return read_command(words, locate, self._root, read_file)
+            return read_command(words, locate, self._root, read_file, entry.table)
         except (CommandError, ValueError) as error:
             cause = str(error)
         except OSError as error:
@@ -150,14 +153,14 @@ class Database:
             raise SettingsError(self.path, 1, f"cannot be read: {error.strerror}") from None
 
     def _parse(self) -> _Contents:
-        from ptxbuild.core.config.database_entries import cuda_entries
+        from ptxbuild.core.config.database_entries import gpu_entries
 
         text = self._read(self.path)
         try:
-            entries = cuda_entries(self.path, text)
+            entries = gpu_entries(self.path, text)
         except SettingsError as error:
-            mentions_cuda = bool(re.search(_SIGN_OF_CUDA, text))
-            return _Contents([], mentions_cuda, (error.line, error.message))
+            mentions_kernels = bool(re.search(_SIGN_OF_KERNELS, text))
+            return _Contents([], mentions_kernels, (error.line, error.message))
         return _Contents(entries, bool(entries))
 
     def _key(self, path: str) -> str:
@@ -173,6 +176,25 @@ class Database:
 def database_places(root: str) -> list[str]:
     """Where a project's database is sought, unless one is named."""
     return [os.path.join(root, DATABASE_NAME), os.path.join(root, BUILD_FOLDER, DATABASE_NAME)]
+
+
+def find_database(root: str, parse_cache: ParseCache | None) -> Database | None:
+    """The one in the root, unless it has no commands for a GPU and `build/` has another."""
+    places = filter(os.path.exists, database_places(root))
+    found = [Database(each, root, parse_cache) for each in places]
+    with suppress(SettingsError):  # It is raised again when the database is used.
+        if len(found) > 1 and not found[0].tables:
+            found[1].stamps |= found[0].stamps  # An edit of the first may bring it back.
+            return found[1]
+    return next(iter(found), None)
+
+
+def database_advice(root: str) -> str:
+    """The first of the remedies for a missing header, if CMake could write a database."""
+    is_cmake = os.path.exists(os.path.join(root, "CMakeLists.txt"))
+    if is_cmake and not any(map(os.path.exists, database_places(root))):
+        return f"run `cmake -B {BUILD_FOLDER} -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, "
+    return ""
 
 
 def named_database(path: str) -> str:

@@ -1,4 +1,4 @@
-"""Picks the commands that compile CUDA out of the text of a `compile_commands.json`."""
+"""Picks the commands that compile CUDA or HIP out of the text of a `compile_commands.json`."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from ptxbuild.core.config.errors import SettingsError
 
 # It starts with a literal, which is sought much more quickly.
 _LANGUAGE = re.compile(r"""-x(?<![^\s-]-x)[= ]?["']?(cu|cuda|hip|c\+\+|c)(?![^\s"'])""")
-_DEFAULT_SUFFIX = ".cu"  # What both compilers take for CUDA without `-x`.
+_CUDA_SUFFIX, _HIP_SUFFIX = ".cu", ".hip"  # What the compilers go by without `-x`.
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[/\\]")
 _FROM_WINDOWS = (
     "was written on Windows, whose paths and quoting do not hold here;"
@@ -29,14 +29,19 @@ class Entry(NamedTuple):
     command: str | list[str]
     line: int  # From 1.
 
+    @property
+    def table(self) -> str:
+        """The table of settings for its language."""
+        return "hip" if self.file.endswith(_HIP_SUFFIX) else "cuda"
 
-def cuda_entries(path: str, text: str) -> list[Entry]:
-    """The entries for CUDA in the database at `path`. Raises SettingsError."""
+
+def gpu_entries(path: str, text: str) -> list[Entry]:
+    """The entries for CUDA and HIP in the database at `path`. Raises SettingsError."""
     found = []
     line, counted = 1, 0
     for start, fields in _objects(path, text):
         problem = _problem(fields)
-        if problem or _is_cuda(fields["file"], _command(fields)):
+        if problem or _is_for_gpu(fields["file"], _command(fields)):
             line, counted = line + text.count("\n", counted, start), start
             if not problem and _WINDOWS_PATH.match(fields["directory"]):
                 problem = _FROM_WINDOWS
@@ -90,6 +95,9 @@ def _is_text(text: str) -> bool:
     return "\0" not in text and (text.isascii() or not _HALF_CHARACTER.search(text))
 
 
-def _is_cuda(file: str, command: str | list[str]) -> bool:
+def _is_for_gpu(file: str, command: str | list[str]) -> bool:
+    """A file is HIP only by its suffix, so other files that are compiled as HIP do not count."""
     languages = _LANGUAGE.findall(command if isinstance(command, str) else " ".join(command))
-    return languages[-1].startswith("cu") if languages else file.endswith(_DEFAULT_SUFFIX)
+    if file.endswith(_HIP_SUFFIX):
+        return languages[-1:] in ([], ["hip"])
+    return languages[-1].startswith("cu") if languages else file.endswith(_CUDA_SUFFIX)

@@ -18,6 +18,7 @@ from ptxbuild.core.config.database import (
     Database,
     ParseCache,
     database_places,
+    find_database,
     named_database,
 )
 from ptxbuild.core.config.errors import SettingsError
@@ -45,7 +46,7 @@ class Projects:
     """Gives each folder its project, reading each settings file and database once.
 
     A project's root is the folder of the nearest settings. Without any, it is the nearest that has
-    compile commands for CUDA. Without those, it is the innermost of the folders that work was
+    compile commands for a GPU. Without those, it is the innermost of the folders that work was
     started in: a command's current folder, or an editor's open ones.
 
     `database` takes the place of every project's own. `parse_cache` keeps a large one's entries.
@@ -87,7 +88,7 @@ class Projects:
         for root in upwards_from(folder):
             if any(map(os.path.exists, database_places(root))) and not is_build_folder(root):
                 project = self._unconfigured_at(root)
-                if project.database and project.database.has_cuda:
+                if project.database and project.database.tables:
                     return project
             if root in around_start and os.path.exists(os.path.join(root, ".git")):
                 break
@@ -100,13 +101,10 @@ class Projects:
     def _with_database(self, project: Project) -> Project:
         setting = self._named_database or project.compile_commands
         if isinstance(setting, str):
-            path: str | None = named_database(setting)
-        else:
-            places = database_places(project.root) if setting else []
-            path = next(filter(os.path.exists, places), None)
-        return project._replace(
-            database=Database(path, project.root, self._parse_cache) if path else None
-        )
+            named = Database(named_database(setting), project.root, self._parse_cache)
+            return project._replace(database=named)
+        found = find_database(project.root, self._parse_cache) if setting else None
+        return project._replace(database=found)
 
 
 def is_build_folder(folder: str) -> bool:

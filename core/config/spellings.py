@@ -5,7 +5,7 @@ def _by_spelling(table: dict[str, str]) -> dict[str, str]:
     return {name: meaning for meaning, names in table.items() for name in names.split()}
 
 
-# Options with a value, by a `[cuda]` key or by a case that `command_reader.py` knows.
+# Options with a value, by a key of the settings or by a case that `command_reader.py` knows.
 PREPROCESSOR = {
     "include": "-I --include-path --include-directory",
     "quote-include": "-iquote",
@@ -45,7 +45,7 @@ NVCC_VALUES = _by_spelling(
 CLANG_VALUES = _by_spelling(
     {
         **_SHARED,
-        "arch": "--cuda-gpu-arch --offload-arch",
+        "arch": "--cuda-gpu-arch --offload-arch --amdgpu-target",
         "no-arch": "--no-cuda-gpu-arch --no-offload-arch",
         "ptxas": "-Xcuda-ptxas",
         "unknown": "-Xclang -Xarch_host -Xlinker -Xcuda-fatbinary -mllvm -target --sysroot"
@@ -87,6 +87,8 @@ CLANG_SWITCHES = _by_spelling(
         "!relocatable": "-fno-gpu-rdc -fno-cuda-rdc",
         "line-info": "-gline-tables-only -gline-directives-only -gmlt",
         "device-debug": "--cuda-noopt-device-debug",
+        "unsafe-atomics": "-munsafe-fp-atomics",
+        "!unsafe-atomics": "-mno-unsafe-fp-atomics",
         "per-thread-stream": "-fgpu-default-stream=per-thread",
     }
 )

@@ -143,7 +143,7 @@ class IncluderSearch:
         return [path for path in dict.fromkeys(paths) if source_language(path) is self._language]
 
     def _files_of(self, project: Project, folder: str) -> list[str]:
-        is_marked = project.settings_path or (project.database and project.database.has_cuda)
+        is_marked = project.settings_path or (project.database and project.database.tables)
         if not is_marked and not self._folders:  # The root may be a whole home folder.
             return [os.path.join(folder, name) for name in os.listdir(folder) if language_of(name)]
         return self._finder.in_folder(None, project, (self._language,))

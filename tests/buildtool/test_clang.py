@@ -11,6 +11,7 @@ import pytest
 from ptxbuild.core.rules.catalog import explain_rule
 from support.compiling import code_lines, marked_lines
 from support.cuda import EXAMPLES
+from support.databases import database
 from support.projects import kernel, wait_until
 
 pytestmark = pytest.mark.usefixtures("libclc")
@@ -248,3 +249,42 @@ def test_views_have_the_sources_own_lines(project, view, code):
     shutil.copytree(EXAMPLES / "opencl", project.root, dirs_exist_ok=True)
     shown = project.run("show", "transpose.cl", "--view", view).stdout
     assert re.search(rf"10 \| barrier\(CLK_LOCAL_MEM_FENCE\);\n.*{code}", shown)
+
+
+PRINTING = """__kernel void k(__global int *p) {
+  p[1] = printf("%d %s %s\\n", p[0], "or", p[2] ? "yes" : "no");
+}
+"""
+
+
+def test_printf_reaches_nvidias_vprintf_with_generic_strings(project, ptxas):
+    project.write("k.cl", PRINTING)
+    project.build("--cubin")
+    ptx = project.artifact().read_text()
+    assert (ptx.count(", vprintf, ("), ptx.count("cvta.const")) == (1, 3)
+    assert project.check() == []
+    project.write("k.cl", PRINTING.replace("%d", "%v2d").replace("p[0]", "(int2)p[0]"))
+    assert places(project) == [("k.cl", 2, "ptxas-error")]
+
+
+def test_printf_is_linked_for_amd(project, device_libraries):
+    project.write("k.cl", PRINTING)
+    assert project.check("--arch=gfx90a") == []
+    assert "\n__printf_alloc:" in project.run("compile", "k.cl", "--arch=gfx90a").stdout
+
+
+def test_hip_takes_its_compile_commands(project, hip):
+    text = "#include <hip/hip_runtime.h>\n#include <value.h>\n__global__ void k(int *p) { *p = VALUE; }\n"
+    project.write("inc/value.h", "#define VALUE (SCALE * 3)\nstatic_assert(__cplusplus > 201703L);")
+    for name in ("k.hip", "unlisted.hip"):
+        project.write(name, text)
+    project.write("other.ll", kernel())
+    command = "hipcc -I../inc -DSCALE=7 -O1 -std=gnu++20 -fgpu-rdc --offload-arch=gfx90a:xnack-,native -x hip ../k.hip"
+    commands = "nvcc -DSCALE=1 ../unlisted.cu", "hipcc -x hip ../host.cpp", command
+    project.write("build/compile_commands.json", database(project.root / "build", *commands))
+    made = ["gfx90a_xnack-/k.s", "gfx90a_xnack-/unlisted.s", "sm_75/other.ptx"]
+    project.build()
+    assert project.artifacts() == made
+    assert all(", 21\n" in (project.root / "build/ptx" / each).read_text() for each in made[:2])
+    told = " ".join(project.run("doctor", "k.hip").stdout.split())
+    assert all(e in told for e in ("opt-level 1 (", "left out -fgpu-rdc (", "left out native ("))

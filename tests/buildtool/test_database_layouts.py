@@ -110,3 +110,23 @@ def test_a_file_of_options_is_split_as_nvcc_splits_it(project, nvcc):
     project.write(NAME, database(project.root, "nvcc -optf o.rsp k.cu"))
     project.build()
     assert project.artifacts() == ["sm_75/k.ptx"]
+
+
+def test_a_database_of_plain_cpp_does_not_hide_the_one_in_build(project):
+    project.write("k.cu", STORES_VALUE)
+    project.write(NAME, database(project.root, "g++ -DVALUE=1 host.cpp"))
+    project.write(f"build/{NAME}", database(project.root, "nvcc -DVALUE=2 k.cu"))
+    project.run("compile", "k.cu", "-o", "k.out", "--depfile", "k.d")
+    assert (project.root / "k.d").read_text().count(f"{NAME}:") == 2
+    with project.watching():
+        assert project.stores(2)
+        project.write(NAME, database(project.root, "nvcc -DVALUE=3 k.cu"))
+        wait_until(lambda: project.stores(3))
+
+
+def test_a_cmake_project_without_a_database_is_told_how_to_get_one(project):
+    project.write("CMakeLists.txt", "")
+    project.write("k.cu", "#include <value.h>\n")
+    assert "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON" in project.build(status=1).stderr
+    project.write(f"build/{NAME}", database(project.root, "nvcc k.cu"))
+    assert "CMAKE_EXPORT" not in project.build(status=1).stderr

@@ -7,6 +7,7 @@ from ptxbuild.core.base.diagnostics import WHOLE_FILE, Diagnostic, Place, Severi
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines, decode, read_bytes
 from ptxbuild.core.config import toolkit
+from ptxbuild.core.config.database import database_advice
 from ptxbuild.core.tools.nvcc.libraries import wheel_with
 from ptxbuild.core.tools.nvcc.messages import Message
 from ptxbuild.core.tools.nvcc.paths import Roots
@@ -38,6 +39,8 @@ class SourceFiles:
         span, path = self.place(message.path, message.line, message.word)
         if message.is_error:
             advice = self._advice_on(message.missing_header) if message.missing_header else ""
+            if message.text.startswith("Unsupported gpu architecture"):
+                advice = f" in the toolkit at {self.roots.toolkit}; CUDA_HOME chooses another"
             return Diagnostic("nvcc-error", message.text + advice, span, path=path)
         return Diagnostic("nvcc-warning", message.text, span, Severity.WARNING, path=path)
 
@@ -48,6 +51,7 @@ class SourceFiles:
 
     def _advice_on(self, missing_header: str) -> str:
         remedies = "add its folder to `include` under `[cuda]` in the settings, or pass -I"
+        remedies = database_advice(self.roots.project) + remedies
         searched = [f"{self.roots.toolkit}/include", *dict(self.roots.wheel_folders).values()]
         if wheel := wheel_with(missing_header, searched):
             remedies = f"install the package {wheel} beside ptxbuild, {remedies}"
