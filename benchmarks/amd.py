@@ -29,8 +29,9 @@ def amd_module(project):
     with IrClient(project, text) as client:
         client.time_opening()
         client.request("ptxbuild/preview")
-        previews = [client.time_preview() for _ in range(15)]
-    yield Row(f"{name}, an edit to its preview", statistics.median(previews), *llc)
+        whole, part = client.time_previews(), client.time_previews(line=client.edited_line)
+    yield Row(f"{name}, an edit to its kernel's preview", part, *llc)
+    yield Row(f"{name}, an edit to the whole preview", whole, *llc)
 
 
 def _ops_for_amd(project):

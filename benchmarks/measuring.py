@@ -3,6 +3,7 @@
 import lzma
 import os
 import re
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -14,6 +15,10 @@ from typing import NamedTuple
 WORKLOADS = Path(__file__).parent / "workloads"
 PTXBUILD = str(Path(sys.executable).with_name("ptxbuild"))
 LLC = ["llc-22", "-mcpu=sm_80", "-mattr=+ptx80", "-o", os.devnull]
+CLANG = shlex.split(
+    "clang++-22 -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-gpu-arch=sm_80"
+    " --cuda-feature=+ptx80 -O3 -w -S -emit-llvm -o ops.ll"
+)
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -75,8 +80,13 @@ def ops_text():
 
 def edited(text, number):
     """The text with one kernel in its middle changed, differently for each number."""
-    end = min(text.rindex("  ret void"), text.find("  ret void", len(text) // 2) % len(text))
+    end = middle_return(text)
     return f"{text[:end]}  store volatile i32 {number}, ptr addrspace(1) null\n{text[end:]}"
+
+
+def middle_return(text):
+    """Where the first kernel past the middle ends, or else the last."""
+    return min(text.rindex("  ret void"), text.find("  ret void", len(text) // 2) % len(text))
 
 
 def many_files(project, count=1000):

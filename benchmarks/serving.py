@@ -7,7 +7,7 @@ import statistics
 import time
 
 from benchmarks.client import Client
-from benchmarks.measuring import LLC, Row, ops_text, repeated
+from benchmarks.measuring import CLANG, LLC, WORKLOADS, Row, middle_return, ops_text, repeated
 
 VISIBLE_LINES = 60
 
@@ -20,7 +20,28 @@ def server_on_huge_module(project):
     yield from _rows(project, "`ops.ll` ten times over", repeated(ops_text(), 10), repeat=1)
 
 
-BENCHMARKS = server, server_on_huge_module
+def optimized_module(project):
+    project.run(*CLANG, "-Xclang", "-disable-llvm-passes", WORKLOADS / "ops.cu")
+    (project.root / "ptxbuild.toml").write_text("optimize-ir = true\n")
+    peer = project.time("sh", "-c", f"opt-22 -O2 ops.ll | {' '.join(LLC)}", repeat=3)
+    yield _at_cursor(project, "`ops.ll` unoptimised, with `optimize-ir`", "`opt`, `llc`", peer)
+
+
+def debug_module(project):
+    project.run(*CLANG, "-g", "--cuda-noopt-device-debug", WORKLOADS / "ops.cu")
+    peer = project.time(*LLC, "ops.ll", repeat=3)
+    yield _at_cursor(project, "`ops.ll` with full debug information", "`llc-22`", peer)
+
+
+BENCHMARKS = server, server_on_huge_module, optimized_module, debug_module
+
+
+def _at_cursor(project, name, *peer):
+    with IrClient(project, (project.root / "ops.ll").read_text()) as client:
+        client.time_opening()
+        client.request("ptxbuild/preview")
+        seconds = client.time_previews(line=client.edited_line)
+    return Row(f"{name}, an edit to its kernel's preview", seconds, *peer)
 
 
 def _rows(project, name, text, repeat):
@@ -43,9 +64,13 @@ def _rows(project, name, text, repeat):
         client.time_opening()
         client.request("ptxbuild/preview")
         diagnostics = [client.time_diagnostics() for _ in range(15)]
-        previews = [client.time_preview() for _ in range(15)]
+        whole, part = client.time_previews(), client.time_previews(line=client.edited_line)
+        client.request("ptxbuild/preview", view="ptx")
+        amid = client.time_previews(line=client.edited_line, view="ptx", keepOthers=True)
     yield Row(f"{name}, an edit to its diagnostics", statistics.median(diagnostics), *as_peer)
-    yield Row(f"{name}, an edit to its preview", statistics.median(previews), *llc_peer)
+    yield Row(f"{name}, an edit to its kernel's preview", part, *llc_peer)
+    yield Row(f"{name}, an edit to the whole preview", whole, *llc_peer)
+    yield Row(f"{name}, an edit to the side view, with `keepOthers`", amid, *llc_peer)
 
 
 class IrClient(Client):
@@ -55,11 +80,11 @@ class IrClient(Client):
         super().__init__(project, "ops.ll")
         self._text = text
         self._version = 0
-        self._edited_line = text.count("\n", 0, text.index("  ret void\n", len(text) // 2))
+        self.edited_line = text.count("\n", 0, middle_return(text))
 
     def time_opening(self):
         item = {"uri": self._uri, "languageId": "llvm", "version": 0, "text": self._text}
-        visible = _lines(self._edited_line - VISIBLE_LINES, self._edited_line)
+        visible = _lines(self.edited_line - VISIBLE_LINES, self.edited_line)
         start = time.perf_counter()
         self._notify("textDocument/didOpen", textDocument=item)
         assert self.request("textDocument/inlayHint", range=visible)
@@ -88,9 +113,12 @@ class IrClient(Client):
             pass
         return time.perf_counter() - start
 
-    def time_preview(self):
+    def time_previews(self, **params):
+        return statistics.median(self._time_preview(params) for _ in range(15))
+
+    def _time_preview(self, params):
         start = self._edit()
-        preview = self.request("ptxbuild/preview")
+        preview = self.request("ptxbuild/preview", **params)
         elapsed = time.perf_counter() - start
         assert not preview["stale"]
         stored = 1_000_000 + self._version
@@ -100,7 +128,7 @@ class IrClient(Client):
     def _edit(self):
         """Adds or changes a line in one kernel, at the pace of typing. Returns when it was sent."""
         time.sleep(0.15)
-        replaced = _lines(self._edited_line, self._edited_line + bool(self._version))
+        replaced = _lines(self.edited_line, self.edited_line + bool(self._version))
         self._version += 1
         line = f"  store volatile i32 {1_000_000 + self._version}, ptr addrspace(1) null\n"
         start = time.perf_counter()

@@ -6,6 +6,7 @@ import statistics
 
 from benchmarks.building import edits_under_watch, module_rows
 from benchmarks.measuring import (
+    CLANG,
     LLC,
     PTXBUILD,
     WORKLOADS,
@@ -17,10 +18,6 @@ from benchmarks.measuring import (
 )
 
 HEADER = '; ptxbuild: arch=sm_80\ntarget triple = "nvptx64-nvidia-cuda"\n'
-CLANG = (
-    "clang++-22 -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-gpu-arch=sm_80"
-    " --cuda-feature=+ptx80 -O3 -w -S -emit-llvm -gline-directives-only -o ops.ll"
-)
 SINE = """\
   %angle = load volatile float, ptr null
   %sine = call float @__nv_sinf(float %angle)
@@ -33,7 +30,7 @@ def _kernel(index, body):
 
 
 def line_directives(project):
-    project.run(*CLANG.split(), WORKLOADS / "ops.cu")
+    project.run(*CLANG, "-gline-directives-only", WORKLOADS / "ops.cu")
     text = (project.root / "ops.ll").read_text()
     yield from module_rows(project, "`ops.ll` with line directives", text)
 

@@ -31,7 +31,7 @@ class SassClient(IrClient):
             before = self.request("ptxbuild/preview", view="sass")
             start = self._edit()
             after = self.request(
-                "ptxbuild/preview", view="sass", line=self._edited_line, keepOthers=True
+                "ptxbuild/preview", view="sass", line=self.edited_line, keepOthers=True
             )
             yield time.perf_counter() - start
             assert not after["stale"]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
+import orjson
 from lsprotocol import types
 from pygls import io_
 from pygls.exceptions import (
@@ -100,6 +101,13 @@ class Protocol(LanguageServerProtocol):
     def _send_response(self, msg_id: Any, result: Any = None, error: Any = None) -> None:
         if isinstance(result, Refusal):  # pygls would log an exception as a failure of ours.
             error = types.ResponseError(types.LSPErrorCodes.RequestFailed.value, result.reason)
+        elif isinstance(result, Json) and self.writer:
+            # Ten times as fast as pygls on a large answer, but it refuses bytes that are not UTF-8.
+            with suppress(orjson.JSONEncodeError):
+                body = orjson.dumps({"jsonrpc": self.VERSION, "id": msg_id, "result": result.value})
+                self._result_types.pop(msg_id, None)
+                self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+                return
         super()._send_response(msg_id, result, error)
 
     def _execute_handler(self, msg_id: Any, *arguments: Any, **options: Any) -> None:

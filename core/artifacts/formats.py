@@ -73,7 +73,7 @@ def _instruction_count(text: str, form: AssemblyFormat) -> int:
 
 def matched(code: Sequence[str], located: Sequence[str]) -> list[int | None]:
     """For each line of code, its place in a copy that may differ in numbers and a few lines."""
-    if list(map(_opcode, code)) == list(map(_opcode, located)):
+    if code == located or list(map(_opcode, code)) == list(map(_opcode, located)):
         return list(range(len(code)))
     first, second = ([re.sub(r"\d+", "", line) for line in each] for each in (code, located))
     matches: list[int | None] = [None] * len(code)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ptxbuild.core.amdgcn.metadata import kernel_metadata
-from ptxbuild.core.ptx.functions import functions
+from ptxbuild.core.ptx.functions import headers
 from ptxbuild.core.ptx.tokens import COMMENT_OR_STRING
 from ptxbuild.core.ptx.tuning import tuning_of
 from ptxbuild.core.targets import nvptx
@@ -76,7 +76,7 @@ def launch_bounds(ptx: str) -> dict[str, Bounds]:
 
 def _kernel_headers(ptx: str) -> Iterator[tuple[str, str, str]]:
     """Each kernel's name, its parameters, and the directives after those."""
-    for name, kind, name_span, _, body_start in functions(ptx):
+    for name, kind, name_span, _, body_start in headers(ptx):
         if kind == ".entry" and body_start is not None:
             header = COMMENT_OR_STRING.sub(" ", ptx[name_span.end : body_start])
             parameters, _, tuning = header.rpartition(")")

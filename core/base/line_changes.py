@@ -1,7 +1,7 @@
 """Where the lines of a text have gone after edits."""
 
 from difflib import SequenceMatcher
-from itertools import takewhile
+from itertools import count, takewhile
 from operator import eq
 
 from ptxbuild.core.base.edits import Span
@@ -25,11 +25,17 @@ class LineChanges:
             *((head + was, head + now, size) for was, now, size in matches if size),
             (len(before) - tail, len(after) - tail, tail),
         ]
-        self.moves = {was + n: now + n for was, now, size in blocks for n in range(size)}
-        new_lines = set(range(len(after))) - set(self.moves.values())
+        self._line_count = len(after)
+        self.moves: dict[int, int] = {}
+        for was, now, size in blocks:
+            self.moves.update(zip(range(was, was + size), count(now)))
+
+    @property
+    def edited(self) -> set[int]:
+        """The lines of the new text that the old one lacks, or that follow lines that it lost."""
+        new_lines = set(range(self._line_count)) - set(self.moves.values())
         after_gaps = (now for was, now in self.moves.items() if was and was - 1 not in self.moves)
-        # Where lines were only removed, the next one stands for them.
-        self.edited = new_lines | {line for line in after_gaps if line - 1 not in new_lines}
+        return new_lines | {line for line in after_gaps if line - 1 not in new_lines}
 
     def offset(self, offset: int) -> int | None:
         """Where an offset of the old text is now. None if its line was edited."""

@@ -28,6 +28,7 @@ from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.project import FileSettings
+from ptxbuild.core.runtime.tickets import current_ticket
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.ptxas import Ptxas, PtxasOptions, PtxCode
 from ptxbuild.core.tools.runner import Runner
@@ -151,6 +152,7 @@ class Compilation(ABC):
             options = frontend.ptxas_options(artifact.text, target.arch, settings)
         except SourceError as error:
             return Check(self._diagnostics(target, error.diagnostics))
+        current_ticket.get().require_current()  # Dividing a large artifact holds up other threads.
         examiner = Examiner(self.written(), ptxas, frontend.runner, others)
         examined = examiner.examine(artifact, options, remarks)
         return examined._replace(

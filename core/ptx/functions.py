@@ -30,26 +30,33 @@ class FunctionText(NamedTuple):
     body_start: int | None  # Its opening brace. None for a prototype.
 
 
-def functions(text: str) -> Iterator[FunctionText]:
+def headers(text: str) -> Iterator[FunctionText]:
+    """The functions, with their bodies unread: the span of one reaches to the next function."""
     keywords = list(_keywords(text))
     starts = [with_linkage(text, keyword.start()) for keyword in keywords]
-    # The next function bounds the damage of a missing brace.
     for keyword, (start, limit) in zip(keywords, pairwise([*starts, len(text)]), strict=True):
         name = _FUNCTION_NAME.match(text, keyword.end(), limit)
         if name and (header := _REST_OF_HEADER.match(text, name.end(), limit)):
             body_start = header.end() if text.startswith("{", header.end(), limit) else None
-            end = min(header.end() + 1, limit)
-            if body_start is not None:
-                end = braces_end(text, body_start, limit, _UNTIL_BRACE) or limit
-            name_span = Span(*name.span(1))
-            yield FunctionText(name[1], keyword[0], name_span, Span(start, end), body_start)
+            span = Span(start, min(header.end() + 1, limit) if body_start is None else limit)
+            yield FunctionText(name[1], keyword[0], Span(*name.span(1)), span, body_start)
+
+
+def functions(text: str) -> Iterator[FunctionText]:
+    for each in headers(text):
+        start, limit = each.span  # The next function bounds the damage of a missing brace.
+        end = each.body_start and braces_end(text, each.body_start, limit, _UNTIL_BRACE)
+        yield each._replace(span=Span(start, end)) if end else each
 
 
 def bodies(text: str) -> Iterator[tuple[str, Span]]:
-    """Each function's name and the lines between its braces, as compilers lay those out."""
-    for name, _, _, (_, end), start in functions(text):
-        if start is not None and text.startswith("{\n", start) and text.endswith("\n}", 0, end):
-            yield name, Span(start + 2, max(end - 2, start + 2))
+    """Each function's name and the lines between its braces, as compilers lay those out.
+
+    After a function they put no brace at the start of a line, though inline assembly may do so.
+    """
+    for name, _, _, (_, limit), start in headers(text):
+        if start and text.startswith("{\n", start) and (end := text.rfind("\n}", start, limit)) > 0:
+            yield name, Span(start + 2, max(end, start + 2))
 
 
 def with_linkage(text: str, start: int) -> int:

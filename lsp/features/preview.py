@@ -1,11 +1,12 @@
 """`ptxbuild/preview`, which serves the side view."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from ptxbuild.core.artifacts.artifact import Preview
-from ptxbuild.core.artifacts.views.parts import amid_others
+from ptxbuild.core.artifacts.views.pages import Page
 from ptxbuild.core.artifacts.views.view import Graph, View, ViewError
 from ptxbuild.core.base.diagnostics import SourceError
 from ptxbuild.core.base.line_changes import LineChanges
@@ -28,7 +29,7 @@ class _Request(NamedTuple):
 class _Shown(NamedTuple):
     """Code that a client was given, and the version of the text that it is for."""
 
-    code: Code
+    code: Page | Preview
     text: Text
     is_partial: bool = False
 
@@ -112,12 +113,10 @@ async def _show(
     try:
         if request.line is not None and (part := await views.part(subject, request.line)):
             earlier = memory.parts.get(subject) or memory.wholes.get(subject)
-            if request.keeps_others and earlier:
-                alone = part
-                part = await server.engine.in_thread(lambda: _amid(alone, earlier, analysis.text))
-            memory.parts[subject] = shown = _Shown(part, analysis.text, is_partial=True)
+            code = await _as_sent(views, part, earlier if request.keeps_others else None)
+            memory.parts[subject] = shown = _Shown(code, analysis.text, is_partial=True)
             return shown, None
-        memory.wholes[subject] = shown = _Shown(await views.whole(subject), analysis.text)
+        memory.wholes[subject] = shown = await _whole(views, subject)
     except SourceError as error:
         reason = explanation(error, analysis.text, subject.arch)
     except ViewError as error:
@@ -129,11 +128,21 @@ async def _show(
     return await _stale(server, document, request), reason
 
 
-def _amid(part: Code, earlier: _Shown, text: Text) -> Code:
-    old = earlier.code
-    if isinstance(part, View) and isinstance(old, View) and old.target.arch == part.target.arch:
-        return amid_others(part, old, LineChanges(earlier.text.lines, text.lines).moves)
-    return part
+async def _whole(views: Views, subject: Subject) -> _Shown:
+    return _Shown(await _as_sent(views, await views.whole(subject), None), views.analysis.text)
+
+
+async def _as_sent(views: Views, code: Code, around: _Shown | None) -> Page | Preview:
+    """The code, and with it the other functions of what was shown before."""
+
+    def page_of(view: View) -> Page:
+        page = Page.of(view)
+        if around and isinstance(around.code, Page) and around.code.arch == page.arch:
+            return page.amid(around.code, LineChanges(around.text.lines, lines).moves)
+        return page
+
+    lines, engine = views.analysis.text.lines, views.server.engine
+    return await engine.in_thread(partial(page_of, code)) if isinstance(code, View) else code
 
 
 async def _stale(server: Server, document: Document, request: _Request) -> _Shown | None:
@@ -146,22 +155,23 @@ async def _stale(server: Server, document: Document, request: _Request) -> _Show
             break
         if known_arch in (subject.arch, None):
             with suppress(SourceError, ViewError):  # A header on disk may have broken it since.
-                return _Shown(await Views(server, document, earlier).whole(subject), earlier.text)
+                return await _whole(Views(server, document, earlier), subject)
     return shown
 
 
-def _fields(code: Code) -> dict[str, Any]:
+def _fields(code: Page | Preview) -> dict[str, Any]:
     if isinstance(code, Preview):
         text, target, _ = code.artifact
         lines = code.lines[: -1 if text.endswith("\n") else None]
         return {"text": text, "arch": target.arch, "lines": lines}
-    functions, row = [], 0
-    for symbol, own in code.sections:
-        functions += [{"symbol": symbol, "start": row, "end": row + len(own)}] if symbol else []
-        row += len(own)
+    functions, lines = [], []
+    for symbol, _, own in code.passages:
+        start = len(lines)
+        lines += own
+        functions += [{"symbol": symbol, "start": start, "end": len(lines)}] if symbol else []
+    text = "".join(each.text for each in code.passages)
     graphs = {"graphs": list(map(_graph_fields, code.graphs))} if code.graphs else {}
-    own_fields = {"text": code.text, "arch": code.target.arch, "lines": code.source_lines}
-    return own_fields | {"functions": functions} | graphs
+    return {"text": text, "arch": code.arch, "lines": lines, "functions": functions} | graphs
 
 
 def _graph_fields(graph: Graph) -> dict[str, object]:

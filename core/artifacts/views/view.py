@@ -78,11 +78,6 @@ class View(NamedTuple):
     def text(self) -> str:
         return "".join(f"{line.text}\n" for line in self.lines)
 
-    @property
-    def source_lines(self) -> list[int | None]:
-        """For each line of `text`, the line of the source behind it. Both count from 0."""
-        return [line.source for line in self.lines]
-
     def without_sources(self) -> "View":
         sections = [Section(name, [Line(e.text) for e in lines]) for name, lines in self.sections]
         return self._replace(sections=sections)

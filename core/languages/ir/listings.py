@@ -76,6 +76,8 @@ class Lister:
         self._target = target
         _, self._linked = steps.linked(target)
         self._units = steps.units(target, self._linked)
+        libraries = "", self._linked.libraries_digest
+        self._key_prefixes = [Keys.LLVM.of("listing", target, each) for each in libraries]
 
     def listings(self, functions: Sequence[Entity]) -> dict[Entity, Listing]:
         """The listing of each function that LLVM compiles now, or did with the same text."""
@@ -102,8 +104,7 @@ class Lister:
         return Keys.LLVM.of("listings", self._target, self._linked.digest, content)
 
     def _key(self, units: Units, function: Entity) -> str:
-        library = self._linked.libraries_digest if units.links(function) else ""
-        return Keys.LLVM.of("listing", self._target, library, units.key(function))
+        return self._key_prefixes[units.links(function)] + units.key(function)
 
     def _in_units(self, units: Units, keys: Mapping[Entity, str]) -> dict[str, _Stored]:
         stored = self._runner.cache.get_many(keys.values())
@@ -201,6 +202,9 @@ def _place_unlocated(code: list[_Located], function: Entity) -> None:
 
     It takes that of its next user, or of the one operand of that user that has no code yet.
     """
+    unlocated = (n for n, e in enumerate(code) if e.origin == HEADER and _COMPUTATION.match(e.line))
+    if (first := next(unlocated, None)) is None:
+        return
     listed = instructions(function)
     with_code = {each.origin for each in code if each.owner == function.name}
     without_code = {
@@ -209,7 +213,7 @@ def _place_unlocated(code: list[_Located], function: Entity) -> None:
         if each.result and each.opcode != "phi" and index not in with_code
     }
     next_user: dict[str, _Located] = {}
-    for number, each in reversed(list(enumerate(code))):
+    for number, each in reversed(list(enumerate(code))[first:]):
         registers = _registers(each.line)
         if each.origin == HEADER and _COMPUTATION.match(each.line) and registers:
             each = next_user.get(registers[0], each)._replace(line=each.line)

@@ -10,6 +10,7 @@
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ptxbuild.core.base.diagnostics import Diagnostic, Severity, SourceError
 from ptxbuild.core.base.stitching import UnstitchableError
@@ -34,6 +35,7 @@ from ptxbuild.core.languages.ir.units import Units
 from ptxbuild.core.languages.ir.validity import find_invalid_ir
 from ptxbuild.core.rules.ir_context import Context
 from ptxbuild.core.rules.ir_running import run_rules
+from ptxbuild.core.runtime.once import OnceEach
 from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.llvm.jobs import FailureKind
 from ptxbuild.core.tools.runner import Runner
@@ -49,6 +51,7 @@ class Steps:
         self.runner = runner
         self._linked: dict[Target, tuple[Target, Linked]] = {}
         self._findings: dict[Target, list[Diagnostic]] = {}
+        self._divided = OnceEach[Target, Units | None]()
         self.module: Module = Module(text, previous.module if previous else None)
         written = self.module.written
         self.directives = read_directives(written.text if written.holds("ptxbuild:") else "", ";")
@@ -96,6 +99,9 @@ class Steps:
 
     def units(self, target: Target, linked: Linked) -> Units | None:
         """The module's functions as units. None where it must be compiled whole."""
+        return self._divided[target].get(partial(self._divide, target, linked))
+
+    def _divide(self, target: Target, linked: Linked) -> Units | None:
         outline = self.module.outline
         if target.optimize_ir or not can_divide(outline, linked, target):
             return None
