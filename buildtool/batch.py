@@ -155,7 +155,9 @@ class Batch:
             # LLVM loads while we read. One small file may well differ only in a comment.
             if wanted_workers > 1 or (wanted_workers and len(source.content) > LARGE_SOURCE_BYTES):
                 self.workspace.warm_up(wanted_workers)
-        if missed:
+        if len(missed) == 1:
+            yield _timed(work, *missed[0])
+        elif missed:
             yield from self._in_waves(missed, work)
 
     def _in_waves(
@@ -164,22 +166,23 @@ class Batch:
         """Starts many small files together, which takes half the time of one after another."""
         from concurrent.futures import wait
 
-        def timed(task: Task, source: Source) -> Result[T]:
-            started = time.monotonic()
-            return Result(task, source, work(source), started)
-
         # The largest go first, so that none is left to run alone at the end.
         waiting.sort(key=lambda each: len(each[1].content))
         running: set[Future[Result[T]]] = set()
         while waiting or running:
             while waiting and len(running) < self._room_for(len(waiting[-1][1].content)):
-                running.add(self.threads.submit(timed, *waiting.pop()))
+                running.add(self.threads.submit(partial(_timed, work, *waiting.pop())))
             done, running = wait(running, _WAVE_SECONDS)
             yield from (future.result() for future in done)
 
     def _room_for(self, size: int) -> int:
         """How many sources of this size to have under way, to keep the workers fed for a wave."""
         return self.workspace.size * min(max(_BYTES_PER_WAVE // (size + 1), 2), _FILES_PER_WAVE)
+
+
+def _timed(work: Callable[[Source], T], task: Task, source: Source) -> Result[T]:
+    started = time.monotonic()
+    return Result(task, source, work(source), started)
 
 
 def _refuse(option: str, tool: str, amd_obstacle: str | None = None) -> NoReturn:

@@ -1,13 +1,14 @@
 """Brings output folders up to date."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from ptxbuild.buildtool.manifests import update_manifests
 from ptxbuild.buildtool.outputs import OutputFolder, cubin_path, fatbin_path
 from ptxbuild.buildtool.plan import Task, plan
+from ptxbuild.buildtool.record import Contents
 from ptxbuild.buildtool.request import Request
 from ptxbuild.buildtool.scan import Sources, by_out_folder
 from ptxbuild.buildtool.status import Status
@@ -45,6 +46,7 @@ class Builder:
         self.failing: set[str] = set()  # The sources whose last build left them out of date.
         self.headers: dict[str, Headers] = {}  # Of each source that has any, when it last compiled.
         self._outputs_by_folder: dict[str, list[str]] = {}  # As our last turn left them.
+        self._records: dict[str, Contents] = {}  # Likewise.
 
     def close(self) -> None:
         if self._batch:
@@ -83,7 +85,7 @@ class Builder:
             for result in (each for each in results if os.path.exists(each.task.path)):
                 project = result.task.project
                 folder = self._request.out_folder(project)
-                with OutputFolder(folder, [project.root], status.waiting) as outputs:
+                with self._open(folder, [project.root], status.waiting) as outputs:
                     outputs.claim()
                     self._store(result, outputs, status, Scope.CONFIRM)
                     update_manifests(outputs, status.folder_error)
@@ -95,10 +97,15 @@ class Builder:
         for folder, paths in self._outputs_by_folder.items():
             if not has_record(folder):
                 return True
-            with OutputFolder(folder, (), on_wait=lambda: None):
+            with self._open(folder, [], on_wait=lambda: None):
                 if _present(folder, paths) != paths:
                     return True
         return False
+
+    def _open(self, folder: str, roots: list[str], on_wait: Callable[[], None]) -> OutputFolder:
+        outputs = OutputFolder(folder, roots, on_wait, self._records.get(folder))
+        self._records[folder] = outputs.contents
+        return outputs
 
     def _build_folder(
         self, folder: str, sources: Sources, status: Status, scope: Scope, drafts: Drafts | None
@@ -107,7 +114,7 @@ class Builder:
         self._outputs_by_folder.pop(folder, None)
         if not tasks and not has_record(folder):
             return
-        with OutputFolder(folder, [each.root for each in sources], status.waiting) as outputs:
+        with self._open(folder, [each.root for each in sources], status.waiting) as outputs:
             outputs.claim()
             for root in {task.project.root for task in tasks}:
                 outputs.ownership.register(root)

@@ -31,6 +31,7 @@ class InputStamps:
         self._scanned: _Stamps = {}
         self._shared: _Stamps = {}
         self._by_source: dict[str, _Stamps] = {}
+        self._with_headers: set[str] = set()  # The sources that can have more than their own.
 
     def before_scan(self, shared_paths: Iterable[str]) -> None:
         """Stamps the files and folders that matter to all sources, before a scan reads them."""
@@ -38,7 +39,7 @@ class InputStamps:
 
     def start_over(self) -> None:
         """Forgets the sources, for a whole build of what the last scan found."""
-        self._shared, self._by_source = self._scanned, {}
+        self._shared, self._by_source, self._with_headers = self._scanned, {}, set()
 
     def stamp_sources(self, sources: Sources, headers: Mapping[str, Headers]) -> None:
         stamp_of = cache(_stamp_of)
@@ -46,6 +47,7 @@ class InputStamps:
             for path in paths:
                 stamps: _Stamps = {path: stamp_of(path)}
                 if source_language(path).has_headers:
+                    self._with_headers.add(path)
                     known = headers.get(path, Headers()).own
                     places = (*known, *self._header_places(path, project))
                     stamps |= {place: stamp_of(place) for place in places}
@@ -61,7 +63,8 @@ class InputStamps:
         return path in self._shared
 
     def users_of(self, path: str) -> set[str]:
-        return {user for user, stamps in self._by_source.items() if path in stamps}
+        candidates = (path, *self._with_headers)
+        return {user for user in candidates if path in self._by_source.get(user, ())}
 
     def changed(self) -> set[str]:
         """The paths that differ from their stamps. One that is being written is left for later."""

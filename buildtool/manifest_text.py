@@ -29,28 +29,27 @@ def _lines(
     arch: str, artifacts: list[OutputFile], read: Callable[[OutputFile], bytes | None], earlier: str
 ) -> Iterator[str]:
     known = {line.partition(_BEFORE_KERNELS)[0]: line.rstrip(",") for line in earlier.split("\n")}
-    paths = {artifact.path: artifact for artifact in artifacts}
-    for artifact in artifacts:
-        if not is_code(artifact.path):
-            continue
+    binaries = {each.path: each for each in artifacts if not is_code(each.path)}
+    for artifact in (each for each in artifacts if each.path not in binaries):
         path = artifact.path.partition(os.sep)[2].replace(os.sep, "/")
-        stem = path.rpartition(".")[0]
-        entry = {
-            "path": path,
-            "source": stem + os.path.splitext(artifact.source)[1],
-            "cubin": cubin_path(path) if cubin_path(artifact.path) in paths else None,
-            "digest": artifact.digest,
-        }
+        source_path = path.rpartition(".")[0] + os.path.splitext(artifact.source)[1]
+        cubin = cubin_path(path) if binaries and cubin_path(artifact.path) in binaries else None
+        # A rebuild makes this for every artifact, and `dumps` takes five times as long on a dict.
+        start = f'{{"path": {_json(path)}, "source": {_json(source_path)}'
+        start += f', "cubin": {_json(cubin)}, "digest": {_json(artifact.digest)}'
         # The last build with --fatbin may have been for other GPUs.
-        fatbin = paths.get(fatbin_path(artifact.path))
+        fatbin = binaries and binaries.get(fatbin_path(artifact.path))
         if fatbin and arch in archs_in(read(fatbin) or b""):
-            entry["fatbin"] = f"../{fatbin.path.replace(os.sep, '/')}"
-        start = json.dumps(entry).removesuffix("}")
+            start += f', "fatbin": {_json("../" + fatbin.path.replace(os.sep, "/"))}'
         if artifact.digest and start in known:
             yield known[start]
         elif (data := read(artifact)) is not None:
             kernels = list(map(_kernel, signatures(source.decode(data), arch)))
             yield f"{start}{_BEFORE_KERNELS}{json.dumps(kernels)}}}"
+
+
+def _json(text: str | None) -> str:
+    return "null" if text is None else json.dumps(text)
 
 
 def _kernel(signature: Signature) -> dict[str, object]:

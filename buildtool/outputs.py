@@ -8,7 +8,7 @@ from typing import Self
 
 from ptxbuild.buildtool.files import replace_file
 from ptxbuild.buildtool.ownership import Ownership
-from ptxbuild.buildtool.record import OutputFile, Record
+from ptxbuild.buildtool.record import Contents, OutputFile, Record
 from ptxbuild.buildtool.terminal import shown_path
 from ptxbuild.core.base import source as sources
 from ptxbuild.core.base.fingerprints import digest, stamp
@@ -41,14 +41,20 @@ def fatbin_path(artifact: str) -> str:
 class OutputFolder:
     """A folder of artifacts, locked while open. Opening it waits for any other build of it."""
 
-    def __init__(self, path: str, roots: Collection[str], on_wait: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        path: str,
+        roots: Collection[str],
+        on_wait: Callable[[], None],
+        known: Contents | None = None,
+    ) -> None:
         """`roots` are those of the projects to work for. Others' artifacts are left alone."""
         self._inside = os.path.join(path, "")
-        self._record = Record(path, on_wait)
+        self._record = Record(path, on_wait, known)
+        self.contents = self._record.contents
         self.artifacts: Mapping[str, OutputFile] = self._record.artifacts
         self.ownership = Ownership(self._record, path, roots)
         self._route_to = self.ownership.route_to
-        self._by_source: dict[str, list[OutputFile]] = {}
         self._safe_folders: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -60,11 +66,8 @@ class OutputFolder:
         self._record.close()
 
     def claim(self) -> None:
-        """Finds the artifacts of our projects, also of one that was renamed. It comes first."""
+        """Takes over the artifacts of a project of ours that was renamed. It comes first."""
         self.ownership.follow_moves()
-        for artifact in self.artifacts.values():
-            if not self.ownership.is_others_copy(artifact):
-                self._by_source.setdefault(artifact.source, []).append(artifact)
 
     def is_intact(self, artifact: OutputFile) -> bool:
         try:
@@ -101,14 +104,9 @@ class OutputFolder:
                 raise OSError(errno.EEXIST, message, self._inside + path)
         has_changed = False
         for path, data in contents.items():
-            has_changed |= self._write(path, route, data)
-            written = stamp(os.lstat(self._inside + path))
-            self._record.put(
-                OutputFile(path, route, made_from, len(contents), written, digest(data), by_request)
-            )
-        # An earlier record may have them in a folder with a target ID's `:`, to go stale there.
-        misplaced = (each for each in self._made_of(source) if ":" in each.folder)
-        self.remove(each for each in misplaced if source and _renamed(each) in contents)
+            made = OutputFile(path, route, made_from, len(contents), None, digest(data), by_request)
+            has_changed |= self._write(made, data)
+            self._record.put(made._replace(stamp=stamp(os.lstat(self._inside + path))))
         return has_changed
 
     def remove_unwanted(self, source: str, wanted: Container[str]) -> list[str]:
@@ -128,14 +126,14 @@ class OutputFolder:
 
     def remove_orphans(self, present: list[str]) -> list[str]:
         """Removes the artifacts of sources that are gone. Those in `present` are not."""
-        doubtful = self._by_source.keys() - {"", *map(self._route_to, present)}
-        artifacts = (artifact for route in doubtful for artifact in self._by_source[route])
+        doubtful = self.contents.by_source.keys() - {"", *map(self._route_to, present)}
+        artifacts = [artifact for route in doubtful for artifact in self._made_by_route(route)]
         return self.remove(filter(self.ownership.is_orphan, artifacts))
 
     def remove_ours(self, sources: list[str]) -> list[str]:
         """Removes the artifacts of our projects, and any earlier ones of these sources."""
         routes, ownership = set(map(self._route_to, sources)), self.ownership
-        made = (a for artifacts in self._by_source.values() for a in artifacts if a.source)
+        made = [a for route in self.contents.by_source if route for a in self._made_by_route(route)]
         return self.remove(
             a for a in made if a.source in routes or ownership.is_ours(a) or ownership.is_orphan(a)
         )
@@ -144,8 +142,6 @@ class OutputFolder:
         """Forgets the artifacts, deletes those that are as we wrote them, and lists the latter."""
         removed = []
         for artifact in artifacts:
-            if self._record.artifacts.get(artifact.path) != artifact:
-                continue  # Another source has it now.
             path = self._inside + artifact.path
             if self._is_removable(path, artifact):
                 os.remove(path)
@@ -155,22 +151,28 @@ class OutputFolder:
         return removed
 
     def _made_of(self, source: str) -> Sequence[OutputFile]:
-        return self._by_source.get(self._route_to(source), ())
+        return self._made_by_route(self._route_to(source))
 
-    def _write(self, path: str, route: str, data: bytes) -> bool:
-        full_path = self._inside + path
+    def _made_by_route(self, route: str) -> Sequence[OutputFile]:
+        made = self.contents.by_source.get(route, {}).values()
+        return [each for each in made if not self.ownership.is_others_copy(each)]
+
+    def _write(self, artifact: OutputFile, data: bytes) -> bool:
+        path, full_path = artifact.path, self._inside + artifact.path
         self._make_folder(os.path.dirname(full_path))
         if os.path.lexists(full_path):
-            if _holds(full_path, data):
+            old = self.artifacts.get(path)
+            differs = old and old.digest != artifact.digest and self.is_intact(old)
+            if not differs and _holds(full_path, data):
                 return False
-            if path not in self._record.artifacts:
+            if old is None:
                 raise OSError(errno.EEXIST, _NOT_OURS, full_path)
         binaries = (cubin_path(path), fatbin_path(path)) if is_code(path) else ()
         if outdated := [self.artifacts[each] for each in binaries if each in self.artifacts]:
             self.remove(outdated)  # First, so that they are never seen beside newer PTX.
             self._make_folder(os.path.dirname(full_path))
         # Claimed first: after a kill at any moment, the next build knows the file to be ours.
-        self._record.put(OutputFile(path, route))
+        self._record.put(OutputFile(path, artifact.source))
         self._record.commit()
         try:
             replace_file(full_path, data, self._inside + _PARTIAL_NAME)

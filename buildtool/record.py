@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
+from ptxbuild.core.base.fingerprints import stamp
 from ptxbuild.core.config.project import RECORD_NAME
 from ptxbuild.core.targets.target import arch_of_folder
 
@@ -18,6 +19,7 @@ _SCHEMA = """
     ) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS projects (root BLOB PRIMARY KEY, inode TEXT) WITHOUT ROWID
 """
+_HEADER_BYTES = 100
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
@@ -41,10 +43,36 @@ class OutputFile(NamedTuple):
         return arch_of_folder(self.folder)
 
 
+class Contents:
+    """What a record holds. Whoever keeps it for the next opening spares that the reading."""
+
+    def __init__(self) -> None:
+        self.artifacts: dict[str, OutputFile] = {}  # By path.
+        self.by_source: dict[str, dict[str, OutputFile]] = {}
+        # The identity of each project's root, by its path from the output folder.
+        self.projects: dict[str, str] = {}
+        self.version: object = None  # Of the file that is known to hold just this.
+
+    def add(self, artifact: OutputFile) -> None:
+        if artifact.path in self.artifacts:
+            self.remove(artifact.path)
+        self.artifacts[artifact.path] = artifact
+        self.by_source.setdefault(artifact.source, {})[artifact.path] = artifact
+
+    def remove(self, path: str) -> None:
+        source = self.artifacts.pop(path).source
+        del self.by_source[source][path]
+        if not self.by_source[source]:
+            del self.by_source[source]
+
+
 class Record:
     """The artifacts and projects of one output folder. Changes last once they are committed."""
 
-    def __init__(self, folder: str, on_wait: Callable[[], None]) -> None:
+    def __init__(
+        self, folder: str, on_wait: Callable[[], None], known: Contents | None = None
+    ) -> None:
+        self.contents = known or Contents()
         self.path = os.path.join(folder, RECORD_NAME)
         if os.path.islink(self.path):
             os.remove(self.path)
@@ -54,14 +82,16 @@ class Record:
                 on_wait()
                 has_waited = True
             time.sleep(0.02)
+        self.artifacts, self.projects = self.contents.artifacts, self.contents.projects
+        self._has_failed = False
 
     def put(self, artifact: OutputFile) -> None:
-        self.artifacts[artifact.path] = artifact
+        self.contents.add(artifact)
         row = (os.fsencode(artifact.path), os.fsencode(artifact.source), *artifact[2:])
         self._change("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
 
     def remove(self, path: str) -> None:
-        del self.artifacts[path]
+        self.contents.remove(path)
         self._change("DELETE FROM artifacts WHERE path = ?", os.fsencode(path))
 
     def put_project(self, root: str, identity: str) -> None:
@@ -81,7 +111,9 @@ class Record:
         """Commits and unlocks. An empty record goes, and its folder too if that is empty."""
         with self._open_files:
             self.commit()
-            if not self.artifacts:
+            if self.artifacts and not self._has_failed:
+                self.contents.version = self._version()
+            elif not self.artifacts:
                 # Still under the lock, or the next build might already be using it.
                 with suppress(OSError, sqlite3.Error):
                     self._database.execute("PRAGMA journal_mode = OFF")  # Lets go of the journal.
@@ -98,7 +130,7 @@ class Record:
         """Locks and loads the record, unless another build holds it or has just removed it."""
         # What fails to lock is closed, or two that wait would each keep the other out.
         with ExitStack() as files, self._errors_as_os_errors():
-            descriptor = self._create()
+            self._descriptor = descriptor = self._create()
             files.callback(os.close, descriptor)  # Last, since that would release SQLite's lock.
             try:
                 self._database = sqlite3.connect(self.path, timeout=0)
@@ -139,19 +171,31 @@ class Record:
             "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF;"
             f"BEGIN EXCLUSIVE; {_SCHEMA}; COMMIT;"
         )
+        if self.contents.version != self._version():
+            self.contents = self._load()
+        self.contents.version = None  # Until it is closed, the file may lag behind.
+
+    def _load(self) -> Contents:
+        contents = Contents()
         rows = self._database.execute(
             "SELECT CAST(path AS BLOB), CAST(source AS BLOB), made_from, siblings, stamp, digest,"
             " by_request FROM artifacts"
         )
-        listed = (OutputFile(os.fsdecode(row[0]), os.fsdecode(row[1]), *row[2:]) for row in rows)
-        self.artifacts = {artifact.path: artifact for artifact in listed}
+        for row in rows:
+            contents.add(OutputFile(os.fsdecode(row[0]), os.fsdecode(row[1]), *row[2:]))
         rows = self._database.execute("SELECT CAST(root AS BLOB), inode FROM projects")
-        # The identity of each project's root, by its path from the output folder.
-        self.projects: dict[str, str] = {os.fsdecode(root): identity for root, identity in rows}
+        contents.projects = {os.fsdecode(root): identity for root, identity in rows}
+        return contents
+
+    def _version(self) -> object:
+        """What any write changes. A stamp can miss a quick one, but SQLite's header counts each."""
+        os.lseek(self._descriptor, 0, os.SEEK_SET)
+        return stamp(os.fstat(self._descriptor)), os.read(self._descriptor, _HEADER_BYTES)
 
     @contextmanager
     def _errors_as_os_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
+            self._has_failed = True
             raise OSError(errno.EIO, str(error), self.path) from None

@@ -56,7 +56,8 @@ class _Watch:
         self._start_folder = os.getcwd()
         self._found: list[str] = []  # The sources of the last whole build.
         self._scan_error: str | None = None  # Why the last scan failed, if it did.
-        self._sources: dict[str, list[tuple[Project, str]]] = {}
+        self._sources: dict[str, list[str]] = {}  # The build's names for each real path.
+        self._projects: dict[str, Project] = {}  # Of each source, by the build's name.
         self._shared_inputs: set[str] = set()  # Libraries, settings and compile commands.
         self._listed: set[str] = set()  # What compile commands name. It need not exist.
         self._stamped: set[str] = set()  # What matters to all sources, by the build's names.
@@ -150,7 +151,7 @@ class _Watch:
     def _pause(self, error: SettingsError | OSError) -> None:
         """Stops building until the settings are mended, or the folder is back."""
         is_repeated = str(error) == self._scan_error
-        self._sources, self._scan_error = {}, str(error)
+        self._sources, self._projects, self._scan_error = {}, {}, str(error)
         if is_repeated and isinstance(error, OSError):
             return
         _tell_vscode("Rebuilding\n")
@@ -189,7 +190,7 @@ class _Watch:
         for real in changed:
             users = self._headers.users_of(real) | self._stamps.users_of(real)
             if real in self._sources and os.path.isfile(real) and not os.path.islink(real):
-                users |= {path for _, path in self._sources[real]}
+                users.update(self._sources[real])
             elif real.endswith(SOURCE_SUFFIXES) or not users:
                 return {}
             if real in self._shared_inputs or self._stamps.is_shared(real):
@@ -199,9 +200,8 @@ class _Watch:
         stems = [os.path.splitext(path)[0] for path in touched]
         touched |= {stem + suffix for stem in stems for suffix in SOURCE_SUFFIXES}
         edited: Sources = {}
-        for project, path in (each for group in self._sources.values() for each in group):
-            if path in touched:
-                edited.setdefault(project, []).append(path)
+        for path in sorted(touched & self._projects.keys()):
+            edited.setdefault(self._projects[path], []).append(path)
         return edited
 
     def _rescan(self) -> Sources:
@@ -215,7 +215,7 @@ class _Watch:
             if (self._folders, self._stamped) == known:
                 break
         being_saved = {
-            path for real in self._changes.unfinished for _, path in self._sources.get(real, ())
+            path for real in self._changes.unfinished for path in self._sources.get(real, ())
         }
         return {
             project: [path for path in paths if path not in being_saved]
@@ -224,13 +224,13 @@ class _Watch:
 
     def _learn(self, sources: Sources) -> None:
         self._sources = {}
+        self._projects = {path: project for project, paths in sources.items() for path in paths}
         real_folder = cache(os.path.realpath)
-        for project, paths in sources.items():
-            for path in paths:
-                folder, name = os.path.split(path)
-                real = os.path.join(real_folder(folder), name)
-                real = os.path.realpath(real) if os.path.islink(real) else real
-                self._sources.setdefault(real, []).append((project, path))
+        for path in self._projects:
+            folder, name = os.path.split(path)
+            real = os.path.join(real_folder(folder), name)
+            real = os.path.realpath(real) if os.path.islink(real) else real
+            self._sources.setdefault(real, []).append(path)
         shared = (path for project in sources for path in _shared_inputs(project))
         self._shared_inputs = set(map(os.path.realpath, shared))
         databases = filter(None, (project.database for project in sources))
