@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import PurePath
 
 from ptxbuild.buildtool.exits import UsageError
 from ptxbuild.buildtool.terminal import warn
@@ -34,13 +33,13 @@ def depfile_text(depfile: str, output: str, source: str | None, others: Iterable
 
 def _without_parent_steps(path: str) -> str:
     """The path with `..` resolved. Ninja and CMake drop it even where it follows a link."""
-    parts = PurePath(path).parts
+    parts = [each for each in path.split(os.sep) if each != os.curdir]
     if os.pardir not in parts:
         return path
     end = len(parts) - parts[::-1].index(os.pardir)
     if set(parts[:end]) == {os.pardir}:
         return path
-    return os.path.join(os.path.realpath(os.path.join(*parts[:end])), *parts[end:])
+    return os.path.join(os.path.realpath(os.sep.join(parts[:end])), *parts[end:])
 
 
 def _is_awkward(path: str) -> bool:

@@ -43,7 +43,7 @@ class Task(NamedTuple):
 
 def plan(sources: Sources, request: Request) -> Iterator[Task]:
     """A task for each source that exists."""
-    tools = Keys.IR_FILES.of(request.cubins and _assembler(), request.fatbins and _packer())
+    tools = ""
     gather = cache(gather_inputs)
     for project, paths in sources.items():
         by_table: dict[str, Inputs] = {}
@@ -57,9 +57,16 @@ def plan(sources: Sources, request: Request) -> Iterator[Task]:
                 inputs = gather(request.settings_for(path, project))
             elif (inputs := by_table.get(language.table)) is None:
                 inputs = by_table[language.table] = gather(request.settings_for(path, project))
-            # The last part changes when the root does, and with it the artifacts' paths.
-            made_from = stamp and f"{stamp} {inputs.digest} {tools} {len(path) - len(project.root)}"
-            yield Task(path, language, project, inputs, None if language.has_headers else made_from)
+            made_from = None
+            if stamp and not language.has_headers:
+                tools = tools or _tools(request)
+                # The last part changes when the root does, and with it the artifacts' paths.
+                made_from = f"{stamp} {inputs.digest} {tools} {len(path) - len(project.root)}"
+            yield Task(path, language, project, inputs, made_from)
+
+
+def _tools(request: Request) -> str:
+    return Keys.IR_FILES.of(request.cubins and _assembler(), request.fatbins and _packer())
 
 
 def _assembler() -> str:

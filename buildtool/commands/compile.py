@@ -7,20 +7,23 @@ from contextlib import closing
 
 from ptxbuild.buildtool import compiling
 from ptxbuild.buildtool.batch import Batch
-from ptxbuild.buildtool.cmake_arguments import read_cmake_group
-from ptxbuild.buildtool.compile_group import compile_group, read_group
 from ptxbuild.buildtool.depfile import depfile_text
 from ptxbuild.buildtool.exits import Exit, UsageError
-from ptxbuild.buildtool.report import print_diagnostics
 from ptxbuild.buildtool.request import read_request
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.from_cmake:
-        return compile_group(read_cmake_group(arguments))
-    if arguments.outputs or arguments.stamp or len(arguments.paths) > 1:
-        return compile_group(read_group(arguments))
+    if arguments.from_cmake or arguments.outputs or arguments.stamp or len(arguments.paths) > 1:
+        return _compile_group(arguments)
     return _compile_one(arguments)
+
+
+def _compile_group(arguments: Namespace) -> int:
+    # A build system starts us for each single file, so those import no more than they need.
+    from ptxbuild.buildtool.cmake_arguments import read_cmake_group
+    from ptxbuild.buildtool.compile_group import compile_group, read_group
+
+    return compile_group((read_cmake_group if arguments.from_cmake else read_group)(arguments))
 
 
 def _compile_one(arguments: Namespace) -> Exit:
@@ -32,7 +35,10 @@ def _compile_one(arguments: Namespace) -> Exit:
     task = compiling.task_for(path, request.projects().of_file(path), request)
     with closing(Batch(request)) as batch:
         ((_, read, outcome, _),) = batch.build_all([task])
-    print_diagnostics(read, outcome.diagnostics)
+    if outcome.diagnostics:
+        from ptxbuild.buildtool.report import print_diagnostics
+
+        print_diagnostics(read, outcome.diagnostics)
     if outcome.failed:
         return Exit.FAILURE
 

@@ -6,7 +6,6 @@ lays out its shared memory.
 
 import os
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from ptxbuild.core.artifacts.assembling import Assembled, Frame, assemble
 from ptxbuild.core.artifacts.cubins import CubinError, make_cubin
 from ptxbuild.core.ptx.symbols import reached_from, symbols_of
-from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.runtime.programs import run_program, scratch_folder
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.occupancy import MULTIPROCESSORS
 from ptxbuild.core.targets.usage import Usage
@@ -129,7 +128,7 @@ def _link(modules: list[PtxCode], ptxas: Ptxas, runner: Runner) -> dict[str, _Li
         raise _NotLinkedError("there is no nvlink beside ptxas")
     names = [f"{number}.cubin" for number in range(len(modules))]
     command = [nvlink, "-v", f"-arch={modules[0].gpu}", *names, "-o", "output"]
-    with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+    with scratch_folder() as folder:
         try:
             for name, module in zip(names, modules, strict=True):
                 Path(folder, name).write_bytes(make_cubin(module, ptxas, runner))

@@ -25,6 +25,12 @@ def read_bytes(path: str) -> bytes:
         return file.read()
 
 
+def write_bytes(path: str, data: bytes) -> None:
+    """For scratch files. pathlib takes longer to import than a warm build does to read a source."""
+    with open(path, "wb") as file:
+        file.write(data)
+
+
 def saved_text(path: str) -> str:
     """A file's text. Empty if it cannot be read."""
     try:

@@ -6,7 +6,6 @@ generated headers, `compile_commands.json` and whatever lies around the reposito
 """
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from ptxbuild.core.config.inputs import Source, gather_inputs
 from ptxbuild.core.config.project import FileSettings
 from ptxbuild.core.config.settings import SETTINGS_FILES
 from ptxbuild.core.revisions.git import Entry, GitError, Kind, Repository
+from ptxbuild.core.runtime.programs import scratch_folder
 
 _GIT = ".git"
 
@@ -158,5 +158,5 @@ def open_snapshot(repository: Repository, revision: str) -> Iterator[Snapshot]:
         commit = repository.empty_tree()
     if commit is None:
         raise GitError(f"`{revision}` is not a commit of this repository")
-    with tempfile.TemporaryDirectory(prefix="ptxbuild-") as scratch:
+    with scratch_folder() as scratch:
         yield Snapshot(os.path.realpath(scratch), repository, commit)

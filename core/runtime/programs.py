@@ -1,15 +1,17 @@
 """Runs nvcc and ptxas within the limits, and ends them and their children once unwanted."""
 
 import os
-import signal
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from ptxbuild.core.base.paths import program_folders
 from ptxbuild.core.runtime.pool import Pool, PoolClosedError
+
+if TYPE_CHECKING:  # A build from the cache runs no program, and would wait a tenth longer.
+    import subprocess
 
 # What a program takes its folder to be called, so that debug information is the same in each run.
 CURRENT_FOLDER = "/proc/self/cwd"
@@ -24,8 +26,17 @@ class ProgramStoppedError(Exception):
     """A program did not end by itself, so it said nothing about its input."""
 
 
+def scratch_folder() -> AbstractContextManager[str]:
+    """A new folder for a program's files, which goes when the context ends."""
+    import tempfile
+
+    return tempfile.TemporaryDirectory(prefix="ptxbuild-")
+
+
 def run_program(command: list[str], folder: str, seconds: float, pool: Pool) -> tuple[int, str]:
     """The exit status and all output. `folder` is scratch, and is removed if we are killed."""
+    import subprocess
+
     name = os.path.basename(command[0])
     with pool.turn() as ticket:
         if pool.is_closed:
@@ -53,6 +64,8 @@ def run_program(command: list[str], folder: str, seconds: float, pool: Pool) -> 
 @contextmanager
 def _guard(folder: str) -> Iterator[Callable[[int], object]]:
     """A shell that outlives us, to end the process group that it is given and remove `folder`."""
+    import subprocess
+
     if sys.platform == "win32" or not os.path.exists(_SHELL):
         yield lambda _group: None
         return
@@ -72,6 +85,8 @@ def _guard(folder: str) -> Iterator[Callable[[int], object]]:
 
 
 def _start(command: list[str], folder: str, memory: int) -> "subprocess.Popen[bytes]":
+    import subprocess
+
     process = subprocess.Popen(
         command,
         cwd=folder,
@@ -92,6 +107,8 @@ def _start(command: list[str], folder: str, memory: int) -> "subprocess.Popen[by
 
 def end_group(process: "subprocess.Popen[bytes]", is_gentle: bool = False) -> None:
     """Ends a process that leads a group, and all that it started."""
+    import signal
+
     with suppress(OSError):
         if sys.platform == "win32":
             process.kill()

@@ -4,7 +4,6 @@ llvmlite cannot stand in for them: its LLVM is built without the parser for this
 """
 
 import re
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.config import rocm
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.runtime.programs import run_program, scratch_folder
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.versions import banner
 
@@ -75,7 +74,7 @@ def link(linker: str, object_file: bytes, pool: Pool) -> bytes:
 
 
 def _convert(command: list[str], name: str, data: bytes, pool: Pool) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+    with scratch_folder() as folder:
         Path(folder, name).write_bytes(data)
         seconds = pool.limits.seconds_for(len(data))
         status, log = run_program([*command, name, "-o", "output"], folder, seconds, pool)

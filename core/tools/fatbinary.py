@@ -1,15 +1,14 @@
 """NVIDIA's packer, which puts the code for several GPUs into one file."""
 
-import tempfile
+import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import ProgramStoppedError, run_program
+from ptxbuild.core.runtime.programs import ProgramStoppedError, run_program, scratch_folder
 from ptxbuild.core.tools.ptxas import PtxCode
 from ptxbuild.core.tools.versions import banner
 
@@ -35,16 +34,16 @@ class Fatbinary(NamedTuple):
         command = [self.path, "--create=output", "-64"]
         command += [f"--cmdline={for_driver}"] if for_driver else []
         command += ["--device-c"] if options.is_relocatable else []
-        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+        with scratch_folder() as folder:
             for code, cubin in images:
                 for kind, data in (("elf", cubin), ("ptx", source.encode(code.text))):
                     name, number = f"{code.gpu}.{kind}", code.gpu.removeprefix("sm_")
-                    Path(folder, name).write_bytes(data)
+                    source.write_bytes(os.path.join(folder, name), data)
                     command.append(f"--image3=kind={kind},sm={number},file={name}")
             size = sum(len(each.code.text) for each in images)
             status, log = run_program(command, folder, pool.limits.seconds_for(size), pool)
             if status == 0:
-                return Path(folder, "output").read_bytes()
+                return source.read_bytes(os.path.join(folder, "output"))
         raise ProgramStoppedError(f"fatbinary ended with status {status}: {log.strip()[-200:]}")
 
 

@@ -4,7 +4,6 @@ Each run first builds its tables of the GPU's instructions, which takes 0.2 s an
 spares. So callers give it many kernels at once, and keep what it says.
 """
 
-import tempfile
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.runtime.programs import run_program, scratch_folder
 from ptxbuild.core.tools.versions import banner
 
 
@@ -36,7 +35,7 @@ class Nvdisasm(NamedTuple):
     def run(self, cubin: bytes, notes: Notes, pool: Pool) -> str:
         """The cubin's code. Raises DisassemblyError, OSError or ProgramStoppedError."""
         command = [self.path, "--print-code", notes.value, "input.cubin"]
-        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+        with scratch_folder() as folder:
             Path(folder, "input.cubin").write_bytes(cubin)
             status, output = run_program(command, folder, pool.limits.seconds_for(len(cubin)), pool)
         if status != 0:

@@ -1,8 +1,7 @@
 """NVIDIA's assembler, as a second opinion on PTX."""
 
+import os
 import re
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
@@ -10,7 +9,7 @@ from ptxbuild.core.base.diagnostics import Spot
 from ptxbuild.core.base.fingerprints import digest
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import ProgramStoppedError, run_program
+from ptxbuild.core.runtime.programs import ProgramStoppedError, run_program, scratch_folder
 from ptxbuild.core.targets import nvptx
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.tools.versions import banner, release
@@ -95,11 +94,11 @@ class Ptxas(NamedTuple):
         """The cubin if it takes the PTX, and its log. Raises OSError, or ProgramStoppedError."""
         ptx, gpu, options = code
         command = [self.path, f"-arch={gpu}", *options.arguments, "input.ptx", "-o", "output"]
-        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
-            Path(folder, "input.ptx").write_bytes(source.encode(ptx))
+        with scratch_folder() as folder:
+            source.write_bytes(os.path.join(folder, "input.ptx"), source.encode(ptx))
             status, log = run_program(command, folder, pool.limits.seconds_for(len(ptx)), pool)
             if status == 0:
-                return Path(folder, "output").read_bytes(), log
+                return source.read_bytes(os.path.join(folder, "output")), log
         if not read_complaints(log) or "Memory allocation failure" in log:
             raise ProgramStoppedError(f"ptxas ended with status {status}: {log.strip()[-200:]}")
         return None, log

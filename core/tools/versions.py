@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from functools import lru_cache
 
 from ptxbuild.core.base.fingerprints import stamp
@@ -21,6 +20,8 @@ def release(banner: str) -> tuple[int, ...]:
 
 @lru_cache(maxsize=16)
 def _banner(program: str, option: str, _stamp: str) -> str:
+    import subprocess  # Not for a build of IR from the cache.
+
     try:
         return subprocess.run(
             [program, option],

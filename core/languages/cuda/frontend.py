@@ -10,7 +10,8 @@ from ptxbuild.core.languages.cpp.reach import source_reach
 from ptxbuild.core.languages.cuda.compilation import CudaCompilation
 from ptxbuild.core.languages.cuda.runs import Runs
 from ptxbuild.core.languages.cuda.translations import Translator
-from ptxbuild.core.tools.nvcc.nvcc import NvccUnavailableError, inspect_nvcc
+from ptxbuild.core.runtime.once import Once
+from ptxbuild.core.tools.nvcc.nvcc import Nvcc, NvccUnavailableError, inspect_nvcc
 from ptxbuild.core.tools.ptxas import PtxasOptions
 from ptxbuild.core.tools.runner import Runner
 
@@ -20,6 +21,7 @@ class CudaFrontend(Frontend):
 
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
+        self._nvcc = Once[Nvcc]()
         self._translators: dict[str, Translator] = {}  # By the project's root.
 
     def read(self, source: Source, previous: Compilation | None = None) -> CudaCompilation:
@@ -35,7 +37,7 @@ class CudaFrontend(Frontend):
 
     def obstacle(self) -> str | None:
         try:
-            inspect_nvcc()
+            self._nvcc.get(inspect_nvcc)
         except NvccUnavailableError as error:
             return str(error)
         return None
@@ -58,7 +60,9 @@ class CudaFrontend(Frontend):
     def _translator(self, root: str) -> Translator:
         try:
             if root not in self._translators:
-                self._translators[root] = Translator(inspect_nvcc(), root, self.runner)
+                self._translators[root] = Translator(
+                    self._nvcc.get(inspect_nvcc), root, self.runner
+                )
         except NvccUnavailableError as error:
             raise SourceError(Diagnostic("nvcc-error", str(error))) from None
         return self._translators[root]

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +12,7 @@ from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import digest, stamp
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import run_program
+from ptxbuild.core.runtime.programs import run_program, scratch_folder
 from ptxbuild.core.targets.target import Target, Vendor
 from ptxbuild.core.tools.clang.dialects import (
     ClangUnavailableError,
@@ -81,7 +80,7 @@ class Clang(NamedTuple):
 
     def emit_ir(self, job: Job, roots: Roots, pool: Pool) -> Emitted:
         """Raises OSError, or ProgramStoppedError."""
-        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+        with scratch_folder() as folder:
             started_ns = os.stat(folder).st_ctime_ns
             path = os.path.normpath(roots.absolute(job.path))
             # Even the source is laid over its file, so that what is compiled is what was keyed.

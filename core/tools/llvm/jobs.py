@@ -72,3 +72,7 @@ class JobError(Exception):
         super().__init__(kind, reason)
         self.kind = kind
         self.reason = reason  # In LLVM's words.
+
+
+class WorkerLostError(JobError):
+    """Something other than LLVM ended the worker."""

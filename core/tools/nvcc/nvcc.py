@@ -3,9 +3,7 @@
 import os
 import re
 import shutil
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
@@ -14,7 +12,7 @@ from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.ptx.locations import with_files_renamed
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import CURRENT_FOLDER, run_program
+from ptxbuild.core.runtime.programs import CURRENT_FOLDER, run_program, scratch_folder
 from ptxbuild.core.tools.nvcc.device_code import DeviceCode
 from ptxbuild.core.tools.nvcc.libraries import library_folders
 from ptxbuild.core.tools.nvcc.messages import Message, read_messages
@@ -90,7 +88,7 @@ class Nvcc(NamedTuple):
 
     def preprocess(self, job: Job, roots: Roots, pool: Pool) -> Preprocessed:
         """Expands a job's headers and macros. Raises OSError, or ProgramStoppedError."""
-        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+        with scratch_folder() as folder:
             started_ns = os.stat(folder).st_ctime_ns
             scratch = ScratchFolder(folder, job.path, roots, job.overlay)
             arguments = ["--preprocess", *scratch.fill(job.text, job.settings)]
@@ -98,25 +96,26 @@ class Nvcc(NamedTuple):
             messages = read_messages(log, status, scratch.portable, is_host_line=lambda *_: True)
             if status != 0:
                 return Preprocessed(None, messages, [], [], started_ns)
-            text = with_markers_renamed(Path(folder, _OUTPUT).read_bytes(), scratch.portable)
+            text = with_markers_renamed(_output_in(folder), scratch.portable)
             headers, folders = scratch.headers_read(), scratch.folders_searched(log)
             return Preprocessed(text, messages, headers, folders, started_ns)
 
     def compile(self, job: Job, preprocessed: bytes, pool: Pool) -> Compiled:
         """Makes PTX, reading none of the project's files. Raises as `preprocess` does."""
-        with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
-            prefix, output = os.path.join(os.path.realpath(folder), ""), Path(folder, _OUTPUT)
+        with scratch_folder() as folder:
+            prefix = os.path.join(os.path.realpath(folder), "")
 
             def portable(path: str) -> str:
                 return path.removeprefix(prefix).removeprefix(f"{CURRENT_FOLDER}/")
 
-            Path(folder, _PREPROCESSED).write_bytes(preprocessed)
+            source.write_bytes(os.path.join(folder, _PREPROCESSED), preprocessed)
             status, log = self._run(job, ["--ptx", _NO_RUNTIME_HEADER, _PREPROCESSED], folder, pool)
-            complaints = read_complaints(log) if status != 0 and output.exists() else []
+            has_output = os.path.exists(os.path.join(folder, _OUTPUT))
+            complaints = read_complaints(log) if status != 0 and has_output else []
             is_host_line = DeviceCode(preprocessed).is_host_line
             if status != 0 and not complaints:
                 return Compiled(None, read_messages(log, status, portable, is_host_line), [])
-            ptx = with_files_renamed(source.decode(source.read_bytes(str(output))), portable)
+            ptx = with_files_renamed(source.decode(_output_in(folder)), portable)
             return Compiled(ptx, read_messages(log, 0, portable, is_host_line), complaints)
 
     def _run(self, job: Job, arguments: list[str], folder: str, pool: Pool) -> tuple[int, str]:
@@ -152,12 +151,17 @@ def inspect_nvcc() -> Nvcc:
         version, host_version = banner(path), banner(host_path)
     except OSError as error:
         raise NvccUnavailableError(f"nvcc or its C++ compiler does not run: {error}") from None
+    root = os.path.dirname(os.path.dirname(path))
     takes_seed = release(version) >= _FIRST_RELEASE_WITH_SEED
-    libraries = library_folders(str(Path(path).parents[1]), release(version)[0])
+    libraries = library_folders(root, release(version)[0])
     # A header's portable path has its library's layout, and not where that is installed.
-    tools = (version, host_version, _back_end_identity(path), list(libraries))
+    tools = (version, host_version, _back_end_identity(root), list(libraries))
     identity = digest(*tools, variables, options)
     return Nvcc(path, identity, takes_seed, options, tuple(options_files), tuple(libraries.items()))
+
+
+def _output_in(folder: str) -> bytes:
+    return source.read_bytes(os.path.join(folder, _OUTPUT))
 
 
 def _where_it_runs(nvcc: str) -> str:
@@ -167,10 +171,9 @@ def _where_it_runs(nvcc: str) -> str:
     return os.path.join(os.path.realpath(folder), name) if has_profile else os.path.realpath(nvcc)
 
 
-def _back_end_identity(nvcc: str) -> list[object]:
+def _back_end_identity(root: str) -> list[object]:
     """What tells one back end from another. cicc gives no version, and is too large to hash."""
-    folder = Path(nvcc).parents[1] / "nvvm"
     with suppress(OSError):
-        libdevice = (folder / "libdevice" / "libdevice.10.bc").read_bytes()
-        return [(folder / "bin" / "cicc").stat().st_size, digest(libdevice)]
+        libdevice = source.read_bytes(os.path.join(root, "nvvm", "libdevice", "libdevice.10.bc"))
+        return [os.path.getsize(os.path.join(root, "nvvm", "bin", "cicc")), digest(libdevice)]
     return []

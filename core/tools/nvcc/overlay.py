@@ -2,10 +2,10 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
+from ptxbuild.core.base.paths import upwards_from
 
 
 class Overlay(NamedTuple):
@@ -18,10 +18,9 @@ class Overlay(NamedTuple):
         """Makes the new folder `top`, which then stands for the root of the file system."""
         texts = dict(self.texts)
         homes = {os.path.dirname(path) for path in (*texts, *self.include_paths)}
-        passed = {folder for home in map(Path, homes) for folder in (home, *home.parents)}
-        real = {Path(os.path.realpath(folder)) for folder in passed}
+        real = {os.path.realpath(folder) for home in homes for folder in upwards_from(home)}
         # Only these are written in, and none of them is a link.
-        folders = {str(each) for folder in real for each in (folder, *folder.parents)}
+        folders = {each for folder in real for each in upwards_from(folder)}
         for folder in sorted(folders):
             os.mkdir(top + folder)
             for entry in _entries(folder):

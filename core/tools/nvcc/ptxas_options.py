@@ -2,13 +2,12 @@
 
 import re
 import shlex
-import tempfile
 from collections.abc import Sequence
 
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError, interrupted
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.runtime.pool import Pool
-from ptxbuild.core.runtime.programs import ProgramStoppedError, run_program
+from ptxbuild.core.runtime.programs import ProgramStoppedError, run_program, scratch_folder
 from ptxbuild.core.tools.nvcc.nvcc import Nvcc
 from ptxbuild.core.tools.nvcc.options_files import expand_options_files
 from ptxbuild.core.tools.ptxas import PtxasOptions
@@ -35,7 +34,7 @@ def ptxas_options(nvcc: Nvcc, arch: str, flags: Sequence[str], runner: Runner) -
 
 def _dry_run(nvcc: str, arch: str, flags: Sequence[str], pool: Pool) -> str:
     command = [nvcc, "--dryrun", "--cubin", f"--gpu-architecture={arch}", *flags, "input.cu"]
-    with tempfile.TemporaryDirectory(prefix="ptxbuild-") as folder:
+    with scratch_folder() as folder:
         status, log = run_program(command, folder, pool.limits.seconds, pool)
     if status != 0 or not (found := _PTXAS_COMMAND.search(log)):
         raise ValueError(log.strip().rpartition("\n")[2])

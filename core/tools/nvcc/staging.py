@@ -9,11 +9,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.diagnostics import Diagnostic, SourceError
 from ptxbuild.core.base.edits import Edit, Rewrite
+from ptxbuild.core.base.paths import upwards_from
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.cpp.lexing import has_computed_include, quoted_includes
 from ptxbuild.core.ptx.locations import quoted
@@ -31,7 +31,8 @@ _DEPENDENCIES = ".ptxbuild-dependencies"
 
 def plain_name(path: str) -> str:
     """A source's name, made safe for a shell. nvcc builds the names of file-local symbols on it."""
-    return re.sub(r"[^A-Za-z0-9]", "_", Path(path).stem[:100]) + ".cu"
+    stem, _ = os.path.splitext(os.path.basename(path))
+    return re.sub(r"[^A-Za-z0-9]", "_", stem[:100]) + ".cu"
 
 
 class ScratchFolder:
@@ -123,10 +124,10 @@ class ScratchFolder:
 
 def _mirror(folder: str, top: str, without: str) -> str:
     """A new folder below `top`, from which relative paths lead where they do from `folder`."""
-    real = Path(folder).resolve()
-    for level in (*reversed(real.parents), real):
+    real = os.path.realpath(folder)
+    for level in reversed(list(upwards_from(real))):
         os.mkdir(top := os.path.join(top, _MIRROR))
         with suppress(FileNotFoundError, PermissionError):
             for name in set(os.listdir(level)) - {_MIRROR, without if level == real else ""}:
-                os.symlink(level / name, os.path.join(top, name))
+                os.symlink(os.path.join(level, name), os.path.join(top, name))
     return top
