@@ -88,7 +88,8 @@ def applies(feature: Feature, arch: str) -> bool:
 
 
 def _has_large_parameters(outline: Outline, target: Target) -> bool:
-    kernels = filter(may_have_large_parameters, find_kernels(outline).values())
+    if not (kernels := list(filter(may_have_large_parameters, find_kernels(outline).values()))):
+        return False
     layout = DataLayout(target.data_layout, outline)
     return any(parameter_bytes(kernel, layout) > nvptx.PARAMETER_LIMIT for kernel in kernels)
 
