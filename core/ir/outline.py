@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from ptxbuild.core.base.edits import Span
-from ptxbuild.core.base.facts import Remembering
+from ptxbuild.core.base.facts import Remembering, fact
 from ptxbuild.core.base.scanning import braces_end, in_code
 from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.tokens import BLANK, COMMENT, NAME, STRING, canonical, comments, unquote
@@ -32,6 +32,9 @@ _ENTITY = re.compile(
 _FURTHER_START = re.compile(rf"(?<![-\w$.%@!#^])({_START})|{STRING}|{COMMENT}")
 _ALIAS = re.compile(rf"@{NAME}\s*=\s*(?:[a-z_]++(?:\(\w+\))?\s++)*?(?:alias|ifunc)\s")
 _FIRST_SYMBOL = re.compile(rf"{STRING}|(@{NAME})")
+_SHORT_LENGTH = 1000  # Such a block is searched as quickly as an answer is looked up.
+_TABLE_LENGTH = 1 << 20
+_DATA = str.maketrans("", "", "0123456789ABCDEFx.e+-, \\ifloat")
 _KIND_OF_SIGIL = {"@": Kind.VARIABLE, "%": Kind.TYPE, "$": Kind.COMDAT, "!": Kind.NAMED_METADATA}
 
 
@@ -53,8 +56,11 @@ class Block(Remembering):
             self.by_kind.setdefault(entity.kind, []).append(entity)
 
     def holds(self, word: str) -> bool:
+        if len(self.text) < _SHORT_LENGTH:
+            return word in self.text
         if word not in self._holds:
-            self._holds[word] = word in self.text
+            is_possible = len(self.text) < _TABLE_LENGTH or word.translate(_DATA) in _gist(self)
+            self._holds[word] = is_possible and word in self.text
         return self._holds[word]
 
     @property
@@ -62,6 +68,12 @@ class Block(Remembering):
         """Whether it is a function that ends as LLVM prints it, and hides nothing after it."""
         is_closed = Kind.DEFINITION in self.by_kind and not self.entities[0].is_unclosed
         return is_closed and self.text.endswith("\n}") and not self.holds("/*")
+
+
+@fact
+def _gist(block: Block) -> str:
+    """A block less the characters of a table of numbers, which is many times quicker to search."""
+    return block.text.translate(_DATA)
 
 
 class Outline(Remembering):

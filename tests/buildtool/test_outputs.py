@@ -283,3 +283,31 @@ def test_a_record_from_before_projects_were_listed(project, tmp_path, is_linked)
     assert "1 up to date" in project.build().stdout
     assert project.artifacts() == ["sm_75/k.ptx", "sm_90/k.ptx"]
     assert project.run("clean").stdout == "Removed 2 artifacts\n"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kept_contents_are_those_of_the_record_whoever_wrote_it_last(tmp_path, seed):
+    rng, folder, kept = random.Random(seed), str(tmp_path / "out"), [None, None]
+    for step in range(150):
+        if rng.random() < 0.05:
+            shutil.rmtree(folder, ignore_errors=True)
+        with OutputFolder(folder, [], lambda: None) as fresh:
+            expected = dict(fresh.artifacts)
+        turn, path = rng.randrange(2), f"sm_80/{rng.randrange(4)}.ptx"
+        with OutputFolder(folder, [], lambda: None, kept[turn]) as outputs:
+            by_source = outputs.contents.by_source.values()
+            assert outputs.artifacts == expected == {p: a[p] for a in by_source for p in a}
+            if path in expected and rng.random() < 0.3:
+                outputs.remove([expected[path]])
+            elif rng.random() < 0.7:
+                source = str(tmp_path / f"{rng.randrange(2)}.ll")
+                open(source, "w").close()
+                outputs.store(source, {path: b"%03d" % step}, None, by_request=False)
+            kept[turn] = outputs.contents
+
+
+def test_contents_that_nobody_has_changed_are_not_read_again(tmp_path):
+    with OutputFolder(str(tmp_path), [], lambda: None) as first:
+        first.store(str(tmp_path / "k.ll"), {"sm_80/k.ptx": b"code"}, None, by_request=False)
+    with OutputFolder(str(tmp_path), [], lambda: None, first.contents) as second:
+        assert second.contents is first.contents

@@ -4,7 +4,7 @@ from difflib import ndiff
 
 import pytest
 
-from support.kernels import SCALE
+from support.kernels import SCALE, many_kernels
 from support.repositories import commit_all
 
 TWO = """\
@@ -80,6 +80,23 @@ def test_each_view_is_mapped_and_an_edited_kernel_comes_first(editor, ptxas, vie
     quotes = {"text": amid["text"]} if view == "cfg" else {}  # They have the lines' old numbers.
     assert amid == buffer.preview(view=view) | {"partial": True} | quotes
     assert "partial" not in buffer.preview(view=view, line=7)
+
+
+@pytest.mark.parametrize("setting", ["", "; ptxbuild: optimize-ir=true\n"])
+def test_a_large_modules_kernel_comes_first_and_as_it_is_in_the_whole(editor, setting):
+    buffer = editor.open(TWO + many_kernels(250) + setting)
+    buffer.preview(view="ptx")
+    buffer.replace("  %flipped = xor i32 %bits, 255", "\n  %flipped = xor i32 %bits, 254")
+    alone, amid = buffer.preview(line=15), buffer.preview(view="ptx", line=15, keepOthers=True)
+    assert (alone["partial"], alone["text"].count(".entry"), line_of(alone, "254")) == (True, 1, 15)
+    assert amid == buffer.preview(view="ptx") | {"partial": True}
+
+
+def test_code_with_bytes_that_are_not_utf_8_is_still_sent(editor):
+    buffer = editor.open(
+        TWO.replace("  ret void", '  call void asm sideeffect "// caf\\E9", ""()\n  ret void')
+    )
+    assert buffer.preview()["text"].count("// caf\udce9") == 2
 
 
 def test_loops_show_in_the_ptx_the_graph_and_its_text(editor):

@@ -44,7 +44,7 @@ def _suspects(block: Block) -> list[tuple[Upgrade, Entity]]:
     return [
         (upgrade, entity)
         for upgrade in _UPGRADES
-        if block.entities and upgrade.suspects(block.text)
+        if block.entities and block.holds(upgrade.needle) and upgrade.suspects(block.text)
         for entity in block.entities
         if upgrade.suspects(entity.text)
     ]

@@ -15,6 +15,8 @@ from ptxbuild.core.languages.ir.naming import is_reserved, is_unnamed, ptx_name
 from ptxbuild.core.languages.ir.ptx_coupling import PtxCoupling
 from ptxbuild.core.targets.target import Target, Vendor
 
+_MANY_FUNCTIONS = 500
+_TRIFLE_LENGTH = 200
 _STRUCTORS = ("@llvm.global_ctors", "@llvm.global_dtors")
 # A number that LLVM counts through the module, or the comments that it puts around assembly.
 _UNSTITCHABLE_ASSEMBLY = re.compile(
@@ -40,6 +42,13 @@ def can_divide(outline: Outline, linked: Linked, target: Target) -> bool:
         or (types and outline.start(types[-1]) > outline.start(functions[0]))
         or (library and (linked.displaces_symbol or _is_entangled(library, outline)))
     )
+
+
+def has_only_trifles(outline: Outline) -> bool:
+    """Whether keeping track of its many functions costs more than compiling them all."""
+    functions = outline.definitions
+    length = sum(len(each.text) for each in functions)
+    return len(functions) > _MANY_FUNCTIONS and length < _TRIFLE_LENGTH * len(functions)
 
 
 def coupling_of(outline: Outline, linked: Linked, target: Target) -> Coupling:

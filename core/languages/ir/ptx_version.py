@@ -107,8 +107,8 @@ def _assembly_version(string: str, arch: str) -> int | None:
 
 @fact
 def _uses(block: Block) -> _Uses:
-    has_assembly = "asm" in block.text
-    suspected = [feature for feature in FEATURES if feature.needle in block.text]
+    has_assembly = block.holds("asm")
+    suspected = [feature for feature in FEATURES if block.holds(feature.needle)]
     code = re.sub(rf"({STRING})|{COMMENT}", r"\1", block.text) if suspected or has_assembly else ""
     functions = block.by_kind.get(Kind.DEFINITION, ())
     symbols = (name for function in functions for name in normal_form(function).symbols)

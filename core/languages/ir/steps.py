@@ -25,7 +25,7 @@ from ptxbuild.core.languages.ir.codegen import (
     UnitGenerator,
     generate_whole,
 )
-from ptxbuild.core.languages.ir.dividing import can_divide, coupling_of
+from ptxbuild.core.languages.ir.dividing import can_divide, coupling_of, has_only_trifles
 from ptxbuild.core.languages.ir.intrinsic_names import find_unknown_intrinsics
 from ptxbuild.core.languages.ir.libraries import link_libraries
 from ptxbuild.core.languages.ir.ptx_version import choose_ptx_version
@@ -51,6 +51,7 @@ class Steps:
         self.runner = runner
         self._linked: dict[Target, tuple[Target, Linked]] = {}
         self._findings: dict[Target, list[Diagnostic]] = {}
+        self._is_first = previous is None
         self._divided = OnceEach[Target, Units | None]()
         self.module: Module = Module(text, previous.module if previous else None)
         written = self.module.written
@@ -137,7 +138,9 @@ class Steps:
     def _in_units_or_whole(
         self, target: Target, linked: Linked, failure: BackendFailure
     ) -> Generated:
-        if units := self.units(target, linked):
+        # Between versions most of that cost is saved, so only the first is compiled whole.
+        is_quicker_whole = self._is_first and has_only_trifles(self.module.outline)
+        if not is_quicker_whole and (units := self.units(target, linked)):
             try:
                 generator = UnitGenerator(self.module, units, target, linked, self.runner)
                 generated = generator.generate(self._parts[target.arch])

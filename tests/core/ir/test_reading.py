@@ -106,3 +106,9 @@ def test_rules_take_any_text_and_remember_nothing_stale(seed):
             found = findings(previous)
             assert found == findings(Module(text))
             assert all(0 <= each.span.start <= each.span.end <= len(text) for each in found)
+
+
+@pytest.mark.parametrize("word", ["asm", "f0x", "inf", " i128", "...", "*", "e", "ptxbuild:"])
+def test_a_word_is_found_in_a_table_of_megabytes(word):
+    table = "@t = global [300000 x i32] [" + "i32 7, " * 299_999 + "i32 7]"
+    assert [Outline(f"{table} ; {each}\n").holds(word) for each in (word, "")] == [True, False]

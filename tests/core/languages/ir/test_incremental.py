@@ -18,6 +18,7 @@ from support.compiling import (
     llc_output,
     whole_artifact,
 )
+from support.kernels import many_kernels
 from support.random_modules import RandomModule
 
 KINDS = {
@@ -240,4 +241,14 @@ def test_what_many_functions_reach_is_described_once(workspace, monkeypatch, sha
         artifact(workspace, text + "".join(functions))
         return len(described)
 
-    assert work_for(750) < 4 * work_for(250)
+    assert work_for(500) < 3 * work_for(250)
+
+
+def test_many_trifles_are_compiled_whole_until_they_are_edited(workspace):
+    text, compilation, compiled = many_kernels(600), None, []
+    for factor in (7001, 7003, 7005):
+        edited = text.replace("%x, 300\n", f"%x, {factor}\n")
+        compilation = workspace.read(ir_source(edited), IR, compilation)
+        assert f", {factor};" in compilation.generate(*compilation.targets).text
+        compiled.append(len(compilation.work.functions))
+    assert compiled == [600, 600, 1]
