@@ -16,7 +16,6 @@ from ptxbuild.core.base.diagnostics import Diagnostic
 from ptxbuild.core.base.source import read_bytes
 from ptxbuild.core.config.inputs import Source
 from ptxbuild.core.config.toolkit import INSTALL_ADVICE
-from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.targets.target import Vendor, vendor_of_arch
 from ptxbuild.core.workspace import Ptxas, Workspace, find_fatbinary, find_ptxas
 
@@ -152,9 +151,7 @@ class Batch:
                 continue
             missed.append((task, source))
             wanted_workers += task.language.uses_llvm
-            # LLVM loads while we read. One small file may well differ only in a comment.
-            if wanted_workers > 1 or (wanted_workers and len(source.content) > LARGE_SOURCE_BYTES):
-                self.workspace.warm_up(wanted_workers)
+            self.workspace.warm_up(wanted_workers)  # LLVM loads while we read.
         if len(missed) == 1:
             yield _timed(work, *missed[0])
         elif missed:

@@ -168,9 +168,9 @@ class LocalCache:
         else:
             os.makedirs(os.path.dirname(path), exist_ok=True)
         self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+        self._connection.execute("PRAGMA synchronous = OFF")
         if not self._connection.execute("PRAGMA table_info(entries)").fetchone():
             self._connection.executescript(_SCHEMA)
-        self._connection.execute("PRAGMA synchronous = OFF")
         return self._connection
 
     def _disconnect(self) -> None:
