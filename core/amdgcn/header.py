@@ -3,4 +3,4 @@
 import re
 
 # The triple, and the target ID.
-STATED_TARGET = re.compile(r'(?m)^[ \t]*\.amdgcn_target[ \t]+"([\w.-]*?)-\w*-(gfx[^"\n]*)"')
+STATED_TARGET = re.compile(r'(?m)^[ \t]*\.amdgcn_target[ \t]+"([\w.-]{0,80}?)-\w*-(gfx[^"\n]*)"')

@@ -9,7 +9,7 @@ _KERNEL_FIELD = re.compile(r"(?m)^(?:    )?\.(\w+): +(.*)")
 _ARGUMENT_FIELD = re.compile(r"(?m)^(?: {8})?\.(\w+): +(.*)")
 _ARGUMENTS = re.compile(r"\.args:((?>(?:\n {6}.*)*))")
 _REQUIRED_THREADS = re.compile(r"\.reqd_workgroup_size:" + r"\s+- (\d{1,9})" * 3)
-_ESCAPE = re.compile(r"\\(?:x([0-9A-F]{2})|u([0-9A-F]{4})|U([0-9A-F]{8})|(.))")
+_ESCAPE = re.compile(r"\\(?:x([0-9A-F]{2})|u([0-9A-F]{4})|U(00(?:0[0-9A-F]|10)[0-9A-F]{4})|(.))")
 _ESCAPED = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029", strict=True))
 
 

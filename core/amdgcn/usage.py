@@ -35,13 +35,15 @@ def _usage(name: str, arch: str, code: str, notes: Fields, metadata: KernelMetad
     registers, accumulators = count("vgpr_count", "TotalNumVgprs"), count("agpr_count", "NumAgprs")
     vectors = notes.number("NumVgprs")
     is_wide = amdgpu.has_wide_waves(arch)
+    wave_size = metadata.fields.number("wavefront_size")
+    most_threads = metadata.fields.number("max_flat_workgroup_size") or amdgpu.MAX_THREADS
     figures = AmdFigures(
         count("sgpr_count", "TotalNumSgprs"),
         max(registers - accumulators, 0) if vectors is None else vectors,
         accumulators,
-        metadata.fields.number("wavefront_size") or (64 if is_wide else 32),
+        wave_size if wave_size in (32, 64) else (64 if is_wide else 32),
         not (is_wide or arch.startswith("gfx125") or "workgroup_processor_mode 0" in code),
-        metadata.fields.number("max_flat_workgroup_size") or amdgpu.MAX_THREADS,
+        min(most_threads, amdgpu.MAX_THREADS),
     )
     spills = _SPILL.findall(code)
     kinds = {each.text("value_kind") for each in metadata.arguments}

@@ -139,7 +139,7 @@ class _Reader:
         self._archs: list[str] = []
         self._paths: dict[str, list[str]] = {key: [] for key in ("quote-include", *PATH_KEYS)}
         self._ptxas_words: list[str] = []
-        self._cuda = CudaSettings()
+        self._settings: list[CudaSettings] = []  # One for each option.
         self._left_out: list[LeftOut] = []
 
     def read(self, arguments: list[str]) -> None:
@@ -167,7 +167,8 @@ class _Reader:
         system = self._folders("system-include")
         headers = (self._header(name, folders + system) for name in self._paths["pre-include"])
         lists = (list(map(self._from_root, paths)) for paths in (folders, system, headers))
-        cuda = CudaSettings.parse(dict(zip(PATH_KEYS, lists, strict=True))).over(self._cuda)
+        paths = CudaSettings.parse(dict(zip(PATH_KEYS, lists, strict=True)))
+        cuda = paths.over(_combined(tuple(self._settings)))
         return Command(
             tuple(dict.fromkeys(self._archs)), cuda, tuple(self._left_out), self._opt_level
         )
@@ -244,7 +245,7 @@ class _Reader:
             self.leave_out(text, _NO_SETTING)
             return
         try:
-            self._cuda = _combined(self._cuda, self._table, key, value)
+            self._settings.append(_setting(self._table, key, value))
         except InvalidOptionError as error:
             self.leave_out(text, str(error))
 
@@ -275,12 +276,20 @@ class _Reader:
 
 
 @lru_cache(maxsize=4096, typed=True)  # The commands of a project are much alike.
-def _combined(cuda: CudaSettings, table: str, key: str, value: object) -> CudaSettings:
+def _setting(table: str, key: str, value: object) -> CudaSettings:
     if key == "define":
         name, has_body, body = str(value).partition("=")
         value = {name: body if has_body else 1}
     parse = CLANG_TABLES[table].parse if table in CLANG_TABLES else CudaSettings.parse
-    return parse({key: list(value) if isinstance(value, tuple) else value}).over(cuda)
+    return parse({key: list(value) if isinstance(value, tuple) else value})
+
+
+@lru_cache(maxsize=4096)
+def _combined(parts: tuple[CudaSettings, ...]) -> CudaSettings:
+    """Later parts win. One by one, a long command would take quadratic time."""
+    if half := len(parts) // 2:
+        return _combined(parts[half:]).over(_combined(parts[:half]))
+    return parts[0] if parts else CudaSettings()
 
 
 def _items(option: _Option) -> list[str]:

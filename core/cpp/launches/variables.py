@@ -1,6 +1,7 @@
 """The values of those variables in C++ that are given a constant and never change."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
@@ -32,22 +33,29 @@ class Variables:
         self._words, self._is_certain = code
         self._file = _Scope(-1, len(self._words))
         self._openers: list[int] = []  # For each word, the bracket around it, or -1.
+        self._statement_starts: list[int] = []  # For each word.
         self._closers: dict[int, int] = {}
         self.uses: defaultdict[str, list[int]] = defaultdict(list)
         stack = [-1]
+        starts = {-1: 0}  # Of the latest statement within each bracket.
         for index, word in enumerate(self._words):
             if word in CLOSERS:
                 if len(stack) == 1:
                     raise TooComplexError  # Both sides of an open `#if` may have the same bracket.
                 self._closers[stack.pop()] = index
             self._openers.append(stack[-1])
+            self._statement_starts.append(starts[stack[-1]])
             if word in OPENERS:
                 stack.append(index)
+                starts[index] = index + 1
+            elif word in (";", ":") or (word == "}" and word_at(self._words, index + 1) != ","):
+                starts[stack[-1]] = index + 1
             self.uses[word].append(index)
         if len(stack) > 1:
             raise TooComplexError
         self._declared_value = cache(self._evaluate_declaration)
         self._declarations = cache(lambda name: list(filter(self._may_declare, self.uses[name])))
+        self._member_count = cache(lambda name: sum(map(self._is_member, self._declarations(name))))
         self._scope = cache(self._find_scope)
 
     def value(self, part: range) -> Value | None:
@@ -70,16 +78,18 @@ class Variables:
         )
 
     def _lookup(self, name: str, at: int) -> Value | None:
-        scopes = {each: self._scope(each) for each in self._declarations(name)}
-        visible = [each for each, scope in scopes.items() if each < at < scope.end]
-        if not visible:
+        declared = self._declarations(name)
+        earlier = (declared[each] for each in reversed(range(bisect_left(declared, at))))
+        nearest = next((each for each in earlier if at < self._scope(each).end), None)
+        # Which namespace or class is meant takes more than we read.
+        if nearest is None or (self._is_member(nearest) and self._member_count(name) > 1):
             return None
-        if scopes[nearest := visible[-1]] == self._file or scopes[nearest].is_class:
-            # Which namespace or class is meant takes more than we read.
-            rivals = [s for s in scopes.values() if s == self._file or s.is_class]
-            if len(rivals) > 1:
-                return None
         return self._declared_value(nearest)
+
+    def _is_member(self, declaration: int) -> bool:
+        """Whether it belongs to a namespace or a class."""
+        scope = self._scope(declaration)
+        return scope == self._file or scope.is_class
 
     def _may_declare(self, index: int) -> bool:
         before, after = word_at(self._words, index - 1), word_at(self._words, index + 1)
@@ -104,7 +114,7 @@ class Variables:
         words, opener = self._words, self._openers[index]
         if word_at(words, opener) == "(":
             return _Scope(index, self._statement_end(self._closers[opener]))
-        if words[self._statement_start(index)] == "template":
+        if words[self._statement_starts[index]] == "template":
             return _Scope(index, self._statement_end(index))
         if opener < 0:
             return self._file
@@ -119,7 +129,7 @@ class Variables:
     def _head(self, index: int) -> list[str]:
         """The words of the statement that opened the bracket around a word."""
         opener = self._openers[index]
-        return self._words[self._statement_start(opener) : opener] if opener >= 0 else []
+        return self._words[self._statement_starts[opener] : opener] if opener >= 0 else []
 
     def _statement_end(self, at: int) -> int:
         words = self._words
@@ -129,19 +139,11 @@ class Variables:
                 break
         return at
 
-    def _statement_start(self, index: int) -> int:
-        words, opener = self._words, self._openers[index]
-        for at in range(index - 1, opener, -1):
-            ends_block = words[at] == "}" and words[at + 1] != ","
-            if self._openers[at] == opener and (words[at] in (";", ":") or ends_block):
-                return at + 1
-        return opener + 1
-
     def _evaluate_declaration(self, index: int) -> Value | None:
         words, scope = self._words, self._scope(index)
         if scope.start == index or not self._is_certain[index]:  # A parameter, or under `#if`.
             return None
-        start, end = self._statement_start(index), index
+        start, end = self._statement_starts[index], index
         while word_at(words, end) not in (",", ";", "", *CLOSERS):
             end = self._closers.get(end, end) + 1
         first = next(
@@ -152,7 +154,7 @@ class Variables:
         specifiers = words[start:first]
         type_name = " ".join(each for each in specifiers if each not in _QUALIFIERS)
         if {"const", "constexpr"}.isdisjoint(specifiers):
-            if scope == self._file or scope.is_class or self._may_change(index, scope):
+            if self._is_member(index) or self._may_change(index, scope):
                 return None
         elif scope.is_class and "static" not in specifiers:
             return None  # A constructor may give it another value.
@@ -177,7 +179,8 @@ class Variables:
 
     def _may_change(self, declaration: int, scope: _Scope) -> bool:
         uses = self.uses[self._words[declaration]]
-        return not all(self._only_reads(each) for each in uses if declaration < each < scope.end)
+        later = uses[bisect_left(uses, declaration + 1) : bisect_left(uses, scope.end)]
+        return not all(map(self._only_reads, later))
 
     def _only_reads(self, index: int) -> bool:
         words = self._words
@@ -188,7 +191,7 @@ class Variables:
         if _CHANGES.fullmatch(after) or before in ("++", "--", "&", ">>", "?") or after == "(":
             return False
         if before in ("=", ":", "{") and after in (";", ",", "}", ")"):
-            return "&" not in words[self._statement_start(index) : index]  # Or it is a reference.
+            return "&" not in words[self._statement_starts[index] : index]  # Or it is a reference.
         is_argument = before in ("(", ",") and after in (",", ")")
         return not is_argument or self._is_passed_by_value(index)
 
@@ -202,7 +205,7 @@ class Variables:
         ):  # An operator, or the end of a launch or of a template's name.
             is_assigned = _CHANGES.fullmatch(word_at(words, self._closers[opener] + 1))
             return callee not in (">", ">>", ")", "]") and not is_assigned
-        is_declared = words[self._statement_start(opener)] == "dim3" and words[opener - 2] in (
+        is_declared = words[self._statement_starts[opener]] == "dim3" and words[opener - 2] in (
             "dim3",
             ",",
         )

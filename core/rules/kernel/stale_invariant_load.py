@@ -56,14 +56,16 @@ def _suspect(trace: Trace) -> Iterator[Suspicion]:
             writes.append(access)
         elif writes and (opcode.name == "ldu" or opcode.has("nc")):
             near = (e for e in writes[-_MAX_WRITES:] if e.spans_some_of(access))
-            if finding := next(filter(None, (_stale(each, access, trace) for each in near)), None):
+            loaded = set(access.offsets.tolist())
+            met = (each for each in near if not loaded.isdisjoint(each.offsets.tolist()))
+            if finding := next(filter(None, (_stale(each, access, trace) for each in met)), None):
                 yield Suspicion(finding, SamplesNeeded.BOTH_ENDS)
 
 
 def _stale(write: Access, load: Access, trace: Trace) -> KernelFinding | None:
-    _, written, loaded = np.intersect1d(write.offsets, load.offsets, return_indices=True)
-    if not len(written) or write.moment.doubt & load.moment.doubt & Doubt.CHOICE:
+    if write.moment.doubt & load.moment.doubt & Doubt.CHOICE:
         return None
+    _, written, loaded = np.intersect1d(write.offsets, load.offsets, return_indices=True)
     writer = trace.threads.name(int(write.addresses.threads[written[0]]))
     reader = trace.threads.name(int(load.addresses.threads[loaded[0]]))
     message = (
