@@ -15,7 +15,7 @@ _TOPICS = {
     "llvm.amdgcn.": ("amdgcn",),
     "llvm.": ("ir",),
     "__nv_": ("libdevice",),
-    "": ("ir", "ptx", "sass", "amd_instructions"),
+    "": ("ir", "ptx", "sass", "amd_instructions", "cuda_names"),
 }
 
 
@@ -25,7 +25,7 @@ class Topic(Protocol):
 
 
 def lookup(name: str) -> Entry | None:
-    """The entry for a name as it is written in IR, PTX or machine code, with or without its `@`."""
+    """The entry for a name in IR, PTX, CUDA or machine code, with or without its `@`."""
     return next(entries(name), None)
 
 
