@@ -13,15 +13,14 @@ _LONGEST_QUOTE = 160
 _STYLES = {Sign.REMOVED: "red", Sign.ADDED: "green"}
 
 
-def view_text(view: View, source: Lines, stream: TextIO) -> str:
-    """The view, with a comment that quotes the source wherever another line's code starts."""
-    lines = view.lines
-    is_by_hand = view.kind is ViewKind.PTX and all(
-        number is None or text.startswith(source[number]) for text, number in lines
-    )
-    needs_quotes = view.kind is not ViewKind.CFG and not is_by_hand  # A graph has its own.
+def view_text(view: View, source: Lines, is_generated: bool, stream: TextIO) -> str:
+    """The view, with a comment that quotes the source wherever another line's code starts.
+
+    A graph has its own quotes, and code that is not generated would only be repeated.
+    """
+    needs_quotes = is_generated if view.kind is ViewKind.PTX else view.kind is not ViewKind.CFG
     rows, quoted = [], None
-    for text, number in lines:
+    for text, number in view.lines:
         if needs_quotes and number is not None and number != quoted:
             rows.append(styled(f"{view.comment} {_quote(source, number)}", "cyan", stream))
             quoted = number

@@ -55,7 +55,7 @@ def _views(source: Source, request: Request, kind: ViewKind, names: list[str]) -
 def _text(views: list[View], source: Source) -> str:
     lines, first, last = Lines(source.text), views[0], views[-1]
     if first is last:
-        return view_text(first, lines, sys.stdout)
+        return view_text(first, lines, source_language(source.path).is_built, sys.stdout)
     archs = first.target.arch, last.target.arch
     if hunks := compare(first, last):
         return difference_text(hunks, archs, lines, sys.stdout)

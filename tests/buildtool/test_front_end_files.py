@@ -44,6 +44,7 @@ def test_blanks_at_the_ends_of_lines_change_no_figure(project):
     project.write("padded.amdgcn", text.replace("\n", " \t\n"))
     rows = figures(project)
     assert rows["padded.amdgcn"] | {"path": "plain.amdgcn"} == rows["plain.amdgcn"]
+    assert project.run("show", "padded.amdgcn").stdout.count("s_endpgm") == 1
 
 
 def test_tritons_notes_win_over_the_settings_for_its_ir_too(cache, ptxas):
