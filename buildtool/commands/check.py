@@ -126,6 +126,7 @@ def _verdict(found: list[Diagnostic], results: list[Checked]) -> list[str]:
     severities = Counter(each.severity for each in found if each.rule != NOT_CHECKED)
     counts = ", ".join(counted(severities[each], each) for each in Severity if severities[each])
     verdict = counts or ("nothing found" if unchecked or partial else "no problems")
+    verdict = verdict if results else "no GPU sources found"
     parts = [f"Checked {counted(len(results) - unchecked, 'file')}: {verdict}"]
     parts += [f"{partial:,} only in part"] if partial else []
     return parts + ([f"{unchecked:,} not checked"] if unchecked else [])

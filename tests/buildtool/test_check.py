@@ -169,3 +169,7 @@ def test_diff_is_a_patch_of_the_same_fixes(project, program, text):
 def test_rules_are_explained(project):
     assert project.run("explain", "generic-global").stdout.startswith("# generic-global\n")
     assert "generic-global" in project.run("explain", "generic-globl", status=1).stdout
+
+
+def test_a_folder_without_sources_is_not_called_fine(project):
+    assert project.run("check").stdout == "Checked 0 files: no GPU sources found\n"
