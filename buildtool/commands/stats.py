@@ -73,7 +73,7 @@ def _json(rows: list[_Kernel]) -> str:
 
 def _table(kernels: list[_Kernel]) -> str:
     rows = []
-    for path, own in groupby(kernels, key=lambda each: each[0]):
+    for (path, _), own in groupby(kernels, key=lambda each: (each[0], each[1].arch)):
         usages = [usage for _, usage in own]
         names = display_names((each.kernel for each in usages), NAME_WIDTH)
         for each in usages:

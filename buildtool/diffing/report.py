@@ -82,7 +82,11 @@ def _record(kernel: KernelVersion) -> dict[str, object]:
 
 
 def _rows(pairs: Sequence[Pair], arrow: str) -> list[Row]:
-    names = display_names((pair.latest.symbol for pair in pairs), NAME_WIDTH)
+    latest = [pair.latest for pair in pairs]
+    names = {  # A library may give one kernel another symbol on each GPU.
+        arch: display_names((each.symbol for each in latest if each.arch == arch), NAME_WIDTH)
+        for arch in {each.arch for each in latest}
+    }
     rows = []
     for pair in pairs:
         sides = [_figures(each) for each in (pair.before, pair.after) if each]
@@ -90,7 +94,7 @@ def _rows(pairs: Sequence[Pair], arrow: str) -> list[Row]:
             heading: f" {arrow} ".join(dict.fromkeys(side.get(heading, "-") for side in sides))
             for heading in _FIGURES
         }
-        cells.update(kernel=names[pair.latest.symbol], arch=pair.latest.arch)
+        cells.update(kernel=names[pair.latest.arch][pair.latest.symbol], arch=pair.latest.arch)
         rows.append(Row(pair.latest.path, cells | {"change": str(pair.change)}))
     return rows
 

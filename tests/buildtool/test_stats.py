@@ -1,7 +1,9 @@
 import json
+import sys
 
 import pytest
 
+from ptxbuild.buildtool.tables import Row, table
 from support.cuda import PTX_HEADER, ptx_kernel
 from support.projects import kernel
 
@@ -34,6 +36,10 @@ define amdgpu_kernel void @k(i32 %i) {
   store volatile i32 %i, ptr addrspace(3) @tile
   ret void
 }
+"""
+PER_GPU = f"""#define PASTED(a) a_namespace_for_the_gpu_##a
+#define NAMED(a) PASTED(a)
+namespace NAMED(__CUDA_ARCH__) {{ __global__ void {"k" * 50}() {{}} }}
 """
 
 
@@ -160,3 +166,21 @@ def test_a_refused_kernel_is_not_passed_over_in_silence(project, ptxas, rules, c
     (found,) = project.check()
     assert found["message"].endswith("so no budget was enforced: ptxas refused `bad`")
     assert "ptxas refused `bad`" in project.run("stats", status=1).stderr
+
+
+@pytest.mark.parametrize(("columns", "lines"), [(70, 3), (50, 3), (30, 4)])
+def test_a_table_fits_its_terminal(monkeypatch, columns, lines):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    for name, value in {"COLUMNS": str(columns), "NO_COLOR": "1", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    cells = {"instructions": "12", "registers": "8", "kernel": "k" * 28}
+    shown = list(table(list(cells), [Row("k.cu", cells)]))
+    assert len(shown) == lines
+    assert max(map(len, shown)) <= columns
+    assert set(cells.values()) <= set(" ".join(shown).split())
+
+
+def test_a_kernel_with_a_symbol_for_each_gpu_is_not_numbered(project, nvcc, program):
+    program("c++filt")
+    project.write("k.cu", PER_GPU)
+    assert "#" not in project.run("stats", "--arch=sm_80", "--arch=sm_90").stdout
