@@ -10,6 +10,7 @@ from ptxbuild.core.artifacts.figures import completed
 from ptxbuild.core.artifacts.launching import find_launches
 from ptxbuild.core.artifacts.linking import linked_usage
 from ptxbuild.core.artifacts.macro_uses import merged_by_macro
+from ptxbuild.core.artifacts.names import readable_name
 from ptxbuild.core.artifacts.omissions import NOT_CHECKED, Gap, Omission
 from ptxbuild.core.artifacts.placing import placed_findings
 from ptxbuild.core.artifacts.results import Check
@@ -85,7 +86,7 @@ class Examiner(NamedTuple):
     def _run_rules(self, artifact: Artifact, kernels: Sequence[Usage]) -> list[Objection]:
         settings, vendor = self.settings, artifact.target.vendor
         budget = {k: v for k, v in settings.budget._asdict().items() if v is not None}
-        context = ArtifactContext(artifact.text, artifact.target, kernels, budget)
+        context = ArtifactContext(artifact.text, artifact.target, kernels, budget, readable_name)
         return [
             Objection(each.name, each.severity, finding)
             for each in active_rules("artifact", settings.rules, vendor, settings.performance_hints)

@@ -35,6 +35,11 @@ def display_names(symbols: Iterable[str], width: int) -> dict[str, str]:
     return names
 
 
+def readable_name(symbol: str) -> str:
+    """What a message calls one function."""
+    return display_names([symbol], NAME_WIDTH)[symbol]
+
+
 def symbols_named(name: str, symbols: Sequence[str]) -> list[str]:
     """The symbols that a user means: by symbol, by readable name, or by a template's bare name.
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.artifacts.artifact import Artifact
 from ptxbuild.core.artifacts.launching import Launches
+from ptxbuild.core.artifacts.names import readable_name
 from ptxbuild.core.artifacts.omissions import Gap, Omission
 from ptxbuild.core.base.diagnostics import Severity, Spot
 from ptxbuild.core.base.keys import Keys
@@ -76,7 +77,8 @@ def study_kernels(
         findings, obstacle = known[key]
         studied.objections.extend(_objection(_Stored(*each), kernel) for each in findings)
         if obstacle:
-            studied.omissions.append(Omission(Gap.THREADS, f"`{kernel.name}` {obstacle}"))
+            reason = f"`{readable_name(kernel.name)}` {obstacle}"
+            studied.omissions.append(Omission(Gap.THREADS, reason))
     return studied
 
 

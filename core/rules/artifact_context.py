@@ -1,6 +1,6 @@
 """What a rule on generated code is given, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ptxbuild.core.base.diagnostics import Severity, Spot
@@ -15,6 +15,7 @@ class ArtifactContext(NamedTuple):
     target: Target
     kernels: Sequence[Usage]  # Those with figures. On NVIDIA, that takes ptxas.
     budget: Mapping[str, int]  # The limits that are set, by the fields of `Usage`.
+    readable_name: Callable[[str], str]  # Of a symbol.
 
 
 class ArtifactFinding(NamedTuple):

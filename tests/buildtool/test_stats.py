@@ -184,3 +184,11 @@ def test_a_kernel_with_a_symbol_for_each_gpu_is_not_numbered(project, nvcc, prog
     program("c++filt")
     project.write("k.cu", PER_GPU)
     assert "#" not in project.run("stats", "--arch=sm_80", "--arch=sm_90").stdout
+
+
+def test_each_instantiation_over_its_budget_is_named_readably(project, nvcc, program):
+    program("c++filt")
+    project.write("ptxbuild.toml", "budget = { registers = 1 }")
+    uses = "".join(f"template __global__ void k<{each}>();\n" for each in (1, 2))
+    project.write("k.cu", "template <int N> __global__ void k() {}\n" + uses)
+    assert [each["message"].split()[0] for each in project.check(status=1)] == ["`k<1>`", "`k<2>`"]

@@ -54,7 +54,8 @@ def _find(context: ArtifactContext) -> Iterator[ArtifactFinding]:
             if (used := getattr(usage, field)) > limit:
                 is_open = field == "stack_bytes" and usage.is_stack_lower_bound
                 amount = f"{'at least ' * (usage.is_lower_bound or is_open)}{used:,}"
-                excess = f"`{usage.kernel}` {_EXCESSES[field].format(amount)} on {usage.arch}"
+                name = context.readable_name(usage.kernel)
+                excess = f"`{name}` {_EXCESSES[field].format(amount)} on {usage.arch}"
                 message = f"{excess}; the budget is {limit:,}"
                 yield ArtifactFinding(Spot(names=[usage.kernel]), message)
 
