@@ -16,6 +16,7 @@ from ptxbuild.core.cpp.preprocessed.summaries import (
     has_same_device_code,
     moved_lines,
 )
+from ptxbuild.core.languages.cuda.edits.line_tables import LineTables
 from ptxbuild.core.languages.cuda.edits.splicing import (
     UnspliceableError,
     require_spliceable,
@@ -40,7 +41,7 @@ class Splice(NamedTuple):
 
 
 class _Slice(NamedTuple):
-    module: PtxModule
+    ptx: str
     warnings: Sequence[Message]
 
 
@@ -80,15 +81,19 @@ class EditedText(NamedTuple):
             raise UnspliceableError("the last result has left the cache")
         if has_shared_static(unit):
             raise UnspliceableError("kernels may share a function's static variable")
-        module = PtxModule(earlier.ptx)
-        ptx = spliced(module, self._compile_slice(reached, module).module)
+        tables = LineTables()
+        moves = self._moves() if has_line_info(earlier.ptx) else {}
+        module = PtxModule(tables.taken_from(earlier.ptx, moves))
+        part = PtxModule(tables.taken_from(self._compile_slice(reached, module).ptx, {}))
+        ptx = tables.added_to(spliced(module, part))
         return Splice(ptx, [each.name for each in unit.kernels if each in reached])
 
     def _host_warnings(self, edited: set[str], earlier: Result) -> Sequence[Message]:
         """The warnings of edited host functions. Raises UnspliceableError if the PTX may change."""
         if any(map(self.expansion.unit.may_library_use, edited)):
             raise UnspliceableError("a library may have declared a function for the device")
-        part, warnings = self._compile_slice((), module := PtxModule(earlier.ptx))
+        ptx, warnings = self._compile_slice((), module := PtxModule(earlier.ptx))
+        part = PtxModule(ptx)
         if part.kernel_names != module.kernel_names or spliced(module, part) != earlier.ptx:
             raise UnspliceableError("host code has instantiated a library's kernels anew")
         if module.unused_names - require_spliceable(part).keys():
@@ -103,10 +108,16 @@ class EditedText(NamedTuple):
         ptx, messages, complaints = self.runner.alongside(compile_slice, self.expansion.trace)
         if ptx is None or complaints:
             raise UnspliceableError("the slice has errors")
-        return _Slice(PtxModule(ptx), messages)
+        return _Slice(ptx, messages)
+
+    def _moves(self) -> dict[Line, Line | None]:
+        old, new = self.baseline.summaries, self.expansion.summaries
+        if len(old) != len(new):
+            raise UnspliceableError("declarations came or went, so lines cannot be followed")
+        return moved_lines(old, new)
 
     def _moved(self, warnings: list[Message]) -> Iterator[Message]:
-        moves = moved_lines(self.baseline.summaries, self.expansion.summaries) if warnings else {}
+        moves = self._moves() if warnings else {}
         for warning in warnings:
             line = warning.path, warning.line
             stays = not warning.line or warning.path in self.expansion.unit.library_paths

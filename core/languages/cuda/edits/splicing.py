@@ -20,7 +20,7 @@ class UnspliceableError(Exception):
 def require_spliceable(module: PtxModule) -> Mapping[str, str]:
     """The module's declarations. Raises UnspliceableError unless its kernels are independent."""
     if module.declarations is None:
-        raise UnspliceableError("the module has line information, or other tables")
+        raise UnspliceableError("the module has debug information, or other tables")
     for function in module.functions:
         if function.text.startswith(("\n.visible .func", "\n.weak .func")):
             raise UnspliceableError("the module exports a function")
@@ -83,5 +83,7 @@ def _fitted(kernel: str, number: int, names: Mapping[str, str], known: Mapping[s
     """A kernel as it would be written at that place in the module."""
     kernel = _NUMBERED.sub(lambda each: names.get(each[0], each[0]), kernel)
     # A shared variable is declared in its kernel while that is its only user.
-    kernel = _DEMOTED.sub(lambda each: "" if known.get(each[2]) == each[1] else each[0], kernel)
+    if demoted := list(_DEMOTED.finditer(kernel)):
+        own = "".join(each[0] for each in demoted if known.get(each[2]) != each[1])
+        kernel = kernel[: demoted[0].start()] + (own or "\n") + kernel[demoted[-1].end() :]
     return renumbered(kernel, lambda e: number if e.counter is Counter.FUNCTION else e.value)

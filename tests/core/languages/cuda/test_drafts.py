@@ -82,6 +82,13 @@ def test_only_the_kernels_that_an_edit_reaches_are_compiled(edited, text, old, n
     assert ptx_of(draft) == ptx_of(finish()) == ptx_of(cold.build(source))
 
 
+@pytest.mark.parametrize("new", ["\n\n  *p = f();", "\n*p = __shfl_sync(~0u, n, f());"])
+def test_a_draft_moves_the_lines_of_the_other_kernels(edited, new):
+    text = "__device__ int f() { return threadIdx.x; }\n" + kernel("a", "*p = f();")
+    (draft, finish), _, _ = edited(text + kernel("b", "*p = -f();"), "*p = f();", new, **{"line-info": True})  # fmt: skip
+    assert ptx_of(draft) == ptx_of(finish())
+
+
 WHOLE = {
     "callee that is not inlined": (
         "static __device__ __noinline__ int f(int *p, int n) { return p[n] * n; }\n"
@@ -114,7 +121,7 @@ WHOLE = {
         "__device__ int f() { return 1; }\n" + kernel("a", "*p = f();"),
         "return 1", "return 2", {"relocatable": True},
     ),
-    "line information": (kernel("a", "*p = 1;"), "  *p", "\n  *p", {"line-info": True}),
+    "new declaration with line information": (kernel("a", "*p = 1;"), "", "void f() {}\n", {"line-info": True}),
     "debug information": (kernel("a", "*p = 1;"), "  *p", "\n  *p", {"device-debug": True}),
     "blank line in a raw string": (kernel("a", 'asm(R"(// a\n// b\n)"); printf(R"(a\nb)");'), "\nb", "\n\nb", {}),
     "host function that instantiates": (

@@ -119,6 +119,16 @@ def test_each_draft_is_right_and_settles_to_what_nvcc_writes(trial, nvcc, tmp_pa
     assert trial.outcomes.keys() >= {"spliced", "compiled nothing", "compiled whole"}
 
 
+def test_drafts_have_nvccs_own_line_information(trial, tmp_path):
+    (source := tmp_path / "k.cu").write_text(SOURCE)
+    (header := tmp_path / "common.cuh").write_text(HEADER)
+    for _ in range(12):
+        trial.settle(source, **{"line-info": True})
+        trial.edit(source, [header], **{"line-info": True})
+    assert trial.outcomes["spliced"] > 6
+    assert not trial.differences
+
+
 if COUNT := int(os.environ.get("PTXBUILD_TEST_CORPUS_EDITS", "0")):
 
     def test_the_corpora(trial, shared, tmp_path):
