@@ -18,6 +18,7 @@ _CLOSER_OF = dict(zip("([{<", ")]}>", strict=True))
 _LABEL = re.compile(rf"{NAME}:")
 _ARRAY_TYPE = re.compile(r"\[\s*\d+\s*x\b")
 _BUNDLES = re.compile(r'\[\s*"')
+_NAME_OR_NUMBER = re.compile(r"(?<=[%@])[-\w$.]++|[0-9]++")
 _ASSIGNED_WORDS = ("triple", "datalayout", "source_filename")
 _PACKED_ATTRIBUTES = ("allocsize", "vscale_range")  # LLVM puts no blank after their comma.
 
@@ -47,31 +48,59 @@ class _Layout:
         self._opcode = ""
         self._shift = 0  # How far the statement's first line moved. Its other lines follow.
         self._follows_remark = False  # The last token was a comment that stands beside code.
+        self._last = ""  # The last token.
+        self._end = 0  # Where that ends.
+        # What follows from each kind of line that needs no edit. A compiler repeats a few kinds.
+        self._tidy: dict[tuple[str, int, str, bool], tuple[str, str, bool]] = {}
 
     def edits(self) -> Iterator[Edit]:
-        last = ""
-        end = 0
-        for token in tokenize_with_comments(self._text):
-            gap, word = self._text[end : token.start], token.text
-            _refuse_unreadable(gap, token)
-            if not last or "\n" in gap:
-                indent = " " * self._indent(token, len(gap.rpartition("\n")[2].expandtabs(_STEP)))
-                yield from _line_break(gap, end, indent) if last else _changed(gap, end, indent)
-            else:
-                self._follows_remark = _is_comment(word)
-                yield from _changed(gap, end, self._space(last, gap, token))
-            self._pass(last, token)
-            last = word.rstrip(" \t") if word[0] == ";" else word
-            end = token.start + len(last)
+        while first := next(tokenize_with_comments(self._text, self._end), None):
+            gap, end = self._text[self._end : first.start], self._end
+            _refuse_unreadable(gap, first)
+            indent = " " * self._indent(first, len(gap.rpartition("\n")[2].expandtabs(_STEP)))
+            if not self._last:
+                yield from _changed(gap, end, indent)
+            elif gap != "\n" + indent:
+                yield from _line_break(gap, end, indent)
+            yield from self._within_line(first)
         if self._open:
             unclosed = self._open[-1].token
             raise _unreadable(f"this `{unclosed.text}` is never closed", unclosed.span)
-        rest = self._text[end:]
+        rest = self._text[self._end :]
         _refuse_unreadable(rest, Token(";", len(self._text)))
-        if last and "\n" in rest:
-            yield from _line_break(rest, end, "", most=1)
+        if self._last and "\n" in rest:
+            yield from _line_break(rest, self._end, "", most=1)
         else:
-            yield from _changed(rest, end, "\n" if last else "")
+            yield from _changed(rest, self._end, "\n" if self._last else "")
+
+    def _within_line(self, first: Token) -> list[Edit]:
+        """The edits after a line's first token. One like an earlier tidy line is passed over."""
+        line_end = self._text.find("\n", first.start)
+        line = self._text[first.start : line_end]
+        needs_context = len(self._open) > self._body_depth or first.text in OPENERS or "{" in line
+        if needs_context or line_end < 0:
+            return list(self._spaces(first))
+        shape = _NAME_OR_NUMBER.sub("0", line)
+        kind = shape, self._body_depth, self._opcode, self._follows_remark
+        if kind in self._tidy:
+            self._last, self._opcode, self._follows_remark = self._tidy[kind]
+            self._end = line_end
+            return []
+        around = self._open.copy()
+        edits = list(self._spaces(first))
+        if not edits and self._end == line_end and self._open == around:
+            self._tidy[kind] = self._last, self._opcode, self._follows_remark
+        return edits
+
+    def _spaces(self, first: Token) -> Iterator[Edit]:
+        self._pass(first)
+        for token in tokenize_with_comments(self._text, self._end):
+            if "\n" in (gap := self._text[self._end : token.start]):
+                return
+            _refuse_unreadable(gap, token)
+            self._follows_remark = _is_comment(token.text)
+            yield from _changed(gap, self._end, self._space(self._last, gap, token))
+            self._pass(token)
 
     def _indent(self, token: Token, written: int) -> int:
         """The column for the first token of a line."""
@@ -121,8 +150,10 @@ class _Layout:
         """Whether the `=` before a token joins an attribute, as in `"key"="value"`."""
         return value.text[0] == '"' and self._text.endswith('"=', 0, value.start)
 
-    def _pass(self, last: str, token: Token) -> None:
-        word = token.text
+    def _pass(self, token: Token) -> None:
+        word, last = token.text, self._last
+        self._last = word.rstrip(" \t") if word[0] == ";" else word
+        self._end = token.start + len(self._last)
         if word in OPENERS:
             self._open.append(_Bracket(token, last, " " * self._is_padded(last, token)))
             if token.start in self._bodies:

@@ -45,8 +45,8 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     return [Token(match[1], match.start()) for match in matches if match[1]]
 
 
-def tokenize_with_comments(text: str) -> Iterator[Token]:
-    return (Token(match[0], match.start()) for match in _TOKEN.finditer(text))
+def tokenize_with_comments(text: str, start: int = 0) -> Iterator[Token]:
+    return (Token(match[0], match.start()) for match in _TOKEN.finditer(text, start))
 
 
 def comments(text: str) -> Iterator[Token]:

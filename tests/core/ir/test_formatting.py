@@ -191,3 +191,12 @@ def test_a_definition_needs_no_blank_after_its_keyword(result):
     once = formatted(f"define{result} @f(){{\nunreachable\n}}\n")
     assert once.endswith(" @f() {\n  unreachable\n}\n")
     assert formatted(once) == once
+
+
+def test_a_line_is_not_taken_for_a_tidy_one_that_it_resembles():
+    tidy = "  %a1 = phi i32 [ 0, %b ]\n  %a2 = phi i32 [ 1, %c ]\n  store [2 x i8] [i8 1], ptr @g\n"
+    head, tail = f"define void @f() {{\n{tidy}", "}\n"
+    rng = random.Random(3)
+    for _ in range(200):
+        result = formatted(head + untidy(tidy + "ret", rng) + "\n" + tail)
+        assert result.replace("\n\n", "\n") == f"{head}{tidy}  ret\n{tail}"
