@@ -288,3 +288,11 @@ def test_hip_takes_its_compile_commands(project, hip):
     assert all(", 21\n" in (project.root / "build/ptx" / each).read_text() for each in made[:2])
     told = " ".join(project.run("doctor", "k.hip").stdout.split())
     assert all(e in told for e in ("opt-level 1 (", "left out -fgpu-rdc (", "left out native ("))
+
+
+def test_a_finding_in_the_ir_has_the_sources_names(project, hip, program):
+    program("c++filt")
+    body = "__shared__ int t[64]; t[threadIdx.x] = *p; __builtin_amdgcn_s_barrier(); *p = t[1];"
+    project.write("k.hip", f"#include <hip/hip_runtime.h>\n__global__ void k(int *p) {{ {body} }}")
+    (found,) = project.check("--arch=gfx90a", status=1)
+    assert found["message"].startswith("`k(int*)::t` is written before this barrier")

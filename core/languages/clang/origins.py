@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from ptxbuild.core.artifacts.formats import matched
+from ptxbuild.core.artifacts.names import readable_name
 from ptxbuild.core.base.diagnostics import Diagnostic, Place, Related
 from ptxbuild.core.base.source import Lines
 from ptxbuild.core.ir.entity import Entity, Kind
@@ -23,6 +24,7 @@ _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,]*)')
 _LOCATED = re.compile(r" !dbg (!\d+)")
 _ATTACHMENT = re.compile(r",? ![\w.]+ !\d+")
 _NUMBERED_VALUE = re.compile(r"`%\d+`")
+_NAMED_SYMBOL = re.compile(r"`@(?!llvm\.)([\w$.]+)`")
 _SYMBOL = re.compile(f"@{NAME}")
 
 
@@ -66,6 +68,7 @@ class Origins:
         span, path = self.place(Place(in_ir.span, in_ir.path))
         related = (Related(e.message, *self.place(Place(e.span, e.path))) for e in in_ir.related)
         message = _NUMBERED_VALUE.sub("a value", in_ir.message)
+        message = _NAMED_SYMBOL.sub(lambda each: f"`{readable_name(each[1])}`", message)
         return in_ir._replace(
             message=message, span=span, path=path, fixes=(), related=tuple(related)
         )
