@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 _WORD = re.compile(r"""(?s)(?:[^ \t\r\n\\'"]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|(?P<stray>['"\\])""")
+_SPECIAL = re.compile(r"""[\\'"]|[^ -~]""")
 _QUOTING = re.compile(r"""(?s)\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)\"""")
 _ESCAPE_IN_QUOTES = re.compile(r'\\([$`"\\])')
 _ITEM = re.compile(r'(?s)(?:"(?:[^"\\]|\\.)*"|\\.|[^,])+')
@@ -18,6 +19,8 @@ class CommandError(Exception):
 
 
 def split_command(command: str) -> list[str]:
+    if not _SPECIAL.search(command):  # Most are plain, and a database has thousands.
+        return command.split()
     return [_QUOTING.sub(_unquoted, word) for word in _words(_WORD, command)]
 
 

@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
-from itertools import takewhile
-from operator import eq
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ptxbuild.core.base import source
@@ -16,6 +15,7 @@ from ptxbuild.core.config.errors import SettingsError
 if TYPE_CHECKING:
     from ptxbuild.core.config.command_reader import Command
     from ptxbuild.core.config.database_entries import Entry
+    from ptxbuild.core.config.neighbours import Neighbours
     from ptxbuild.core.config.relocation import Relocation
 
 DATABASE_NAME = "compile_commands.json"
@@ -25,6 +25,7 @@ BUILD_FOLDER = "build"
 ParseCache = Callable[[str, Callable[[], Any]], Any]
 
 _LARGE_BYTES = 500_000  # A smaller database is read as quickly as it is recalled.
+_BEFORE_OWN_FILES = ("-c", "-o", "-MT", "-MF")
 # Not `cuda` alone: plain C++ has the toolkit's folders and libraries in its commands too.
 _SIGN_OF_KERNELS = r"""\.(?:cu|hip)\b|nvcc|-x[\s=",]*cu"""
 
@@ -60,6 +61,8 @@ class Database:
         self.stamps: dict[str, str | None] = {}
         self._real_folder = cache(os.path.realpath)
         self._options_file = cache(self._read)
+        self._commands: dict[tuple[str, ...], Command] = {}
+        self._neighbours = cache(self._listed_in)
         self.listing = cache(self._listing)
 
     @cached_property
@@ -89,10 +92,14 @@ class Database:
             return None
         if key not in self._entries:
             if (nearest := os.path.realpath(key)) not in self._entries:
-                kin = (file for file, each in self._entries.items() if each[0].table == table)
-                nearest = max(kin, key=lambda other: _nearness(key, other))
+                nearest = self._neighbours(table).nearest(key)
             return self._listed(nearest)._replace(is_borrowed=True)
         return self._listed(key)
+
+    def _listed_in(self, table: str) -> "Neighbours":
+        from ptxbuild.core.config.neighbours import Neighbours  # Not for a project of IR.
+
+        return Neighbours(file for file, each in self._entries.items() if each[0].table == table)
 
     def _listed(self, key: str) -> Listing:
         """The first entry, with the architectures of the others that differ in nothing else."""
@@ -118,7 +125,12 @@ class Database:
         command = entry.command
         try:
             words = split_command(command) if isinstance(command, str) else command
-            return read_command(words, locate, self._root, read_file, entry.table)
+            key = entry.table, entry.directory, *_without_own_files(words)
+            if key not in self._commands:
+                self._commands[key] = read_command(
+                    words, locate, self._root, read_file, entry.table
+                )
+            return self._commands[key]
         except (CommandError, ValueError) as error:
             cause = str(error)
         except OSError as error:
@@ -203,17 +215,11 @@ def named_database(path: str) -> str:
     return os.path.join(path, DATABASE_NAME) if is_folder else path
 
 
-def _nearness(path: str, other: str) -> tuple[int, bool, int, int]:
-    """A greater value for a better neighbour: by shared folders, and then by name."""
-    *folders, name = path.split(os.sep)
-    *other_folders, other_name = other.split(os.sep)
-    shared = _common_length(folders, other_folders)
-    has_same_stem = name.partition(".")[0] == other_name.partition(".")[0]
-    return shared, has_same_stem, -len(other_folders), _common_length(name, other_name)
-
-
-def _common_length(first: Sequence[str], second: Sequence[str]) -> int:
-    return sum(takewhile(bool, map(eq, first, second)))
+def _without_own_files(words: Sequence[str]) -> Iterator[str]:
+    """The words that a command shares with those for other sources of its target."""
+    for before, word in pairwise(["", *words]):
+        if before not in _BEFORE_OWN_FILES or word.startswith(("-", "@")):
+            yield word
 
 
 def _in_process(key: str, make: Callable[[], Any]) -> Any:
