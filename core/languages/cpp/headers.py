@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from threading import Lock
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
@@ -53,12 +54,17 @@ class HeaderFiles:
 
     def __init__(self, roots: Roots) -> None:
         self._roots = roots
-        self.fingerprint = cache(self._fingerprint)
+        self._turn = Lock()  # Or each thread would look at the same files at once.
+        self._known_fingerprint = cache(self._fingerprint)
         self._digest = cache(self._read_digest)
         self._findings = cache(self._look_in_folders)
 
-    def _fingerprint(self, search: Search) -> str:
+    def fingerprint(self, search: Search) -> str:
         """A value that changes whenever the same search could give the compiler other text."""
+        with self._turn:
+            return self._known_fingerprint(search)
+
+    def _fingerprint(self, search: Search) -> str:
         return digest(
             search.packed(),
             " ".join(map(self._digest, search.read)),

@@ -60,9 +60,8 @@ class CudaFrontend(Frontend):
     def _translator(self, root: str) -> Translator:
         try:
             if root not in self._translators:
-                self._translators[root] = Translator(
-                    self._nvcc.get(inspect_nvcc), root, self.runner
-                )
+                nvcc = self._nvcc.get(inspect_nvcc)
+                self._translators.setdefault(root, Translator(nvcc, root, self.runner))
         except NvccUnavailableError as error:
             raise SourceError(Diagnostic("nvcc-error", str(error))) from None
         return self._translators[root]
