@@ -10,6 +10,11 @@ KERNEL_NOTE = "\n; Kernel info:"  # It starts the comments that follow a kernel'
 DESCRIPTOR_SUFFIX = ".kd"
 
 _END = re.compile(r"\n\.Lfunc_end\d+:")
+# One without its end runs to the end of the text, so that no scan starts over.
+_DESCRIPTOR = re.compile(
+    r'\t\.amdhsa_kernel "?(.+?)"?$(?s:.*?)(?:(?P<end>\.end_amdhsa_kernel)|\Z)', re.M
+)
+_OBJECT = re.compile(r"\t\.type\t(\S+),@object(?s:.*?)(?:(?P<end>\t\.size\t.*)|\Z)")
 _DESCRIBED = r"(?s)(?<=\n\t\.amdhsa_kernel ).*?(?=\n\t\t\.amdhsa_)"
 
 
@@ -33,10 +38,9 @@ def kernels(assembly: str) -> set[str]:
 
 def variables(assembly: str) -> Iterator[tuple[str, Span]]:
     """Each variable's name, and the lines of its data. A kernel's descriptor is one."""
-    for match in re.finditer(r'\t\.amdhsa_kernel "?(.+?)"?\n(?s:.*?)\.end_amdhsa_kernel', assembly):
-        yield match[1] + DESCRIPTOR_SUFFIX, Span(*match.span())
-    for match in re.finditer(r"\t\.type\t(\S+),@object(?s:.*?)\t\.size\t.*", assembly):
-        yield match[1], Span(*match.span())
+    for pattern, suffix in ((_DESCRIPTOR, DESCRIPTOR_SUFFIX), (_OBJECT, "")):
+        ended = (each for each in pattern.finditer(assembly) if each["end"])
+        yield from ((each[1] + suffix, Span(*each.span())) for each in ended)
 
 
 def with_kernels_quoted(assembly: str) -> str:

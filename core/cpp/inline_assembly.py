@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.base.inline_assembly import AssemblyOperand, Dialect, InlineAssembly, placeholder
@@ -21,17 +22,18 @@ def read_statements(text: str) -> list[InlineAssembly]:
         return []
     tokens = [part for each in tokenize(text) if each.text != "\n" for part in _colons_apart(each)]
     words = [each.text for each in tokens]
-    starts = (index for index, word in enumerate(words) if word in ASM_KEYWORDS)
-    return list(filter(None, (_statement(tokens, words, start) for start in starts)))
+    starts = [index for index, word in enumerate(words) if word in ASM_KEYWORDS]
+    parts = (slice(*each) for each in pairwise([*starts, len(words)]))  # They do not nest.
+    return list(filter(None, (_statement(tokens[each], words[each]) for each in parts)))
 
 
 def _colons_apart(token: Token) -> list[Token]:
     return [Token(":", token.start), Token(":", token.start + 1)] if token.text == "::" else [token]
 
 
-def _statement(tokens: list[Token], words: list[str], start: int) -> InlineAssembly | None:
-    is_volatile = word_at(words, start + 1) in _VOLATILE
-    opening = start + 1 + is_volatile
+def _statement(tokens: list[Token], words: list[str]) -> InlineAssembly | None:
+    is_volatile = word_at(words, 1) in _VOLATILE
+    opening = 1 + is_volatile
     if word_at(words, opening) != "(" or (end := closing_index(words, opening)) == len(words):
         return None
     first, *lists = split(words, range(opening + 1, end), [":"])
@@ -45,7 +47,7 @@ def _statement(tokens: list[Token], words: list[str], start: int) -> InlineAssem
     if None in operands or None in clobbered:
         return None
     return InlineAssembly(
-        Span(tokens[start].start, tokens[end].start + 1),
+        Span(tokens[0].start, tokens[end].start + 1),
         _PERCENT.sub(_unescaped_percent, template),
         tuple(filter(None, operands)),
         "memory" in clobbered,

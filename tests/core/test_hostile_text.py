@@ -51,9 +51,11 @@ def test_the_last_word_on_a_macro_wins():
 
 
 READ_REPEATED = r"""
+from ptxbuild.core.amdgcn.functions import variables
 from ptxbuild.core.amdgcn.header import STATED_TARGET
 from ptxbuild.core.artifacts.views.sass_reader import read_listings
 from ptxbuild.core.config.command_reader import read_command
+from ptxbuild.core.cpp.inline_assembly import read_statements
 from ptxbuild.core.cpp.launches.macros import SourceTexts
 from ptxbuild.core.cpp.launches.sites import launch_sites
 from ptxbuild.core.ptx.code import jumps
@@ -69,6 +71,9 @@ macros = [f"-DA{each}" for each in range(30_000)]
 assert len(read_command(["nvcc", *macros], str, "/", str).cuda.define) == 30_000
 assert blocks("void f() { int b = 2; k<<<1, b>>>(); }" * 6_000) == [(2, 1, 1)] * 6_000
 assert blocks("void f() { int" + " b" * 60_000 + "; k<<<1, b>>>(); }") == [None]
+assert blocks("#if A\n" * 50_000) == []
+assert read_statements('asm("" ' * 50_000) == []
+assert not list(variables("\t.amdhsa_kernel k\n\t.type\tv,@object\n" * 50_000))
 """
 
 

@@ -78,6 +78,8 @@ class _Preprocessor:
             state = _all_of([is_seen, *(each.is_taken for each in branches)])
             words = [each.text for each in tokens]
             keyword = word_at(words, 1) if is_directive else ""
+            if len(branches) > _MAX_DEPTH:
+                raise TooComplexError
             if keyword in ("if", "ifdef", "ifndef"):
                 is_guard = index == 0 and _is_guard(parts) and words[-1] not in self._macros
                 truth = state is not False and (is_guard or self._truth(keyword, words[2:]))

@@ -28,7 +28,7 @@ _DECLARATION = re.compile(r"\.(?:reg|param|shared|local|const|global|extern)\b")
 _TABLE = re.compile(r"\s*\.branchtargets\b([^;]*)")
 _OPERAND = re.compile(r"(?>(?:[^,{\[(]++|\{[^}]*+\}?|\[[^\]]*+\]?|\([^)]*+\)?)+)")
 _NAME = re.compile(rf"(?<![\w$.]){NAME}")
-_LIST = re.compile(r"\(([^)]*)\)")
+_LIST = re.compile(r"\(([^()]*)\)")
 _PLACE = re.compile(r"\[([^+\]-]*)\+?([^\]]*)\]")
 _WITHOUT_RESULT = frozenset({"bra", "call", "nanosleep", "pmevent", "setmaxnreg", "stackrestore"})
 
