@@ -1,5 +1,6 @@
-import os
 import random
+from itertools import takewhile
+from operator import eq
 
 from ptxbuild.core.config.neighbours import Neighbours
 
@@ -7,10 +8,10 @@ from ptxbuild.core.config.neighbours import Neighbours
 def nearness(path, other):
     (*folders, name), (*other_folders, other_name) = path.split("/"), other.split("/")
     return (
-        len(os.path.commonprefix([folders, other_folders])),
+        sum(takewhile(bool, map(eq, folders, other_folders))),
         name.partition(".")[0] == other_name.partition(".")[0],
         -len(other_folders),
-        len(os.path.commonprefix([name, other_name])),
+        sum(takewhile(bool, map(eq, name, other_name))),
     )
 
 
