@@ -45,6 +45,11 @@ class Server(LanguageServer):
         return types.PositionEncodingKind(self.workspace.position_encoding).value
 
     @property
+    def is_pulled(self) -> bool:
+        """Whether the client asks for its documents' diagnostics, and is not sent them."""
+        return bool(self.supports("text_document.diagnostic"))
+
+    @property
     def folders(self) -> list[str]:
         uris = [*self.workspace.folders] or [self.workspace.root_uri or ""]
         return list(filter(None, map(convert.path_of, uris)))
@@ -73,7 +78,7 @@ class Server(LanguageServer):
         except AttributeError:
             return None
 
-    def in_background(self, work: Coroutine[Any, Any, object]) -> None:
+    def in_background(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
         async def guarded() -> None:
             try:
                 await work
@@ -84,6 +89,7 @@ class Server(LanguageServer):
 
         self._tasks.add(task := asyncio.create_task(guarded()))
         task.add_done_callback(self._tasks.discard)
+        return task
 
     async def large_answer(self, make: Callable[[], object]) -> Json:
         """An answer that is made and converted in a thread, so that other requests go on."""

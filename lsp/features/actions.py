@@ -10,8 +10,8 @@ from ptxbuild.core.editing.fixes import ArchFix, fixes_for
 from ptxbuild.core.editing.ignoring import ignoring
 from ptxbuild.core.registry import Language
 from ptxbuild.core.rules.fixing import safe_edits
-from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp import convert
+from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document, Snapshot
 from ptxbuild.lsp.feature import document_feature
 from ptxbuild.lsp.features import diagnostics
@@ -30,13 +30,19 @@ _FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{convert.SOURCE}"
 async def code_actions(
     server: Server, document: Document, params: types.CodeActionParams
 ) -> list[types.CodeAction] | list[types.Command]:
-    snapshot, version, analysis = document.snapshot, document.version, document.analysis
-    if analysis is None:
-        return []
-    try:
+    snapshot, version, language = document.snapshot, document.version, document.language
+    shown = {each.code for each in params.context.diagnostics if each.source == convert.SOURCE}
+
+    async def diagnose(analysis: Analysis) -> list[Diagnostic]:
+        if document.snapshot is not snapshot:
+            return []  # The range means nothing in the new text.
         found = await diagnostics.known(analysis)
-    except OutdatedError:
-        return []  # The range means nothing in the new text.
+        is_behind = shown - {each.rule for each in found}  # As after a change of the settings.
+        return await analysis.first_diagnostics() if is_behind else found
+
+    found = await document.latest(diagnose)
+    if not found or language is None:
+        return []
     own = [each for each in found if not each.path]
     # A kind covers those below it.
     wanted = tuple(f"{getattr(kind, 'value', kind)}." for kind in params.context.only or ())
@@ -44,7 +50,7 @@ async def code_actions(
         snapshot.text.span(params.range),
         bool(server.preferences.command_line.arch),
     )
-    actions = _actions(snapshot, own, span, analysis.language, has_editors_arch)
+    actions = _actions(snapshot, own, span, language, has_editors_arch)
     offers = [each for each in actions if not wanted or f"{each.kind}.".startswith(wanted)]
     if server.supports("text_document.code_action.code_action_literal_support"):
         return offers

@@ -7,6 +7,7 @@ from lsprotocol import types
 from ptxbuild.core.config.options import InvalidOptionError
 from ptxbuild.lsp.feature import feature
 from ptxbuild.lsp.features import commands, formatting, pulling, sync
+from ptxbuild.lsp.features.closed_files import closed_files
 from ptxbuild.lsp.server import Server
 
 # Not every editor watches files for its servers, and a look costs a few `stat` calls.
@@ -33,6 +34,7 @@ async def initialized(server: Server, _params: object) -> None:
 
     formatting.offer(server, is_initialized=True)
     server.in_background(poll())
+    closed_files(server).start_over()
 
 
 @feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
@@ -43,6 +45,8 @@ async def did_change_configuration(
     _take_preferences(server, params.settings)
     if server.preferences != before:
         _reload(server, is_forced=True)
+    if server.preferences._replace(inlay_hints=before.inlay_hints) != before:
+        closed_files(server).start_over()
 
 
 @feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
@@ -50,10 +54,12 @@ async def did_change_folders(server: Server, _params: object) -> None:
     for document in server.documents.values():
         document.path = server.path_for(document.uri)
     _reload(server, is_forced=True)
+    closed_files(server).start_over()
 
 
 async def _look_at_the_disk(server: Server, _params: object) -> None:
     _reload(server)
+    closed_files(server).check_soon()
 
 
 did_change_files = feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_look_at_the_disk)

@@ -12,8 +12,10 @@ from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis, Lane
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.features import lenses, preview
+from ptxbuild.lsp.features.closed_files import closed_files
 from ptxbuild.lsp.files import Files
 from ptxbuild.lsp.server import Server
+from ptxbuild.lsp.surroundings import Inclusion
 
 _PAUSE_SECONDS = 0.3  # The next keystroke would waste the slow checks of a large text.
 
@@ -23,7 +25,7 @@ _last_pulled: WeakKeyDictionary[Document, list[Diagnostic]] = WeakKeyDictionary(
 async def report(server: Server, document: Document, analysis: Analysis) -> None:
     """Takes one version through all its checks. Raises OutdatedError once there is a newer one."""
     first = await _or_failure(server, _early(document, analysis))
-    if not _is_pulled(server):
+    if not server.is_pulled:
         _publish(server, document, _converted(server, document, analysis, first))
     if analysis.drafted is not None:
         lenses.refresh_if_lacking(server, document, analysis)
@@ -43,7 +45,7 @@ async def _report_checks(
     server: Server, document: Document, analysis: Analysis, shown: list[Diagnostic] | None
 ) -> None:
     def show(found: list[Diagnostic]) -> None:
-        if not _is_pulled(server):
+        if not server.is_pulled:
             if found != shown:
                 _publish(server, document, _converted(server, document, analysis, found))
         elif found != _last_pulled.get(document, found):
@@ -51,6 +53,8 @@ async def _report_checks(
 
     show(first := await _or_failure(server, analysis.first_diagnostics()))
     shown = first
+    if analysis.surroundings.inclusion is Inclusion.REQUIRED:  # Its includer may have come or gone.
+        closed_files(server).show()
     lenses.refresh_if_lacking(server, document, analysis)
     if analysis.artifact:
         preview.remember_good(document, analysis, None)
@@ -67,12 +71,8 @@ async def _report_checks(
 
 
 def withdraw(server: Server, document: Document) -> None:
-    if not _is_pulled(server):
+    if not server.is_pulled:
         _publish(server, document, [])
-
-
-def _is_pulled(server: Server) -> bool:
-    return bool(server.supports("text_document.diagnostic"))
 
 
 async def pulled(server: Server, document: Document) -> list[types.Diagnostic]:
@@ -135,5 +135,6 @@ def _converted(
 
 
 def _publish(server: Server, document: Document, items: list[types.Diagnostic]) -> None:
+    items = items or closed_files(server).standing_in_for(document)
     params = types.PublishDiagnosticsParams(document.uri, items, document.version)
     server.text_document_publish_diagnostics(params)

@@ -13,7 +13,7 @@ from ptxbuild.lsp.transport import Refusal
 
 def offer(server: Server) -> None:
     """Only to a client that pulls. Any other would be told twice."""
-    if server.supports("text_document.diagnostic"):
+    if server.is_pulled:
         options = types.DiagnosticOptions(False, workspace_diagnostics=False)
         feature(types.TEXT_DOCUMENT_DIAGNOSTIC, options)(_report).register(server)
 

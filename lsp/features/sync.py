@@ -16,6 +16,7 @@ from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.feature import document_feature, feature
 from ptxbuild.lsp.features import diagnostics
+from ptxbuild.lsp.features.closed_files import closed_files
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.surroundings import Inclusion, Surroundings
 from ptxbuild.lsp.text import Text
@@ -100,6 +101,7 @@ def _next_analysis(
 
 
 def _note_coming_or_going(server: Server, document: Document) -> None:
+    closed_files(server).show()
     if _is_shared(document):
         is_unsaved = not is_saved(document.path, document.snapshot.text.source)
         may_include = not includers_of(document.path)

@@ -11,7 +11,7 @@ import pytest
 
 from support import cuda_headers
 from support.cuda import FLIP, configure_samples, cuda_kernel
-from support.kernels import OPENCL_FLIP
+from support.kernels import BROKEN, CLUSTER_WAIT, OPENCL_FLIP
 from support.neovim import Neovim
 from support.repositories import commit_all
 
@@ -19,6 +19,11 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 PLUGIN = REPOSITORY / "editors" / "nvim"
 # As a plugin manager does it.
 FROM_THE_ROOT = ("--cmd", f"lua vim.opt.runtimepath:prepend({json.dumps(str(REPOSITORY))})")
+# Checking the others would only slow down the tests that are not about them.
+ONLY_OPEN_FILES = (
+    "--cmd",
+    "lua vim.lsp.config('ptxbuild', { settings = { ptxbuild = { closedFiles = 'never' } } })",
+)
 
 
 @pytest.fixture
@@ -39,7 +44,9 @@ def launch():
 @pytest.fixture(params=["nvim", "nvim-0.11"])
 def start(request, program, launch):
     path = program(request.param)
-    return lambda environment: launch(path, environment, *FROM_THE_ROOT)
+    return lambda environment, settings=ONLY_OPEN_FILES: launch(
+        path, environment, *FROM_THE_ROOT, *settings
+    )
 
 
 @pytest.fixture
@@ -67,6 +74,42 @@ def test_a_diagnostic_is_fixed_by_its_code_action(nvim):
     )
     nvim.shows(nvim.screen, "@hits = addrspace(1) global")
     nvim.lacks(nvim.diagnostics, "generic-global")
+
+
+def test_the_quickfix_list_follows_open_and_closed_files(start, environment, project):
+    def expect_listed(*names):
+        nvim.wait(nvim.quickfix_files, lambda seen: seen == sorted(["count.ll", *names]))
+
+    (project / "inner").mkdir()
+    (project / "inner" / "ptxbuild.toml").touch()
+    (project / "inner" / "nested.ll").write_text(BROKEN)
+    (project / "closed.ll").write_text(BROKEN)
+    nvim = start(environment, settings=())
+    nvim.open(project / "count.ll")
+    nvim.wait(lambda: nvim.lua("return #vim.diagnostic.get()"), lambda count: count == 3)
+    nvim.run("Ptxbuild check | wincmd p")
+    expect_listed("closed.ll", "nested.ll")
+
+    nvim.open(project / "inner" / "nested.ll")  # It gets a server of its own.
+    nvim.wait(nvim.clients)
+    nvim.api.current.buffer[:] = []
+    expect_listed("closed.ll")
+    nvim.run("write")
+    nvim.open(project / "closed.ll")
+    nvim.wait(nvim.clients)
+    nvim.api.current.buffer[:] = []
+    expect_listed()
+    nvim.run("bdelete!")
+    expect_listed("closed.ll")
+
+    (project / "closed.ll").rename(project / "renamed.ll").write_text(CLUSTER_WAIT)
+    nvim.run("doautocmd FocusGained")
+    expect_listed("renamed.ll")
+    nvim.open(project / "count.ll")
+    nvim.run("Ptxbuild restart")
+    nvim.wait(nvim.clients)
+    nvim.run("Ptxbuild arch sm_90")
+    expect_listed()
 
 
 def test_hover_explains_an_intrinsic(nvim):
@@ -452,7 +495,7 @@ def test_kernels_in_headers_have_hints_and_lenses(start, environment, headers):
 
 def test_the_headers_of_nvidias_samples(program, launch, environment, project, shared, nvcc):
     configure_samples(shared, project, program("cmake"), nvcc)
-    nvim = launch(program("nvim"), environment, *FROM_THE_ROOT)
+    nvim = launch(program("nvim"), environment, *FROM_THE_ROOT, *ONLY_OPEN_FILES)
     for header in cuda_headers.SAMPLE_HEADERS:
         expect_code(nvim, project, header)
     assert nvim.lua("return vim.diagnostic.get()") == []

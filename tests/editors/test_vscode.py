@@ -8,17 +8,10 @@ from playwright.sync_api import expect
 
 from support import cuda_headers, vscode
 from support.cuda import FLIP, configure_samples
+from support.kernels import BROKEN, CLUSTER_WAIT
 from support.repositories import commit_all
 
-BROKEN = "define void @f() {\n  ret i32 %missing\n}\n"
 AMD = "define amdgpu_kernel void @nothing() {\nret void\n}\n"
-CLUSTER = """\
-define ptx_kernel void @wait() {
-  call void @llvm.nvvm.barrier.cluster.wait()
-  ret void
-}
-declare void @llvm.nvvm.barrier.cluster.wait()
-"""
 NO_PROBLEMS = re.compile(r"^\s*0\s+0\s*$")
 
 
@@ -76,8 +69,7 @@ def test_editing_a_kernel_beside_its_ptx(start, environment, project):
     window.hover.get_by_text("generic-global").click()
     expect(source.tabs.last).to_have_text("Preview generic-global.md")
     window.open("count.ll")
-    source.click_line("@hits = global")
-    window.run("Auto Fix")
+    window.auto_fix("@hits")
     expect(source.text).to_contain_text("@hits = addrspace(1) global")
     expect(squiggle).to_have_count(0)
 
@@ -219,7 +211,7 @@ def test_sass_the_graph_and_head_through_a_reload(start, environment, project, p
     expect(preview.tabs.filter(has_text="(")).to_have_text([re.compile(r"other\.ll")] * 3)
 
 
-def test_tasks_report_problems_in_closed_files(start, environment, project):
+def test_the_problems_of_closed_files_and_tasks(start, environment, project):
     first, second = project / "first.ll", project / "second.ll"
     first.write_text(BROKEN)
     window = start(environment)
@@ -228,9 +220,6 @@ def test_tasks_report_problems_in_closed_files(start, environment, project):
         expect(window.problems).to_have_text(re.compile(rf"^\s*{count}\s"))
 
     window.open("count.ll")
-    expect(window.status_bar).to_contain_text("sm_80")
-    window.run("Tasks: Run Build Task")
-    window.pick("ptxbuild: build", prompt="Select the build task")
     expect_errors(1)
 
     second.write_text(BROKEN)
@@ -254,17 +243,13 @@ def test_tasks_report_problems_in_closed_files(start, environment, project):
     expect_errors(2)
     first.write_text((project / "count.ll").read_text())
     expect_errors(1)
-    second.write_text(CLUSTER)
+    second.write_text(CLUSTER_WAIT)
     window.open("second.ll")
     window.status_bar.get_by_text("sm_80").click()
     window.pick("sm_86", prompt="Architecture for")
     expect(window.status_bar).to_contain_text("sm_86")
-    window.run("Tasks: Run Build Task")
-    window.pick("ptxbuild: build", prompt="Select the build task")
     expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("for sm_86")
-    expect(window.source.root.locator(".squiggly-error").first).to_be_visible()
-    window.source.click_line("barrier.cluster")
-    window.run("Auto Fix")
+    window.auto_fix("barrier.cluster")
     expect(window.status_bar).to_contain_text("sm_90")
     expect_errors(0)
 

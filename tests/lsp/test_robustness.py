@@ -136,20 +136,22 @@ def test_killed_workers_are_replaced(new_editor):
     assert "0f40A00000" in buffer.preview()["text"]
 
 
-def test_a_slow_ptxas_holds_up_nothing_and_is_ended_once_outdated(new_editor, tmp_path):
-    program = tmp_path / "cuda/bin/ptxas"
-    program.parent.mkdir(parents=True)
+def install_stuck_ptxas(folder):
+    """The environment for a ptxas that never ends, and the file that lists each one's process."""
+    (started := folder / "started").touch()
+    (program := folder / "cuda/bin/ptxas").parent.mkdir(parents=True)
     program.write_text(
         "#!/bin/sh\n"
         """case $1 in --*) echo "release 13.0 'sm_75'"; exit;; esac\n"""
-        f"echo $$ >> {tmp_path}/started; exec sleep 600\n"
+        f"echo $$ >> {started}; exec sleep 600\n"
     )
     program.chmod(0o755)
-    started = tmp_path / "started"
-    started.touch()
-    editor = new_editor(
-        "visual-studio-code", environment={"PTXBUILD_CUDA_HOME": str(tmp_path / "cuda")}
-    )
+    return {"PTXBUILD_CUDA_HOME": str(folder / "cuda")}, started
+
+
+def test_a_slow_ptxas_holds_up_nothing_and_is_ended_once_outdated(new_editor, tmp_path):
+    environment, started = install_stuck_ptxas(tmp_path)
+    editor = new_editor("visual-studio-code", environment=environment)
     buffer = editor.open(GENERIC_GLOBAL)
     (first,) = editor.until(lambda: started.read_text().split())
     buffer.settle_on("generic-global")
@@ -161,6 +163,16 @@ def test_a_slow_ptxas_holds_up_nothing_and_is_ended_once_outdated(new_editor, tm
     assert not is_running(first)
     editor.close()
     assert not is_running(second)
+
+
+def test_a_check_of_closed_files_ends_with_a_server_that_is_killed(new_editor, tmp_path):
+    environment, started = install_stuck_ptxas(tmp_path)
+    (tmp_path / "kernel.ll").write_text(GENERIC_GLOBAL)
+    editor = new_editor(options={"closedFiles": "ifFew"}, environment=environment)
+    (ptxas,) = editor.until(lambda: started.read_text().split())
+    others = [*children(editor.pid), ptxas]
+    editor.kill()
+    wait_until(lambda: not any(map(is_running, others)))
 
 
 @pytest.mark.parametrize("ending", ["input closed", signal.SIGTERM, signal.SIGKILL])

@@ -75,3 +75,12 @@ __kernel void flip(__global int *words) {
   words[get_local_id(0)] ^= MASK;
 }
 """
+
+BROKEN = "define ptx_kernel void @f() {\n  ret i32 %missing\n}\n"
+CLUSTER_WAIT = """\
+define ptx_kernel void @wait() {
+  call void @llvm.nvvm.barrier.cluster.wait()
+  ret void
+}
+declare void @llvm.nvvm.barrier.cluster.wait()
+"""

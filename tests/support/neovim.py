@@ -90,6 +90,11 @@ class Neovim:
     def diagnostics(self) -> list[str]:
         return [each["code"] for each in self.lua("return vim.diagnostic.get(0)")]
 
+    def quickfix_files(self) -> list[str]:
+        return sorted(
+            self.api.eval("getqflist()->map({_, e -> bufname(e.bufnr)->fnamemodify(':t')})")
+        )
+
     def messages(self) -> str:
         return self.api.funcs.execute("messages")
 

@@ -159,6 +159,13 @@ class Editor:
 
     def close(self):
         self.run(self.client.shutdown_session())
+        self._disconnect()
+
+    def kill(self):
+        self.client._server.kill()
+        self._disconnect()
+
+    def _disconnect(self):
         self.run(self.client.stop())
         self.loop.close()
 
@@ -248,7 +255,7 @@ class Buffer:
         if self.editor.offered.diagnostic_provider:
             return self.ask("diagnostic")["items"]
         self.editor.until(
-            lambda: self._published()[-1:] and self._published()[-1]["version"] == self.version
+            lambda: self._published()[-1:] and self._published()[-1].get("version") == self.version
         )
         return self._published()[-1]["diagnostics"]
 

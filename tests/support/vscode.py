@@ -167,6 +167,12 @@ class Window:
         self.page.locator(".quick-input-box input").fill(f">{command}")
         self._click_choice(command)
 
+    def auto_fix(self, word: str) -> None:
+        """VS Code drops the command if diagnostics arrive meanwhile, so this waits for the offer."""
+        self.source.text.get_by_text(word).first.click()
+        expect(self.source.root.locator("[class*=lightbulb][class*=auto]")).to_be_visible()
+        self.run("Auto Fix")
+
     def pick(self, choice: str, prompt: str) -> None:
         self.page.get_by_placeholder(prompt).fill(choice)
         self._click_choice(choice)

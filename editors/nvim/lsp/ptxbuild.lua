@@ -3,7 +3,7 @@ local cpp_headers = require("ptxbuild.cpp_headers")
 ---@type vim.lsp.Config
 return {
   filetypes = { "llvm", "ptx", "amdgcn", "cuda", "hip", "opencl", unpack(cpp_headers.FILETYPES) },
-  settings = { ptxbuild = { inlayHints = true, ptxas = true } },
+  settings = { ptxbuild = { inlayHints = true, ptxas = true, closedFiles = "ifFew" } },
 
   -- Without a server there is no root, and Neovim starts nothing.
   root_dir = function(buffer, start)
@@ -40,6 +40,17 @@ return {
       params.capabilities.textDocument.diagnostic = nil
     end
   end,
+
+  -- Neovim 0.12 clears only the diagnostics of the buffers that the server was attached to.
+  on_exit = vim.schedule_wrap(function(_, _, client_id)
+    vim.diagnostic.reset(vim.lsp.diagnostic.get_namespace(client_id))
+  end),
+
+  handlers = {
+    ["textDocument/publishDiagnostics"] = function(...)
+      return require("ptxbuild.problems").on_diagnostics(...)
+    end,
+  },
 
   commands = {
     ["ptxbuild.dropArchitecture"] = function()

@@ -127,7 +127,15 @@ export function registerCommands(
     }
   }
 
+  async function check(): Promise<void> {
+    for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+      await server.keepChecking(uri, []);
+    }
+    await vscode.commands.executeCommand("workbench.actions.view.problems");
+  }
+
   const commands = {
+    check,
     showPtx,
     showSass: () => show("sass"),
     showIr: () => show("ir"),

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { ClosedFiles } from "./closedFiles";
 import { registerCommands } from "./commands";
 import { whenFirstNeeded } from "./cppProjects";
+import { onDiskChange } from "./diskChanges";
 import { GraphPanel } from "./graphPanel";
 import { MatchingLines } from "./matchingLines";
 import { recogniseOpenCl } from "./opencl";
@@ -23,7 +23,6 @@ export function activate(context: vscode.ExtensionContext): void {
   const matchingLines = new MatchingLines(previews);
   const sideViews = new SideViews(server, previews, matchingLines, context.workspaceState);
   const graph = new GraphPanel(server, vscode.Uri.joinPath(context.extensionUri, "dist"));
-  const closedFiles = new ClosedFiles(server);
   context.subscriptions.push(
     previews.register(),
     matchingLines.register(),
@@ -33,8 +32,8 @@ export function activate(context: vscode.ExtensionContext): void {
     markStalePreviews(previews),
     showArchitecture(server),
     registerCommands(server, matchingLines, sideViews, graph),
-    closedFiles.register(),
-    registerTasks(closedFiles),
+    onDiskChange(() => server.noteDiskChange()),
+    registerTasks(server),
     registerRulePages(),
     recogniseOpenCl(),
     whenFirstNeeded(() => server.startOnce()),

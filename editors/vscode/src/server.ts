@@ -3,16 +3,18 @@
 import * as vscode from "vscode";
 import {
   DidChangeConfigurationNotification,
+  DidChangeWatchedFilesNotification,
   ExecuteCommandRequest,
   LanguageClient,
   State,
+  type StaticFeature,
 } from "vscode-languageclient/node";
 import type { Preview } from "./answers";
 import { LEAVE_CPP_TO_OTHERS } from "./cppProjects";
 import { SERVED, type Subject } from "./documents";
 import { findServer, whyNoServer } from "./programs";
 import { withRulePagesRendered } from "./rulePages";
-import { SECTION, settingsForServer } from "./settings";
+import { readSettings, SECTION } from "./settings";
 
 export interface Architectures {
   current: string | null;
@@ -31,14 +33,21 @@ export interface Instantiation {
   shown: boolean;
 }
 
+/** VS Code would pull them only for a document with a tab, and one without would have none. */
+const PUSHED_DIAGNOSTICS: StaticFeature = {
+  fillClientCapabilities: ({ textDocument }) => delete textDocument?.diagnostic,
+  initialize() {},
+  clear() {},
+  getState: () => ({ kind: "static" }),
+};
+
 export class Server {
   readonly log = vscode.window.createOutputChannel("ptxbuild", { log: true });
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when earlier answers may no longer hold. */
   readonly onDidChange = this.changed.event;
-  private readonly settingsFiles = vscode.workspace.createFileSystemWatcher(
-    "**/{compile_commands.json,ptxbuild.toml,pyproject.toml}",
-  );
+  /** The arguments for `ptxbuild check` in each folder where the user has asked for it. */
+  private readonly foldersToCheck = new Map<string, string[]>();
   private client: LanguageClient | undefined;
   private restarted: Promise<void> | undefined;
 
@@ -79,9 +88,24 @@ export class Server {
 
   async sendSettings(): Promise<void> {
     if (this.isRunning) {
-      const settings = settingsForServer();
+      const settings = this.settings();
       await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
       this.changed.fire();
+    }
+  }
+
+  /** Has a folder's closed files checked from now on, however many they are. */
+  async keepChecking(folder: vscode.Uri, args: string[]): Promise<void> {
+    this.foldersToCheck.set(`${folder}`, args);
+    await this.startOnce();
+    await this.sendSettings();
+    await this.noteDiskChange();
+  }
+
+  /** The server looks for itself at what has changed. */
+  async noteDiskChange(): Promise<void> {
+    if (this.isRunning) {
+      await this.client?.sendNotification(DidChangeWatchedFilesNotification.type, { changes: [] });
     }
   }
 
@@ -113,6 +137,15 @@ export class Server {
     this.changed.fire();
   }
 
+  private settings() {
+    const { arch, inlayHints, ptxas, closedFiles } = readSettings();
+    const foldersToCheck = [...this.foldersToCheck].map(([uri, args]) => ({
+      uri,
+      arguments: args,
+    }));
+    return { [SECTION]: { arch: arch || null, inlayHints, ptxas, closedFiles, foldersToCheck } };
+  }
+
   private async execute<T>(name: string, source: vscode.Uri, ...rest: string[]): Promise<T | null> {
     const client = await this.clientFor(source);
     const request = { command: `ptxbuild.${name}`, arguments: [source.toString(), ...rest] };
@@ -141,13 +174,13 @@ export class Server {
     this.log.info(`Starting ${command}`);
     const options = {
       documentSelector: SERVED,
-      initializationOptions: settingsForServer,
+      initializationOptions: () => this.settings(),
       middleware: LEAVE_CPP_TO_OTHERS,
       outputChannel: this.log,
       uriConverters: { code2Protocol: String, protocol2Code: withRulePagesRendered },
-      synchronize: { fileEvents: this.settingsFiles },
     };
     this.client = new LanguageClient(SECTION, "ptxbuild", { command }, options);
+    this.client.registerFeature(PUSHED_DIAGNOSTICS);
     this.client.onDidChangeState(() => this.changed.fire());
     await this.client.start();
   }

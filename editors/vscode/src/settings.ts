@@ -7,24 +7,12 @@ interface Settings {
   arch: string | null;
   inlayHints: boolean;
   ptxas: boolean;
+  closedFiles: string;
   serverPath: string;
 }
 
 export function readSettings(): Settings {
   return vscode.workspace.getConfiguration().get(SECTION) as Settings;
-}
-
-export function settingsForServer() {
-  const { arch, inlayHints, ptxas } = readSettings();
-  return { [SECTION]: { arch: arch || null, inlayHints, ptxas } };
-}
-
-/** A command's arguments with the status bar's architecture, unless they name their own. */
-export function withArch(args: string[]): string[] {
-  const { arch } = readSettings();
-  return arch && !args.some((each) => /^--arch(=|$)/.test(each))
-    ? [`--arch=${arch}`, ...args]
-    : args;
 }
 
 /** An architecture belongs to a project, so it is kept with the workspace where there is one. */

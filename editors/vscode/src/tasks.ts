@@ -1,19 +1,19 @@
 import * as vscode from "vscode";
-import type { ClosedFiles } from "./closedFiles";
 import { findBuildTool } from "./programs";
-import { withArch } from "./settings";
+import type { Server } from "./server";
+import { readSettings, SECTION } from "./settings";
 
 const TYPE = "ptxbuild";
 // The options of `build` and `watch` that `check` lacks.
 const OUTPUT_FLAG = /^--(cubin|fatbin|(out-dir|exec)(=.*)?)$/s;
 const BEFORE_AN_OUTPUT_VALUE = ["--out-dir", "--exec"];
 
-export function registerTasks(closedFiles: ClosedFiles): vscode.Disposable {
+export function registerTasks(server: Server): vscode.Disposable {
   const starts = vscode.tasks.onDidStartTask(({ execution: { task } }) => {
     const folder =
       typeof task.scope === "object" ? task.scope : vscode.workspace.workspaceFolders?.[0];
     if (task.definition.type === TYPE && folder) {
-      closedFiles.follow(folder.uri.fsPath, forCheck(task.definition.args ?? []));
+      void server.keepChecking(folder.uri, forCheck(task.definition.args ?? []));
     }
   });
   const provider = vscode.tasks.registerTaskProvider(TYPE, {
@@ -23,7 +23,38 @@ export function registerTasks(closedFiles: ClosedFiles): vscode.Disposable {
       ),
     resolveTask: ({ definition, scope }) => task(definition, scope ?? vscode.TaskScope.Workspace),
   });
-  return vscode.Disposable.from(starts, provider);
+  const switches = vscode.workspace.onDidChangeConfiguration((change) => {
+    if (change.affectsConfiguration(`${SECTION}.arch`)) {
+      vscode.tasks.taskExecutions.forEach(followArchitecture);
+    }
+  });
+  return vscode.Disposable.from(starts, provider, switches);
+}
+
+/** Starts a watch task again, unless it names its own architecture. */
+function followArchitecture(running: vscode.TaskExecution): void {
+  const { definition, scope = vscode.TaskScope.Workspace, name } = running.task;
+  const isWatch = definition.type === TYPE && definition.command === "watch";
+  if (isWatch && !namesArch(definition.args ?? [])) {
+    const ending = vscode.tasks.onDidEndTask(({ execution }) => {
+      const again = execution === running && task(definition, scope);
+      if (again) {
+        ending.dispose();
+        void vscode.tasks.executeTask(Object.assign(again, { name }));
+      }
+    });
+    running.terminate();
+  }
+}
+
+function namesArch(args: string[]): boolean {
+  return args.some((each) => /^--arch(=|$)/.test(each));
+}
+
+/** The arguments with the status bar's architecture, unless they name their own. */
+function withArch(args: string[]): string[] {
+  const { arch } = readSettings();
+  return arch && !namesArch(args) ? [`--arch=${arch}`, ...args] : args;
 }
 
 function forCheck(args: string[]): string[] {

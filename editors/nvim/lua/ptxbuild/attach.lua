@@ -1,10 +1,17 @@
 -- Turns on what Neovim hides by default, inlay hints and code lenses, and keeps them current.
+local problems = require("ptxbuild.problems")
 local server = require("ptxbuild.server")
 local shared_hints = require("ptxbuild.shared_hints")
 
 local LENSES_RENEW_THEMSELVES = vim.fn.has("nvim-0.12") == 1
 
 vim.api.nvim_set_hl(0, "PtxbuildInlinePtx", { link = "Comment", default = true })
+
+-- Neovim watches no files for its servers. These are the moments at which some may have changed.
+vim.api.nvim_create_autocmd({ "BufWritePost", "FocusGained", "ShellCmdPost", "TermLeave" }, {
+  group = vim.api.nvim_create_augroup("ptxbuild.disk", {}),
+  callback = server.note_disk_change,
+})
 
 --- Inline PTX is there to be read, and the default colours make inlay hints very faint.
 local function brighten(buffer)
@@ -84,6 +91,7 @@ end
 
 ---@param client vim.lsp.Client
 return function(client, buffer)
+  problems.hand_over()
   show_code_if_compiled(buffer)
   client.handlers["textDocument/inlayHint"] = shared_hints.on_hints
   client.handlers["workspace/inlayHint/refresh"] = function()

@@ -1,5 +1,6 @@
 -- The subcommands of :Ptxbuild.
 local Preview = require("ptxbuild.preview")
+local problems = require("ptxbuild.problems")
 local server = require("ptxbuild.server")
 local side_view = require("ptxbuild.side_view")
 
@@ -166,6 +167,15 @@ subcommands.hints = {
   -- The server's switch, since Neovim's own would take clangd's hints with it.
   run = function()
     server.change_settings({ inlayHints = not server.settings().inlayHints })
+  end,
+}
+
+subcommands.check = {
+  run = function()
+    if #vim.lsp.get_clients({ name = "ptxbuild" }) == 0 then
+      return complain("open one of the project's GPU sources first")
+    end
+    problems.open()
   end,
 }
 

@@ -30,6 +30,13 @@ function M.change_settings(changes)
   M.announce_change()
 end
 
+--- The servers look for themselves at what has changed.
+function M.note_disk_change()
+  for _, client in ipairs(vim.lsp.get_clients({ name = NAME })) do
+    client:notify("workspace/didChangeWatchedFiles", { changes = {} })
+  end
+end
+
 ---@class ptxbuild.Preview
 ---@field text string
 ---@field arch string
