@@ -20,7 +20,7 @@ _CLOSING_SECONDS = 0.5
 
 
 class Engine:
-    def __init__(self, limits: Limits, on_idle: Callable[[], None]) -> None:
+    def __init__(self, limits: Limits, on_idle: Callable[[], object]) -> None:
         """`on_idle` is called after each pause in the work. Raises InvalidOptionError."""
         background = min(max(core_count() - 1, 1), _MOST_BACKGROUND_WORKERS)
         self.workspace = Workspace.open(limits, background + _URGENT_WORKERS, _URGENT_WORKERS)

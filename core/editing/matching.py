@@ -11,6 +11,7 @@ from ptxbuild.core.editing.answers import Completion, Completions
 
 # An editor asks again as the word grows, so a longer list would only take longer.
 _MOST_COMPLETIONS = 100
+_CLOSING_MARKS = tuple(")]}>{*:;")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:\n|\Z)")
 
 
@@ -47,6 +48,11 @@ def matching(typed: str, names: Iterable[str]) -> Iterator[str]:
 
 def first_completions(replaced: Span, items: Iterable[Completion]) -> Completions:
     return Completions(replaced, list(islice(items, _MOST_COMPLETIONS)))
+
+
+def ends_statement(text: str, offset: int) -> bool:
+    """Whether the line ends here, with a mark after which nothing needs to follow."""
+    return text.endswith(_CLOSING_MARKS, 0, offset) and ends_line(text, offset)
 
 
 def ends_line(text: str, offset: int) -> bool:

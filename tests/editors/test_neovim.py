@@ -11,7 +11,7 @@ import pytest
 
 from support import cuda_headers
 from support.cuda import FLIP, configure_samples, cuda_kernel
-from support.kernels import BROKEN, CLUSTER_WAIT, OPENCL_FLIP
+from support.kernels import BROKEN, CLUSTER_WAIT, OPENCL_FLIP, SAXPY, TYPED_PTX
 from support.neovim import Neovim
 from support.repositories import commit_all
 
@@ -110,6 +110,32 @@ def test_the_quickfix_list_follows_open_and_closed_files(start, environment, pro
     nvim.wait(nvim.clients)
     nvim.run("Ptxbuild arch sm_90")
     expect_listed()
+
+
+def test_typing_with_completion_gives_the_examples(start, environment, project):
+    def type_and_ask(text):
+        nvim.type(text)
+        nvim.lua("vim.lsp.completion.get()")
+        nvim.lacks(nvim.pending_requests, "textDocument/completion")
+
+    nvim = start(environment)
+    nvim.run("set completeopt=menuone,noinsert")  # Enter would accept the first offer.
+    for name, example in (("typed.ptx", TYPED_PTX), ("typed.ll", SAXPY)):
+        nvim.open(project / name)
+        nvim.wait(nvim.clients)
+        nvim.lua("vim.lsp.completion.enable(true, ..., 0)", *nvim.clients())
+        nvim.run("setlocal noautoindent formatoptions=")
+        nvim.type("i")
+        for line in example.splitlines():
+            if line:
+                type_and_ask(line)
+            nvim.type("\n")
+        nvim.api.input("<Esc>")
+        assert nvim.api.current.buffer[:] == example.split("\n")
+
+    type_and_ask("idefine void @f() {\ncall i32 @tid")
+    nvim.api.input("<CR><Esc>")
+    assert nvim.api.current.line == "call i32 @llvm.nvvm.read.ptx.sreg.tid.x"
 
 
 def test_hover_explains_an_intrinsic(nvim):

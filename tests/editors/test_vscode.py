@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from support import cuda_headers, vscode
 from support.cuda import FLIP, configure_samples
-from support.kernels import BROKEN, CLUSTER_WAIT
+from support.kernels import BROKEN, CLUSTER_WAIT, SAXPY, TYPED_PTX
 from support.repositories import commit_all
 
 AMD = "define amdgpu_kernel void @nothing() {\nret void\n}\n"
@@ -139,26 +139,26 @@ def test_the_commands_and_typing(start, bare_environment, project, server):
     expect(diff).to_contain_text(".target sm_89")
 
     source.text.click()
-    expect_typing_to_give_the_example(window, project)
+    expect_typing_to_give_the_examples(window, project)
 
 
-def expect_typing_to_give_the_example(window, project):
-    """It leaves suggestions time to show before each Enter."""
-    example = (vscode.EXTENSION.parents[1] / "examples" / "saxpy.ll").read_text()
-    (project / "typed.ll").touch()
+def expect_typing_to_give_the_examples(window, project):
     page, keyboard = window.page, window.page.keyboard
-    window.open("typed.ll")
-    window.source.text.click()
-    for line in example.splitlines():
-        keyboard.type(line, delay=5)
-        page.wait_for_timeout(200)
-        keyboard.press("Enter")
-    keyboard.press("Control+s")
-    expect(page.locator(".tab.dirty")).to_have_count(0)
-    assert (project / "typed.ll").read_text() == example
+    for name, example in (("typed.ptx", TYPED_PTX), ("typed.ll", SAXPY)):
+        (project / name).touch()
+        window.open(name)
+        window.source.text.click()
+        keyboard.type(example, delay=5)
+        keyboard.press("Control+s")
+        expect(page.locator(".tab.dirty")).to_have_count(0)
+        assert (project / name).read_text() == example
 
-    keyboard.type("define void @f() {\ncall i32 @tid")
-    expect(page.locator(".suggest-widget")).to_contain_text("sreg.tid.x")
+    # The offers on the screen may be for an earlier key, so Enter takes none unasked.
+    for key, typed in (("Enter", "@tid"), ("Tab", "@llvm.nvvm.read.ptx.sreg.tid.x")):
+        keyboard.type(f"\ndefine void @f() {{\n%{key} = call i32 @tid")
+        expect(page.locator(".suggest-widget.visible")).to_contain_text("sreg.tid.x")
+        keyboard.press(key)
+        expect(window.source.line(f"%{key}")).to_have_text(f"%{key} = call i32 {typed}")
 
 
 def test_sass_the_graph_and_head_through_a_reload(start, environment, project, ptxas):

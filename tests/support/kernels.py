@@ -1,5 +1,10 @@
 """Sources that the tests of the language server share."""
 
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+SAXPY = (EXAMPLES / "saxpy.ll").read_text()
+
 SCALE = """\
 ; ptxbuild: arch=sm_80
 target triple = "nvptx64-nvidia-cuda"
@@ -83,4 +88,22 @@ define ptx_kernel void @wait() {
   ret void
 }
 declare void @llvm.nvvm.barrier.cluster.wait()
+"""
+
+# Some of its lines end in a name that begins another.
+TYPED_PTX = """\
+.version 7.0
+.target sm_80
+.address_size 64
+.visible .entry fill(.param .u64 out)
+{
+.reg .b32 %r<12>;
+.reg .b64 %rd<2>;
+ld.param.u64 %rd1, [out];
+again:
+mov.u32 %r1, %tid.x;
+st.global.u32 [%rd1], %r1
+;
+ret;
+}
 """

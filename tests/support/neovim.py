@@ -64,6 +64,12 @@ class Neovim:
         self.api.input(f"gg0/\\V{text}<CR>")
         self.shows(lambda: self.api.current.line, text)
 
+    def type(self, text: str) -> None:
+        """Key by key. The request after each lets Neovim act on what the server has sent."""
+        for key in text:
+            self.api.input({"<": "<LT>", "\n": "<CR>"}.get(key, key))
+            self.run("redraw")
+
     def screen(self, index: int = 0) -> str:
         windows = self.api.current.tabpage.windows
         return self.lua(_SCREEN, windows[index].handle) if index < len(windows) else ""
@@ -103,6 +109,10 @@ class Neovim:
             "return vim.tbl_map(function(client) return client.id end,"
             " vim.lsp.get_clients({ name = 'ptxbuild', bufnr = 0 }))"
         )
+
+    def pending_requests(self) -> list[str]:
+        requests = "vim.tbl_values(vim.lsp.get_clients({ bufnr = 0 })[1].requests)"
+        return [each["method"] for each in self.lua(f"return {requests}")]
 
     def shows(self, read: Callable[[], object], wanted: object) -> None:
         self.wait(read, lambda seen: wanted in seen)

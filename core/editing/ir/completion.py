@@ -17,6 +17,7 @@ from ptxbuild.core.editing.matching import (
     Closeness,
     closeness,
     ends_line,
+    ends_statement,
     first_completions,
     matching,
 )
@@ -63,7 +64,7 @@ _AFTER_OPCODE = {
 def completions(outline: Outline, offset: int, target: Target | None) -> Completions | None:
     text = outline.text
     start = line_start(text, offset)
-    if offset - start > _LONGEST_LINE:
+    if offset - start > _LONGEST_LINE or ends_statement(text, offset):
         return None
     line = text[start:offset]
     word_start = offset - len(_NOT_IN_WORD.split(line)[-1])

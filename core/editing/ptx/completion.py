@@ -9,7 +9,7 @@ from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.answers import Completion, Completions, Role
 from ptxbuild.core.editing.buffer import line_start
 from ptxbuild.core.editing.markdown import shortened
-from ptxbuild.core.editing.matching import ends_line, first_completions, matching
+from ptxbuild.core.editing.matching import ends_line, ends_statement, first_completions, matching
 from ptxbuild.core.ptx.header import read_header
 from ptxbuild.core.ptx.outline import Declaration, PtxOutline
 from ptxbuild.core.reference.ptx_forms import INSTRUCTIONS, declared_type_needs
@@ -44,6 +44,8 @@ def completions(text: str, outline: PtxOutline, offset: int) -> Completions | No
     if line != outline.code[start:offset]:  # A comment or a string has begun.
         return None
     typed = "".join(_WORD_BACKWARDS.findall(line[::-1])[:1])[::-1]
+    if not typed and ends_statement(text, offset):
+        return None
     before = line[: len(line) - len(typed)]
     function = outline.function_at(offset)
     is_in_body = function and function.body_start is not None and function.body_start < offset
