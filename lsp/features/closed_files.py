@@ -16,6 +16,8 @@ from ptxbuild.lsp.preferences import Reach
 from ptxbuild.lsp.server import Server
 
 _PAUSE_SECONDS = 0.3  # Changes on disk come in bursts.
+# With that option, an architecture of the other vendor is passed over, as it is for an open file.
+_WHOLE_FOLDER = ("--force-exclude", ".")
 
 
 class _Report(NamedTuple):
@@ -93,7 +95,7 @@ class ClosedFiles:
             look = partial(outcome_without_check, folder, only_if_few)
             if outcome := await self._server.engine.in_thread(look):
                 return outcome
-        return await check(folder, preferences.for_check(arguments or ["."]))
+        return await check(folder, preferences.for_check(arguments or _WHOLE_FOLDER))
 
     def _reports(self, outcomes: Mapping[str, Outcome]) -> dict[str, _Report]:
         # Folders may overlap, or share a header.

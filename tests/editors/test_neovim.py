@@ -660,3 +660,5 @@ def test_hints_share_a_buffer_with_those_of_a_quicker_server(start, environment,
     nvim.api.input("C|7;<Esc>")
     nvim.shows(nvim.screen, " or.b32")
     assert "quick" in nvim.screen()
+    for method in ("textDocument/rename", "textDocument/documentSymbol"):
+        assert nvim.lua("return vim.lsp.get_clients({ bufnr = 0, method = ... })", method) == []

@@ -37,7 +37,7 @@ def installed(program, tmp_path_factory):
 def start(installed, browser, project, tmp_path):
     with ExitStack() as stack:
 
-        def start(environment, settings=None, trusts_all=True):
+        def start(environment, settings=None, trusts_all=True, opened=project):
             address = stack.enter_context(
                 vscode.serve(
                     installed, tmp_path / "data", environment, settings or {}, trusts_all=trusts_all
@@ -47,7 +47,7 @@ def start(installed, browser, project, tmp_path):
                 closing(browser.new_page(viewport={"width": 1700, "height": 700}))
             )
             stack.callback(page.screenshot, path=tmp_path / "last-screen.png")
-            return vscode.Window(page, address, project)
+            return vscode.Window(page, address, opened)
 
         yield start
 
@@ -64,8 +64,7 @@ def test_editing_a_kernel_beside_its_ptx(start, environment, project):
 
     squiggle = source.root.locator(".squiggly-warning")
     expect(squiggle).to_have_count(1)
-    source.point_at("@hits")
-    expect(window.hover).to_contain_text("generic-global")
+    source.expect_hover("@hits", "generic-global")
     window.hover.get_by_text("generic-global").click()
     expect(source.tabs.last).to_have_text("Preview generic-global.md")
     window.open("count.ll")
@@ -73,8 +72,7 @@ def test_editing_a_kernel_beside_its_ptx(start, environment, project):
     expect(source.text).to_contain_text("@hits = addrspace(1) global")
     expect(squiggle).to_have_count(0)
 
-    source.point_at("@llvm.nvvm.read")
-    expect(window.hover).to_contain_text("%tid.x")
+    source.expect_hover("@llvm.nvvm.read", "%tid.x")
 
     window.run("ptxbuild: Show PTX")
     expect(preview.text).to_contain_text(".target sm_80")
@@ -93,8 +91,7 @@ def test_editing_a_kernel_beside_its_ptx(start, environment, project):
         keyboard.press("Backspace")
     expect(stale_tab).to_have_count(0)
 
-    preview.point_at("xor")
-    expect(window.hover).to_contain_text(re.compile("exclusive", re.IGNORECASE))
+    preview.expect_hover("xor", re.compile("exclusive", re.IGNORECASE))
     preview.click_line("st.global")
     source.expect_highlighted("store i32 %flipped")
 
@@ -108,8 +105,7 @@ def test_editing_a_kernel_beside_its_ptx(start, environment, project):
     expect(source.line("ret void")).to_have_text(re.compile(r"^\s\sret"))
     window.run("ptxbuild: Show PTX")
     expect(preview.tabs.last).to_have_text("amd.llir (Assembly, gfx90a)")
-    preview.point_at("s_endpgm")
-    expect(window.hover.filter(has_text="Ends the wave")).to_be_visible()
+    preview.expect_hover("s_endpgm", "Ends the wave")
 
 
 def test_the_commands_and_typing(start, bare_environment, project, server):
@@ -121,12 +117,16 @@ def test_the_commands_and_typing(start, bare_environment, project, server):
 
     window.run("ptxbuild: Toggle Inline PTX")
     expect(source.text).not_to_contain_text("mul.lo.s32")
+    window.run("ptxbuild: Show the Back End's IR")
+    expect(preview.text).to_contain_text("xor i32")
 
     (project / "ptxbuild.toml").write_text('arch = ["sm_86"]')
     window.status_bar.get_by_text("sm_86").click()
     window.pick("sm_90a", prompt="Architecture for")
     expect(window.status_bar).to_contain_text("sm_90a")
-    expect(preview.tabs).to_have_text(["count.ll (PTX, sm_90a)"])
+    expect(preview.tabs.last).to_have_text("count.ll (IR, sm_90a)")
+    window.run("ptxbuild: Show PTX")  # Its hidden tab still has the old title.
+    expect(preview.tabs).to_have_text(["count.ll (IR, sm_90a)", "count.ll (PTX, sm_90a)"])
     preview.text.click()
     window.page.keyboard.press("Control+Home")
     expect(preview.text).to_contain_text(".target sm_90a")
@@ -188,6 +188,7 @@ def test_sass_the_graph_and_head_through_a_reload(start, environment, project, p
     diff = page.locator(".monaco-diff-editor")
     expect(diff).to_contain_text("0xff,")
     expect(diff).to_contain_text("0xfff,")
+    expect(source.root).to_have_class(re.compile(r"\bactive\b"))
 
     window.run("ptxbuild: Show the Control-Flow Graph")
     expect(window.graph.locator(".row.matching")).to_contain_text("4095")
@@ -215,10 +216,7 @@ def test_the_problems_of_closed_files_and_tasks(start, environment, project):
     first, second = project / "first.ll", project / "second.ll"
     first.write_text(BROKEN)
     window = start(environment)
-
-    def expect_errors(count):
-        expect(window.problems).to_have_text(re.compile(rf"^\s*{count}\s"))
-
+    expect_errors = window.expect_errors
     window.open("count.ll")
     expect_errors(1)
 
@@ -252,6 +250,33 @@ def test_the_problems_of_closed_files_and_tasks(start, environment, project):
     window.auto_fix("barrier.cluster")
     expect(window.status_bar).to_contain_text("sm_90")
     expect_errors(0)
+
+
+def test_several_folders_and_an_untitled_text(start, environment, project):
+    for arch in ("sm_86", "sm_90"):
+        (project / arch).mkdir()
+        (project / arch / "ptxbuild.toml").write_text(f'arch = ["{arch}"]')
+        (project / arch / f"for_{arch}.ll").write_text(CLUSTER_WAIT)
+    workspace = project / "both.code-workspace"
+    workspace.write_text('{"folders": [{"path": "sm_86"}, {"path": "sm_90"}]}')
+    window = start(environment, opened=workspace)
+    window.open("for_sm_90.ll")
+    expect(window.status_bar).to_contain_text("sm_90")
+    window.expect_errors(1)
+
+    window.run("File: New Untitled Text File")
+    expect(window.status_bar).to_contain_text("Plain Text")
+    window.run("Change Language Mode")
+    window.pick("LLVM IR", prompt="Select Language Mode")
+    expect(window.status_bar).to_contain_text("sm_86")
+    window.page.keyboard.insert_text(CLUSTER_WAIT)
+    window.expect_errors(2)
+    window.run("ptxbuild: Show PTX")
+    expect(window.page.locator(".tab [aria-label*='needs sm_90']")).to_be_visible()
+    window.run("Revert and Close Editor")
+    expect(window.page.locator(".tab [aria-label*='been closed']")).to_be_visible()
+    expect(window.source.tabs).to_have_text(["for_sm_90.ll"])
+    window.expect_errors(1)
 
 
 def test_a_workspaces_own_server_runs_only_once_trusted(

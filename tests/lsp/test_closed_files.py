@@ -91,6 +91,12 @@ class TestInOneEditor:
         expect_panel(editor, {editor.root.name: [None]})
         assert "`gone` does not exist" in panel(editor)[editor.root.name][0]["message"]
 
+    def test_an_architecture_of_the_other_vendor_is_passed_over(self, editor):
+        editor.write("ptxbuild.toml", 'arch = ["sm_80"]')
+        editor.write("warned.ll", GENERIC_GLOBAL)
+        editor.configure(closedFiles="ifFew", arch="gfx90a")
+        expect_panel(editor, {"warned.ll": ["generic-global"]})
+
     def test_a_file_that_is_open_through_a_link_is_listed_once(self, editor):
         (editor.root / "link.txt").symlink_to(editor.write("broken.ll", BROKEN))
         editor.configure(closedFiles="ifFew")

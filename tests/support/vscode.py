@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
@@ -14,6 +14,7 @@ from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 EXTENSION = Path(__file__).resolve().parents[2] / "editors" / "vscode"
 
 _PATIENCE_MS = 45_000
+_RETRY_MS = 3000
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -119,6 +120,16 @@ class Pane:
     def point_at(self, word: str) -> None:
         self.text.get_by_text(word).first.hover()
 
+    def expect_hover(self, word: str, text: str | re.Pattern) -> None:
+        """The editor asks once for each move of the mouse, and may not be ready at the first."""
+        hover = self.root.page.locator(".monaco-hover:visible").filter(has_text=text)
+        for _ in range(_PATIENCE_MS // _RETRY_MS):
+            self.root.page.mouse.move(0, 0)
+            self.point_at(word)
+            with suppress(AssertionError):
+                return expect(hover).to_be_visible(timeout=_RETRY_MS)
+        raise AssertionError(f"no hover on `{word}` has {text!r}")
+
     def click_line(self, text: str) -> None:
         self.line(text).click(position={"x": 2, "y": 5})
 
@@ -135,7 +146,7 @@ class Pane:
 
 
 class Window:
-    def __init__(self, page: Page, address: str, folder: Path) -> None:
+    def __init__(self, page: Page, address: str, opened: Path) -> None:
         self.page = page
         groups = page.locator(".editor-group-container")
         self.source, self.preview = Pane(groups.nth(0)), Pane(groups.nth(1))
@@ -145,8 +156,11 @@ class Window:
         self.hover = page.locator(".monaco-hover:visible")
         self.notifications = page.locator(".notifications-toasts")
         page.set_default_timeout(_PATIENCE_MS)
-        page.goto(f"{address}?folder={folder}")
+        page.goto(f"{address}?{'folder' if opened.is_dir() else 'workspace'}={opened}")
         expect(page.locator(".explorer-item").first).to_be_visible()
+
+    def expect_errors(self, count: int) -> None:
+        expect(self.problems).to_have_text(re.compile(rf"^\s*{count}\s"))
 
     def open(self, name: str) -> None:
         self.page.locator(".explorer-item", has_text=name).dblclick()

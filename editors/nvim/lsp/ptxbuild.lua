@@ -41,6 +41,8 @@ return {
     end
   end,
 
+  on_init = cpp_headers.leave_editing_to_others,
+
   -- Neovim 0.12 clears only the diagnostics of the buffers that the server was attached to.
   on_exit = vim.schedule_wrap(function(_, _, client_id)
     vim.diagnostic.reset(vim.lsp.diagnostic.get_namespace(client_id))

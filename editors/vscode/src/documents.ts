@@ -81,6 +81,21 @@ export function activeSource(): vscode.Uri | undefined {
   return document && isSource(document) ? document.uri : undefined;
 }
 
+/** A file's new place, if it or a folder above it is among those renamed. */
+export function afterRenames(
+  { path }: vscode.Uri,
+  files: vscode.FileRenameEvent["files"],
+): vscode.Uri | undefined {
+  const moved = files.find(({ oldUri }) => `${path}/`.startsWith(`${oldUri.path}/`));
+  return moved?.newUri.with({ path: moved.newUri.path + path.slice(moved.oldUri.path.length) });
+}
+
+export function hasTab(uri: vscode.Uri): boolean {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .some(({ input }) => input instanceof vscode.TabInputText && `${input.uri}` === `${uri}`);
+}
+
 export function editorsOf(uri: vscode.Uri): vscode.TextEditor[] {
   const wanted = uri.toString();
   return vscode.window.visibleTextEditors.filter((each) => each.document.uri.toString() === wanted);

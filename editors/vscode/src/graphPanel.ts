@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { GraphChoice, Scene } from "./answers";
-import { cursorLine, titleOf } from "./documents";
+import { afterRenames, cursorLine, titleOf } from "./documents";
 import { LiveView } from "./liveView";
 import type { Server } from "./server";
 import { sideColumn } from "./sideViews";
@@ -43,8 +43,8 @@ export class GraphPanel {
         }
       }),
       vscode.workspace.onDidRenameFiles(({ files }) => {
-        const moved = files.find(({ oldUri }) => `${oldUri}` === `${this.source}`);
-        return moved && this.follow(moved.newUri);
+        const moved = this.source && afterRenames(this.source, files);
+        return moved && this.follow(moved);
       }),
     );
   }

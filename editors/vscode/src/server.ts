@@ -11,7 +11,7 @@ import {
 } from "vscode-languageclient/node";
 import type { Preview } from "./answers";
 import { LEAVE_CPP_TO_OTHERS } from "./cppProjects";
-import { SERVED, type Subject } from "./documents";
+import { hasTab, SERVED, type Subject } from "./documents";
 import { findServer, whyNoServer } from "./programs";
 import { withRulePagesRendered } from "./rulePages";
 import { readSettings, SECTION } from "./settings";
@@ -156,6 +156,10 @@ export class Server {
     await this.startOnce();
     if (!this.client) {
       throw new Error(whyNoServer());
+    }
+    // Opening it would make a new, empty one.
+    if (source.scheme === "untitled" && !hasTab(source)) {
+      throw new Error(`${source.path} has been closed, or saved under another name`);
     }
     // A preview can outlive its source's tab, and the server knows only open documents.
     await vscode.workspace.openTextDocument(source).then(undefined, () => {

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import {
+  afterRenames,
   cursorLine,
   editorsOf,
   PREVIEW_SCHEME,
@@ -54,7 +55,16 @@ export class SideViews {
   }
 
   /** Opens a subject that has a `before` as a diff. */
-  async compare(subject: Subject, column = sideColumn()): Promise<void> {
+  async compare(subject: Subject): Promise<void> {
+    const [active, column] = [vscode.window.activeTextEditor, sideColumn()];
+    await this.openDiff(subject, column);
+    // A diff makes its group the active one, whatever `preserveFocus` says.
+    if (active?.viewColumn && active.viewColumn !== column) {
+      await vscode.window.showTextDocument(active.document, active.viewColumn);
+    }
+  }
+
+  private async openDiff(subject: Subject, column: vscode.ViewColumn): Promise<void> {
     const { before, source } = subject;
     const arch = subject.arch ?? (await this.server.architectures(source)).current;
     const sides = [previewUri({ ...subject, side: "before" }, arch), previewUri(subject, arch)];
@@ -70,6 +80,7 @@ export class SideViews {
     await view.firstAnswer;
     const options = { viewColumn, preserveFocus: true, preview: false };
     const editor = await vscode.window.showTextDocument(uri, options);
+    await closeOutdatedTitles(uri, editor.viewColumn);
     const reveal = () => {
       if (start.top !== undefined) {
         const range = new vscode.Range(start.top, 0, start.top, 0);
@@ -111,11 +122,8 @@ export class SideViews {
   private async followRenames(files: vscode.FileRenameEvent["files"]): Promise<void> {
     for (const { uri } of openViews()) {
       const subject = subjectOf(uri);
-      const { path } = subject.source;
-      const moved = files.find(({ oldUri }) => `${path}/`.startsWith(`${oldUri.path}/`));
-      if (moved) {
-        const rest = path.slice(moved.oldUri.path.length);
-        const source = moved.newUri.with({ path: moved.newUri.path + rest });
+      const source = afterRenames(subject.source, files);
+      if (source) {
         await this.replace(uri, (column) => this.reopen({ ...subject, source }, column));
       }
     }
@@ -138,7 +146,7 @@ export class SideViews {
   }
 
   private reopen(subject: Subject, column: vscode.ViewColumn): Promise<void> {
-    return subject.before ? this.compare(subject, column) : this.show(subject, {}, column);
+    return subject.before ? this.openDiff(subject, column) : this.show(subject, {}, column);
   }
 
   /** VS Code restores no tab whose text an extension supplies. */
@@ -175,6 +183,16 @@ function openViews(): OpenView[] {
       const uri = viewIn(tab);
       return uri ? [{ tab, uri }] : [];
     });
+}
+
+/** A tab that was hidden while the architecture changed is for the same view. */
+async function closeOutdatedTitles(uri: vscode.Uri, column?: vscode.ViewColumn): Promise<void> {
+  const outdated = openViews().flatMap(({ tab, uri: other }) =>
+    other.query === uri.query && other.path !== uri.path && tab.group.viewColumn === column
+      ? tab
+      : [],
+  );
+  await vscode.window.tabGroups.close(outdated, true);
 }
 
 export function isGraph({ input }: vscode.Tab): boolean {

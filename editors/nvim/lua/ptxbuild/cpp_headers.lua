@@ -15,6 +15,23 @@ function M.is_header(buffer)
   return vim.list_contains(SUFFIXES, vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buffer), ":e"))
 end
 
+--- Neovim tells of each server's empty answer to these, also after another's good one.
+local FOR_OTHERS = { "textDocument/documentSymbol", "textDocument/rename" }
+
+--- Leaves to clangd what the server does only for IR and PTX.
+---@param client vim.lsp.Client
+function M.leave_editing_to_others(client)
+  local supports = client.supports_method
+  function client:supports_method(method, buffer)
+    local filetype = type(buffer) == "number"
+      and vim.list_contains(FOR_OTHERS, method)
+      and vim.bo[buffer].filetype
+    local is_cpp = vim.list_contains(M.FILETYPES, filetype)
+      or vim.list_contains(M.INCLUDERS, filetype)
+    return not is_cpp and supports(self, method, buffer)
+  end
+end
+
 --- Looks into a few folders at a time, so that a large tree does not hold up typing.
 local function search(folders, descends, on_answer)
   for _ = 1, FOLDERS_AT_A_TIME do
