@@ -11,11 +11,12 @@ from ptxbuild.core.editing.sass import SassReading
 from ptxbuild.core.registry import Language
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.runtime.tickets import OutdatedError
-from ptxbuild.lsp.analysis import Analysis, History
+from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.engine import Engine
 from ptxbuild.lsp.environment import Environment
 from ptxbuild.lsp.surroundings import Surroundings
 from ptxbuild.lsp.text import Text
+from ptxbuild.lsp.version import History, Version
 
 T = TypeVar("T")
 
@@ -62,7 +63,7 @@ class Document:
     ) -> Analysis:
         self.stop()
         text = self.snapshot.text
-        self.analysis = Analysis(text, language, environment, surroundings, self._history)
+        self.analysis = Analysis(Version(text, language, environment, surroundings, self._history))
         return self.analysis
 
     def analyse_other_text(
@@ -70,11 +71,11 @@ class Document:
     ) -> Analysis:
         """The analysis of another text, which leaves no mark on that of the text as it stands."""
         history = History(self._history.engine, self._history.compilation)
-        return Analysis(text, language, environment, surroundings, history)
+        return Analysis(Version(text, language, environment, surroundings, history))
 
     def stop(self) -> None:
         if self.analysis:
-            self.analysis.cancel()
+            self.analysis.jobs.cancel()
         self.analysis = None
 
     async def latest(self, ask: Callable[[Analysis], Awaitable[T]]) -> T | None:

@@ -14,7 +14,6 @@ from ptxbuild.lsp import convert
 from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document, Snapshot
 from ptxbuild.lsp.feature import document_feature
-from ptxbuild.lsp.features import diagnostics
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.transport import Refusal
 
@@ -36,9 +35,9 @@ async def code_actions(
     async def diagnose(analysis: Analysis) -> list[Diagnostic]:
         if document.snapshot is not snapshot:
             return []  # The range means nothing in the new text.
-        found = await diagnostics.known(analysis)
+        found = await analysis.findings.known()
         is_behind = shown - {each.rule for each in found}  # As after a change of the settings.
-        return await analysis.first_diagnostics() if is_behind else found
+        return await analysis.findings.first() if is_behind else found
 
     found = await document.latest(diagnose)
     if not found or language is None:

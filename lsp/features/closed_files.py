@@ -117,7 +117,7 @@ def closed_files(server: Server) -> ClosedFiles:
 def _speaks(document: Document) -> bool:
     """Whether it is a file with diagnostics of its own."""
     analysis = document.analysis
-    return analysis is not None and analysis.is_served and bool(convert.path_of(document.uri))
+    return bool(analysis and analysis.version.is_served and convert.path_of(document.uri))
 
 
 def _real(document: Document) -> str:

@@ -81,7 +81,7 @@ def _reload(server: Server, is_forced: bool = False) -> None:
         if analysis and (is_forced or analysis.environment.may_have_changed):
             environment = server.environment_of(document.path)
             if environment.identity == analysis.environment.identity:
-                analysis.environment = environment  # Its stamps are newer.
+                analysis.version.environment = environment  # Its stamps are newer.
             else:
                 sync.analyse_afresh(server, document, analysis, environment)
                 has_changed = True

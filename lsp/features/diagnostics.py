@@ -27,16 +27,16 @@ async def report(server: Server, document: Document, analysis: Analysis) -> None
     first = await _or_failure(server, _early(document, analysis))
     if not server.is_pulled:
         _publish(server, document, _converted(server, document, analysis, first))
-    if analysis.drafted is not None:
+    if analysis.findings.drafted is not None:
         lenses.refresh_if_lacking(server, document, analysis)
-    elif analysis.checked is None:
-        await analysis.pause(_PAUSE_SECONDS)
+    elif analysis.findings.checked is None:
+        await analysis.jobs.pause(_PAUSE_SECONDS)
     await _report_checks(server, document, analysis, first)
 
 
 async def report_again(server: Server, document: Document, analysis: Analysis) -> None:
     """Reports after an edit of another file. What is shown stays until the checks are done."""
-    await analysis.pause(_PAUSE_SECONDS)
+    await analysis.jobs.pause(_PAUSE_SECONDS)
     server.refresh_code()
     await _report_checks(server, document, analysis, None)
 
@@ -51,7 +51,7 @@ async def _report_checks(
         elif found != _last_pulled.get(document, found):
             server.ask_to_refresh("diagnostics", types.WORKSPACE_DIAGNOSTIC_REFRESH)
 
-    show(first := await _or_failure(server, analysis.first_diagnostics()))
+    show(first := await _or_failure(server, analysis.findings.first()))
     shown = first
     if analysis.surroundings.inclusion is Inclusion.REQUIRED:  # Its includer may have come or gone.
         closed_files(server).show()
@@ -60,8 +60,8 @@ async def _report_checks(
         preview.remember_good(document, analysis, None)
     if analysis.has_changed_target:
         server.refresh_code()
-    if analysis.checked is not None:
-        final = await _or_failure(server, analysis.full_diagnostics())
+    if analysis.findings.checked is not None:
+        final = await _or_failure(server, analysis.findings.full())
         if final != first:
             show(final)
     # For hover, which does not wait for the code of a large text.
@@ -82,7 +82,7 @@ async def pulled(server: Server, document: Document) -> list[types.Diagnostic]:
         # A client that cannot be told to ask again must get everything at once.
         can_refresh = server.supports("workspace.diagnostics.refresh_support")
         is_followed = can_refresh and document.uri in server.documents
-        checks = _early(document, analysis) if is_followed else analysis.full_diagnostics()
+        checks = _early(document, analysis) if is_followed else analysis.findings.full()
         found = _last_pulled[document] = await _or_failure(server, checks)
         return _converted(server, document, analysis, found)
 
@@ -91,18 +91,12 @@ async def pulled(server: Server, document: Document) -> list[types.Diagnostic]:
 
 async def _early(document: Document, analysis: Analysis) -> list[Diagnostic]:
     """The first diagnostics to show. A short text waits for ptxas's, lest they flicker."""
-    await analysis.quick_diagnostics()
-    if await analysis.draft_diagnostics() is None:
-        await document.briefly(Analysis.full_diagnostics)
+    await analysis.findings.quick()
+    if await analysis.findings.draft() is None:
+        await document.briefly(lambda each: each.findings.full())
         if analysis.language.has_headers:  # No quick check, so an early list would only be empty.
-            await analysis.first_diagnostics()
-    return await known(analysis)
-
-
-async def known(analysis: Analysis) -> list[Diagnostic]:
-    """The fullest diagnostics that can be had without waiting for the back end."""
-    quick = await analysis.quick_diagnostics()
-    return next(each for each in (analysis.checked, analysis.drafted, quick) if each is not None)
+            await analysis.findings.first()
+    return await analysis.findings.known()
 
 
 async def _or_failure(server: Server, checks: Awaitable[list[Diagnostic]]) -> list[Diagnostic]:
@@ -128,7 +122,7 @@ def _converted(
     def converted(each: Diagnostic) -> types.Diagnostic:
         related = [(where, other.message) for other in each.related if (where := location(other))]
         elsewhere = location(each) if each.path else None
-        include_line = analysis.include_lines.get(each.path)
+        include_line = analysis.findings.include_lines.get(each.path)
         return convert.diagnostic(analysis.text, each, elsewhere, include_line, related)
 
     return list(map(converted, found))

@@ -28,7 +28,7 @@ async def hover(
             accesses = await server.engine.in_thread(lambda: _describe(ptx, lines))
 
     products = await document.briefly(compile_and_describe)
-    if document.analysis and not document.analysis.is_served:
+    if document.analysis and not document.analysis.version.is_served:
         return None  # Its `asm` is for another processor.
     found = reading.hover(offset, products)
     markdown, span = (

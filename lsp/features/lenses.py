@@ -23,7 +23,7 @@ _usage_shown: WeakKeyDictionary[Document, dict[str, Usage]] = WeakKeyDictionary(
 
 def refresh_if_lacking(server: Server, document: Document, analysis: Analysis) -> None:
     """Has the editor ask again for lenses that it got before ptxas gave their figures."""
-    if analysis.usage != _usage_shown.get(document, analysis.usage):
+    if analysis.findings.usage != _usage_shown.get(document, analysis.findings.usage):
         server.ask_to_refresh("code_lens", types.WORKSPACE_CODE_LENS_REFRESH)
 
 
@@ -33,8 +33,8 @@ async def code_lenses(server: Server, document: Document, _params: object) -> Js
         text = analysis.text
         listing = await analysis.listing(text.whole, document.chosen, Lane.BACKGROUND)
         functions, shown = listing.functions, listing.shown_symbols
-        await document.briefly(Analysis.first_diagnostics)
-        usage = _usage_shown[document] = analysis.usage
+        await document.briefly(lambda each: each.findings.first())
+        usage = _usage_shown[document] = analysis.findings.usage
         if (target := analysis.products.target) is None:
             return Json([])
         names = await server.engine.in_thread(lambda: lens_names(functions, text))

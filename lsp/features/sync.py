@@ -121,7 +121,7 @@ def _update_others(
             is_header = earlier.surroundings.inclusion is not Inclusion.NEVER and not is_source
             is_rival = route is not None and real in route.rivals
             reroutes = (has_new_routes and is_header) or (has_new_text and is_rival)
-            if reroutes or (has_new_text and earlier.may_read(changed.path)):
+            if reroutes or (has_new_text and earlier.findings.may_read(changed.path)):
                 analysis = _next_analysis(server, document, earlier, None if reroutes else route)
                 server.in_background(diagnostics.report_again(server, document, analysis))
 
