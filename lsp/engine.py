@@ -1,11 +1,14 @@
 """Runs the workspace's work in threads beside the event loop."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import Context
+from functools import partial
 from typing import Any, TypeVar
 
+from ptxbuild.core.config.options import InvalidOptionError
 from ptxbuild.core.runtime.limits import Limits, core_count
 from ptxbuild.core.runtime.tickets import Ticket, current_ticket
 from ptxbuild.core.workspace import Workspace
@@ -21,9 +24,16 @@ _CLOSING_SECONDS = 0.5
 
 class Engine:
     def __init__(self, limits: Limits, on_idle: Callable[[], object]) -> None:
-        """`on_idle` is called after each pause in the work. Raises InvalidOptionError."""
+        """`on_idle` is called after each pause in the work."""
         background = min(max(core_count() - 1, 1), _MOST_BACKGROUND_WORKERS)
-        self.workspace = Workspace.open(limits, background + _URGENT_WORKERS, _URGENT_WORKERS)
+        open_ = partial(Workspace.open, limits, background + _URGENT_WORKERS, _URGENT_WORKERS)
+        self.trouble = ""  # For the user, once there is an editor to show it.
+        try:
+            self.workspace = open_()
+        except InvalidOptionError as error:
+            self.trouble = f"ptxbuild's shared cache is not used: {error}"
+            del os.environ["PTXBUILD_SHARED_CACHE"]  # Also for the check of closed files.
+            self.workspace = open_()
         self._on_idle = on_idle
         self._threads = ThreadPoolExecutor(_THREADS)
         self._running: set[Future[Any]] = set()

@@ -1,7 +1,7 @@
 """The questions about one version of a text, and the data that answers them."""
 
 from collections.abc import Mapping, Sequence
-from enum import Enum, auto
+from enum import Enum, Flag, auto
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -16,6 +16,14 @@ class Products(NamedTuple):
     target: Target | None = None  # With a PTX version only if the user set one.
     code: Mapping[str, FunctionCode] = MappingProxyType({})  # By the function's name.
     artifact: str = ""
+
+
+class Need(Flag):
+    """Which of the products an answer draws on, besides the target."""
+
+    NOTHING = 0
+    CODE = auto()
+    ARTIFACT = auto()
 
 
 class Role(Enum):
@@ -153,6 +161,9 @@ class Reading:
 
     def hover(self, offset: int, products: Products) -> Hover | None:
         return None
+
+    def hover_needs(self, offset: int) -> Need:
+        return Need.NOTHING
 
     def access_at(self, offset: int) -> Span | None:
         """What may be an access to memory at `offset`, if only its line's PTX can explain that."""

@@ -33,6 +33,8 @@ async def initialized(server: Server, _params: object) -> None:
             _reload(server)
 
     formatting.offer(server, is_initialized=True)
+    if server.engine.trouble:
+        server.warn(server.engine.trouble)
     server.in_background(poll())
     closed_files(server).start_over()
 

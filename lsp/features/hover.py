@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from ptxbuild.core.editing.answers import Need
 from ptxbuild.core.editing.markdown import sections
 from ptxbuild.core.targets.target import Vendor
 from ptxbuild.lsp.analysis import Analysis
@@ -17,12 +18,15 @@ async def hover(
 ) -> types.Hover | None:
     _, text, reading = document.snapshot
     offset, accesses = text.offset(params.position), ""
-    access = reading.access_at(offset)
+    access, needs = reading.access_at(offset), reading.hover_needs(offset)
 
     async def compile_and_describe(analysis: Analysis) -> None:
         nonlocal accesses
-        await analysis.code(analysis.text.whole)
-        await analysis.preview(None)  # It has the declarations of globals.
+        await analysis.targets()
+        if Need.CODE in needs:
+            await analysis.code(analysis.text.whole)
+        if Need.ARTIFACT in needs:
+            await analysis.preview(None)
         if access:
             ptx, lines = await _code_of(analysis, params.position.line)
             accesses = await server.engine.in_thread(lambda: _describe(ptx, lines))

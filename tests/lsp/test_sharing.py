@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from support.cuda import FLIP
+from support.kernels import SCALE
 from support.projects import Project
 
 pytestmark = pytest.mark.usefixtures("nvcc")
@@ -66,3 +67,10 @@ def test_a_store_that_refuses_is_a_warning(store, new_editor):
     assert not editor.open(FLIP, "flip.cu", "cuda").preview()["stale"]
     (warning,) = editor.until(lambda: editor.client.messages)
     assert "403" in warning.message
+
+
+def test_a_malformed_address_is_a_warning(new_editor):
+    editor = new_editor(environment={"PTXBUILD_SHARED_CACHE": "not an address"})
+    assert not editor.open(SCALE).preview()["stale"]
+    (warning,) = editor.client.messages
+    assert "PTXBUILD_SHARED_CACHE must be" in warning.message

@@ -3,7 +3,7 @@
 import re
 
 from ptxbuild.core.base.edits import Span
-from ptxbuild.core.editing.answers import Hover, Products
+from ptxbuild.core.editing.answers import Hover, Need, Products
 from ptxbuild.core.editing.buffer import line_end, line_start
 from ptxbuild.core.editing.ignoring import IGNORED_RULES
 from ptxbuild.core.editing.ir.descriptions import (
@@ -54,6 +54,12 @@ def hover(outline: Outline, offset: int, products: Products) -> Hover | None:
     keyword = "".join(token.text.split())
     entry = ir.lookup(keyword, vendor) if _may_be_keyword(token, entity) else None
     return _hover(sections(entry and entry.markdown(), code), token.span)
+
+
+def needs(outline: Outline, offset: int) -> Need:
+    found = referent_at(outline, offset)
+    entity = found and outline.by_name.get(found[0].name)
+    return Need.CODE | (Need.ARTIFACT if entity and entity.kind is Kind.VARIABLE else Need.NOTHING)
 
 
 def _hover(markdown: str, span: Span) -> Hover | None:

@@ -10,6 +10,7 @@ from ptxbuild.core.editing.answers import (
     Fold,
     Hover,
     Mention,
+    Need,
     Passage,
     Products,
     Reading,
@@ -74,6 +75,9 @@ class IrReading(Reading):
 
     def hover(self, offset: int, products: Products) -> Hover | None:
         return hover.hover(self.outline, offset, products)
+
+    def hover_needs(self, offset: int) -> Need:
+        return hover.needs(self.outline, offset)
 
     def completions(self, offset: int, products: Products) -> Completions | None:
         return completion.completions(self.outline, offset, products.target)
