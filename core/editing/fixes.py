@@ -4,7 +4,7 @@ Some follow from what a message advises, so they serve every rule and tool that 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ptxbuild.core.base.diagnostics import Diagnostic, Fix
@@ -12,12 +12,16 @@ from ptxbuild.core.base.edits import Edit
 from ptxbuild.core.base.suggestions import closest, suggested_in
 from ptxbuild.core.editing.answers import Reading, RenameError
 from ptxbuild.core.editing.buffer import line_end
+from ptxbuild.core.registry import Language
+from ptxbuild.core.targets.nvptx import ARCHITECTURES, rank
 
 _MOST_ARCHS = 3
 _WORD = re.compile(r"[%@]?[-\w$.]+")
 _ARCH = r"(?:sm_|gfx)\w+"
-_NEEDED_ARCHS = re.compile(rf"(?:needs|such as) ({_ARCH}[^;]*)")
-_PRESENT_ARCH = re.compile(rf"(?:built|compile) for ({_ARCH})")
+_NEEDED_ARCHS = re.compile(
+    rf"(?:needs|such as|compiles for|`arch`|requires \.target) ({_ARCH}[^;:]*)"
+)
+_PRESENT_ARCH = re.compile(rf"(?:built|compile|fails) for ({_ARCH})")
 _NEEDED_VERSION = re.compile(r"needs PTX (\d+\.\d) or newer; .* `ptx-version`")
 
 
@@ -25,13 +29,15 @@ class ArchFix(Fix):
     """A fix that sets the file's architecture, which one chosen in the editor would outrank."""
 
 
-def fixes_for(reading: Reading, diagnostic: Diagnostic, comment: str) -> list[Fix]:
-    """The likeliest first. `comment` is what starts one in the language."""
+def fixes_for(reading: Reading, diagnostic: Diagnostic, language: Language) -> list[Fix]:
+    """The likeliest first."""
     found = list(diagnostic.fixes or _respellings(reading, diagnostic))
     is_misnumbered = "expected to be numbered" in diagnostic.message
     if is_misnumbered and (edits := reading.renumbering(diagnostic.span.start)):
         found.append(Fix("Renumber the values of this function", tuple(edits)))
-    return [*found, *_retargetings(reading.text, diagnostic.message, comment)]
+    if language.is_built:  # Generated code states its own target.
+        found += _retargetings(reading.text, diagnostic.message, language.comment)
+    return found
 
 
 def _respellings(reading: Reading, diagnostic: Diagnostic) -> Iterator[Fix]:
@@ -62,22 +68,27 @@ def _words(text: str, diagnostic: Diagnostic, meant: str) -> Iterator[tuple[str,
 
 def _retargetings(text: str, message: str, comment: str) -> Iterator[Fix]:
     if version := _NEEDED_VERSION.search(message):
-        edit = _setting(text, comment, "ptx-version", version[1], None)
+        edit = _setting(text, comment, "ptx-version", version[1], lambda _: True)
         yield Fix(f"Build this file with PTX {version[1]}", (edit,))
     needed, present = _NEEDED_ARCHS.search(message), _PRESENT_ARCH.search(message)
-    if needed and present:
-        for arch in re.findall(_ARCH, needed[1])[:_MOST_ARCHS]:
-            edit = _setting(text, comment, "arch", arch, present[1])
-            yield ArchFix(f"Build this file for {arch}", (edit,))
+    archs = re.findall(_ARCH, needed[1]) if needed else []
+
+    def fails(arch: str) -> bool:
+        is_older = {arch, archs[0]} <= ARCHITECTURES.keys() and rank(arch) < rank(archs[0])
+        return is_older or bool(present and arch == present[1])
+
+    for arch in archs[:_MOST_ARCHS]:
+        edit = _setting(text, comment, "arch", arch, fails)
+        yield ArchFix(f"Build this file for {arch}", (edit,))
 
 
-def _setting(text: str, comment: str, key: str, value: str, replaced: str | None) -> Edit:
-    """Sets a key in the `ptxbuild:` comment. In a list, only `replaced` makes way."""
+def _setting(text: str, comment: str, key: str, value: str, fails: Callable[[str], bool]) -> Edit:
+    """Sets a key in the `ptxbuild:` comment. In a list, only the items that fail make way."""
     item = r"[^\s,=]++(?![ \t]*=)"
     directive = rf"{re.escape(comment)}[ \t]*ptxbuild:[^\n;]*?(?<![-\w]){key}[ \t]*=[ \t]*"
     stated = re.search(rf"{directive}({item}(?:,[ \t]*{item})*)", text)
     if stated is None:
         return Edit(0, 0, f"{comment} ptxbuild: {key}={value}\n")
     listed = re.findall(item, stated[1])
-    values = [value if each == replaced else each for each in listed]
-    return Edit(*stated.span(1), ",".join(dict.fromkeys(values)) if replaced in listed else value)
+    values = [value if fails(each) else each for each in listed]
+    return Edit(*stated.span(1), ",".join(dict.fromkeys(values)) if values != listed else value)

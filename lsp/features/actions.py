@@ -83,15 +83,17 @@ def _actions(
             title, kind, edit=convert.workspace_edit([(snapshot.uri, text, edits)])
         )
 
+    offered: set[Fix] = set()  # Several architectures may have the same fault.
     # The cursor may be anywhere on the line.
     first, last = (text.lines.position(edge)[0] for edge in span)
     start, end = text.lines.starts[first], text.lines.offset(last, len(text.source))
     for each in (each for each in found if each.span.start <= end and start <= each.span.end):
-        fixes = fixes_for(snapshot.reading, each, language.comment)
+        fixes = fixes_for(snapshot.reading, each, language)
         offers = list(fixes)
         if comment := ignoring(text.source, each, language.comment):
             offers.append(Fix(f"Ignore `{each.rule}` on this line", (comment,)))
-        for fix in offers:
+        for fix in (fix for fix in offers if fix not in offered):
+            offered.add(fix)
             offer = action(fix.title, _QUICK_FIX, fix.edits)
             offer.diagnostics = [convert.diagnostic(text, each, None)]
             offer.is_preferred = fix in fixes[:1] or None

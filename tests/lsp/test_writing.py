@@ -77,6 +77,22 @@ def test_an_unavailable_intrinsic_has_a_fix_that_sets_the_architecture(editor, b
     buffer.settle_on()
 
 
+@pytest.mark.parametrize("editor", ["neovim"], indirect=True)
+@pytest.mark.parametrize(
+    ("statement", "arch"),
+    [("*p = __reduce_add_sync(~0u, *p);", "sm_80"), ('asm("barrier.cluster.wait;");', "sm_90")],
+)
+def test_cuda_for_a_newer_gpu_has_that_fix_once(editor, nvcc, statement, arch):
+    kernel = f"__global__ void k(int* p) {{ {statement} }}\n"
+    older = "sm_75,sm_80" if arch == "sm_90" else "sm_75"
+    buffer = editor.open(f"// ptxbuild: arch={older},sm_100\n{kernel}", "k.cu", "cuda")
+    context = {"diagnostics": editor.until(buffer.diagnostics)}
+    offers = buffer.ask("codeAction", range=buffer.range_of(statement), context=context)
+    (fix,) = (each for each in offers if each["title"] == f"Build this file for {arch}")
+    buffer.apply(fix["edit"]["changes"][buffer.uri])
+    assert buffer.text == f"// ptxbuild: arch={arch},sm_100\n{kernel}"
+
+
 def test_a_warning_of_nvcc_can_be_ignored_on_its_line(editor, nvcc):
     buffer = editor.open(FLIP, "flip.cu", "cuda")
     buffer.apply(fixes(buffer, "nvcc-warning")["Ignore `nvcc-warning` on this line"])
