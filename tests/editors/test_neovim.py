@@ -258,6 +258,21 @@ def test_the_side_view_of_an_unnamed_amdgpu_buffer(start, environment):
     nvim.shows(nvim.floating_text, "wave")
 
 
+def test_an_unnamed_buffer_has_diagnostics_before_and_after_it_is_written(
+    start, environment, project
+):
+    nvim = start(environment)
+    nvim.api.current.buffer[:] = BROKEN.splitlines()
+    nvim.run(f"cd {project} | set filetype=llvm")
+    nvim.shows(nvim.diagnostics, "syntax-error")
+    nvim.run("write named.ll")
+    nvim.api.current.buffer[:] = CLUSTER_WAIT.splitlines()
+    nvim.wait(nvim.diagnostics, lambda seen: seen == ["intrinsic-unavailable"])
+
+    nvim.run("Ptxbuild compare sm_75 sm_86")
+    nvim.shows(partial(nvim.screen, 0), "PTX, sm_75  No code")
+
+
 def test_opencl_follows_its_unsaved_header(start, environment, project, libclc):
     (project / "mask.h").write_text("#define MASK 255\n")
     (project / "flip.cl").write_text(OPENCL_FLIP)

@@ -35,10 +35,8 @@ return {
 
   before_init = function(params, config)
     params.initializationOptions = config.settings
-    -- Neovim 0.11 cannot be told to pull diagnostics again, so it must have them pushed.
-    if not vim.tbl_get(params.capabilities, "workspace", "diagnostics", "refreshSupport") then
-      params.capabilities.textDocument.diagnostic = nil
-    end
+    -- Pushed diagnostics take the place of those that a file had while it was closed.
+    params.capabilities.textDocument.diagnostic = nil
   end,
 
   on_init = cpp_headers.leave_editing_to_others,

@@ -178,6 +178,8 @@ export class Server {
     this.log.info(`Starting ${command}`);
     const options = {
       documentSelector: SERVED,
+      // By default it would be the problem matchers' owner, whose problems a task clears.
+      diagnosticCollectionName: "ptxbuild-lsp",
       initializationOptions: () => this.settings(),
       middleware: LEAVE_CPP_TO_OTHERS,
       outputChannel: this.log,

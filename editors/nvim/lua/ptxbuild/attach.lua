@@ -2,6 +2,7 @@
 local problems = require("ptxbuild.problems")
 local server = require("ptxbuild.server")
 local shared_hints = require("ptxbuild.shared_hints")
+local unnamed = require("ptxbuild.unnamed")
 
 local LENSES_RENEW_THEMSELVES = vim.fn.has("nvim-0.12") == 1
 
@@ -92,6 +93,9 @@ end
 ---@param client vim.lsp.Client
 return function(client, buffer)
   problems.hand_over()
+  if vim.uri_from_bufnr(buffer) == unnamed.URI then
+    unnamed.follow(client, buffer)
+  end
   show_code_if_compiled(buffer)
   client.handlers["textDocument/inlayHint"] = shared_hints.on_hints
   client.handlers["workspace/inlayHint/refresh"] = function()

@@ -194,8 +194,9 @@ function Preview:title()
   local subject, answer = self.subject, self.answer
   local name = subject.view == "ptx" and is_amd(answer.arch) and "Assembly" or TITLES[subject.view]
   local revision = subject.side and subject.before.revision
-  local title =
-    escaped((" %s, %s"):format(name, answer.arch) .. (revision and " at " .. revision or ""))
+  local arch = subject.side and subject.before.arch or answer.arch
+  local details = (arch == "" and "" or ", " .. arch) .. (revision and " at " .. revision or "")
+  local title = escaped(" " .. name .. details)
   if answer.stale then
     local notice = answer.text == "" and "No code" or "Stale: " .. escaped(answer.reason) .. "%<"
     title = title .. "  %#PtxbuildStale#" .. notice

@@ -1,5 +1,6 @@
 -- The diagnostics of whole projects, closed files included, and a quickfix list that follows them.
 local server = require("ptxbuild.server")
+local unnamed = require("ptxbuild.unnamed")
 
 local M = {}
 
@@ -19,7 +20,9 @@ end
 ---@type lsp.Handler
 function M.on_diagnostics(error, report, context)
   local client = vim.lsp.get_client_by_id(context.client_id)
-  if not (client and is_anothers(client, vim.uri_to_fname(report.uri))) then
+  if client and report.uri == unnamed.URI then
+    unnamed.show_diagnostics(client, report.diagnostics)
+  elseif client and not is_anothers(client, vim.uri_to_fname(report.uri)) then
     vim.lsp.handlers[context.method](error, report, context)
   end
 end

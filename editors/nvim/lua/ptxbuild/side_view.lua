@@ -197,7 +197,13 @@ function M.compare(source, subject)
   vim.cmd.diffthis()
   for _, preview in ipairs({ before, after }) do
     lead_to_source(preview)
-    preview.on_update = vim.cmd.diffupdate
+    preview.on_update = function()
+      vim.cmd.diffupdate()
+      -- Two sides that give the same reason for having no code would be folded away.
+      for _, window in ipairs(vim.fn.win_findbuf(preview.buffer)) do
+        vim.wo[window][0].foldenable = preview.answer.text ~= ""
+      end
+    end
   end
 end
 
