@@ -359,6 +359,7 @@ def expect_code(window, project, header):
 
 def test_kernels_and_templates_in_headers(start, environment, project, nvcc):
     cuda_headers.write_small_project(project)
+    (project / "count.ll").unlink()  # It has a warning.
     window = start(environment)
     source, preview, keyboard = window.source, window.preview, window.page.keyboard
     for header in cuda_headers.SMALL_HEADERS:
@@ -392,7 +393,7 @@ def test_kernels_and_templates_in_headers(start, environment, project, nvcc):
 
 def test_the_headers_of_nvidias_samples(program, start, environment, project, shared, nvcc):
     configure_samples(shared, project, program("cmake"), nvcc)
-    window = start(environment)
+    window = start(environment, {"ptxbuild.closedFiles": "never"})
     for header in cuda_headers.SAMPLE_HEADERS:
         expect_code(window, project, header)
     expect(window.problems).to_have_text(NO_PROBLEMS)
