@@ -5,19 +5,22 @@ import * as vscode from "vscode";
 const PAUSE_MS = 100;
 const SOURCE = /\.(ll|llir|bc|ptx|amdgcn|cuh?|hip|clh?|c|cc|[chit]pp|[ch]xx|hh?|in[cl])$/;
 const SETTINGS = /\/(ptxbuild\.toml|pyproject\.toml|compile_commands\.json|\.gitignore)$/;
-// A folder that is moved has no events for its files.
-const LIKE_A_FOLDER = /^(?!.*\/\.git\/).*\/[^./]+$/;
-const NOT_GITS = /^(?!.*\/\.git(\/|$))/;
+// A folder that is moved has no events for its files. Not any name will do, since a check itself
+// makes and removes files in the cache, which may lie in the workspace.
+const LIKE_A_FOLDER = /^(?!.*\/\.git\/).*\/[^./]+(\.\d+)*$/;
 
 /** Calls back once for a burst of them. */
 export function onDiskChange(listener: () => void): vscode.Disposable {
   const files = vscode.workspace.createFileSystemWatcher("**");
-  let timer: NodeJS.Timeout | undefined;
+  let isDue = false;
   const onFile = (...names: RegExp[]) => {
     return (uri: vscode.Uri) => {
-      if (names.some((name) => name.test(uri.path))) {
-        clearTimeout(timer);
-        timer = setTimeout(listener, PAUSE_MS);
+      if (!isDue && names.some((name) => name.test(uri.path))) {
+        isDue = true;
+        setTimeout(() => {
+          isDue = false;
+          listener();
+        }, PAUSE_MS);
       }
     };
   };
@@ -25,6 +28,6 @@ export function onDiskChange(listener: () => void): vscode.Disposable {
     files,
     files.onDidChange(onFile(SOURCE, SETTINGS)),
     files.onDidCreate(onFile(SOURCE, SETTINGS, LIKE_A_FOLDER)),
-    files.onDidDelete(onFile(NOT_GITS)),
+    files.onDidDelete(onFile(SOURCE, SETTINGS, LIKE_A_FOLDER)),
   );
 }
