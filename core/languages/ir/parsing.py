@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.edits import Edit, Rewrite, Span
-from ptxbuild.core.ir.entity import Entity
+from ptxbuild.core.ir.entity import Entity, Kind
 from ptxbuild.core.ir.instructions import STATEMENT_START
 from ptxbuild.core.ir.outline import Outline
 from ptxbuild.core.ir.tokens import NAME, Token, tokenize
@@ -86,6 +86,8 @@ class Parser:
             return None
         entity = self._outline.entity_at(before.start)
         is_in_body = entity is found.entity
+        if entity and is_in_body and not entity.body_start:  # A header cannot hold a statement.
+            return Mistake(entity, before.start, found.message, is_unfinished=True)
         follower = " unreachable " if is_in_body else ' source_filename = "" '
         # It takes the place of the token, so that an error in it leads back there.
         probe = Edit(*before.span, before.text + follower)
@@ -104,12 +106,13 @@ class Parser:
         if found.entity is None or lead is None or found.offset >= lead.end():
             return None
         start, end = outline.span(found.entity)
+        is_function = found.entity.kind is Kind.DEFINITION
         if lead.start() == start:
             earlier = outline.entity_at(start - 1)
             if earlier is None or earlier.body_start:
                 return None
             start = outline.start(earlier)
-        elif not (found.entity.body_start and STATEMENT_START.match(text, lead.start(), end)):
+        elif not (is_function and STATEMENT_START.match(text, lead.start(), end)):
             return None
         tokens = tokenize(text, start, line)
         return tokens[-1] if tokens else None

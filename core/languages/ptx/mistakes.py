@@ -26,6 +26,10 @@ _UNFINISHED = "this line is unfinished"
 _NEXT_DECLARATION = re.compile(
     r"[ \t,=]*+\n\s*+\.(?:visible|extern|weak|entry|func|global|const|shared)\b"
 )
+# The end of a parameter that lacks its comma before the next, or its name before the `)`.
+_UNFINISHED_PARAMETER = re.compile(
+    r"[^\s,(](?=[ \t]*+\n\s*+\.param\b)|(?:\.\w++|\.align\s++\d++)(?=[ \t]*+\n\s*+\))"
+)
 
 
 class Mistake(NamedTuple):
@@ -53,7 +57,13 @@ class _Module:
                 yield _unfinished(Span(span.end - 1, span.end), "a `;` is missing")
         for function in self.outline.functions:
             if function.body_start is not None:
+                yield from self._unfinished_parameters(function, function.body_start)
                 yield from _Body(self, function).mistakes()
+
+    def _unfinished_parameters(self, function: Function, end: int) -> Iterator[Mistake]:
+        start = function.declaration.span.start
+        for match in _UNFINISHED_PARAMETER.finditer(self.outline.code, start, end):
+            yield _unfinished(Span(*match.span()), "a name, a `,` or a `(` is missing")
 
 
 class _Body:

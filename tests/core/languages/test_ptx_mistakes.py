@@ -111,9 +111,14 @@ def test_an_unfinished_line_is_blamed(check, line, following):
 
 @pytest.mark.parametrize(
     "text",
-    [".entry k() {\n  ret // <-- here\n}", ".global .u32 a // <-- here\n.entry k() { ret; }"],
+    [
+        ".entry k() {\n  ret // <-- here\n}",
+        ".global .u32 a // <-- here\n.entry k() { ret; }",
+        ".entry k(\n.param .u32 a // <-- here\n.param .u32 b\n)\n{ ret; }",
+        ".entry k(\n.param .u32 a,\n.param .u64 .ptr .align 8 // <-- here\n)\n{ ret; }",
+    ],
 )
-def test_a_lost_semicolon_at_an_edge(check, text):
+def test_an_unfinished_line_at_an_edge(check, text):
     assert [at for at, _ in check(PTX_HEADER + text)] == marked_lines(PTX_HEADER + text)
 
 

@@ -68,6 +68,14 @@ def test_an_unfinished_line_outside_functions(workspace, line, following):
     assert [at for at, _ in errors(workspace, f"{line}\n\n{following}\n")] == [1]
 
 
+@pytest.mark.parametrize("first", ["entry:", "  %x = add i32 1, 2", "  fence seq_cst"])
+def test_an_unfinished_header_is_blamed(workspace, first):
+    header = "define internal void @f(i32 %n, ptr noalias %p) nounwind {"
+    for token in tokenize(header)[:-1]:
+        text = f"{header[: token.end]}\n{first}\n  ret void\n}}\n"
+        assert [at for at, _ in errors(workspace, text)] == [1], header[: token.end]
+
+
 SEVERAL = {
     "typos": """
   %a = zext i32 %i ; <-- here
