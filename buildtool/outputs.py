@@ -107,6 +107,9 @@ class OutputFolder:
             made = OutputFile(path, route, made_from, len(contents), None, digest(data), by_request)
             has_changed |= self._write(made, data)
             self._record.put(made._replace(stamp=stamp(os.lstat(self._inside + path))))
+        # An earlier record may have them in a folder with a target ID's `:`, to go stale there.
+        misplaced = [each for each in self._made_of(source) if ":" in each.folder] if source else []
+        self.remove(each for each in misplaced if _renamed(each) in contents)
         return has_changed
 
     def remove_unwanted(self, source: str, wanted: Container[str]) -> list[str]:
