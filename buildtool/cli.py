@@ -18,6 +18,9 @@ from ptxbuild.core.config.options import InvalidOptionError
 def main(argv: Sequence[str] | None = None) -> int:
     # Reading a large module makes many objects and little garbage.
     gc.set_threshold(50_000)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # The caller has closed it.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     arguments = _parse(argv)
     try:
         command = import_module(f"ptxbuild.buildtool.commands.{arguments.command}")

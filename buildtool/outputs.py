@@ -56,6 +56,9 @@ class OutputFolder:
         self.ownership = Ownership(self._record, path, roots)
         self._route_to = self.ownership.route_to
         self._safe_folders: set[str] = set()
+        if known and not self.artifacts:  # The record was deleted, but perhaps not what it listed.
+            for artifact in list(filter(self.is_intact, known.artifacts.values())):
+                self._record.put(artifact)
 
     def __enter__(self) -> Self:
         with suppress(FileNotFoundError):  # A build was killed while it wrote.

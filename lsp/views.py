@@ -79,8 +79,9 @@ class Views(NamedTuple):
 
     async def _excerpt(self, form: str | None, arch: str | None, line: int) -> Code | None:
         analysis, lines = self.analysis, self.analysis.text.lines
+        kind = FORMS[form] if form else None
         excerpt = await analysis.derive(
-            Lane.PART, line, arch, lambda c, t: c.excerpt(t, lines, line)
+            Lane.PART, (line, kind), arch, lambda c, t: c.excerpt(t, lines, line, kind)
         )
         if excerpt is None:
             return None

@@ -127,6 +127,7 @@ class _Watch:
         edited = self._edited_sources(changed) if inputs == changed else {}
         # With compile commands, an `#include` can turn a source into a header, or back.
         may_differ = any(each.database and each.database.tables for each in edited)
+        may_differ = may_differ and self._headers.has_other_includes(changed)
         if edited and not (may_differ and all_paths(scan(self._request)) != self._found):
             return edited, Scope.EDITED
         sources = self._rescan()
@@ -141,6 +142,7 @@ class _Watch:
         if scope is Scope.WHOLE:
             self._found, self._scan_error = all_paths(sources), None
             self._stamps.start_over()
+            self._headers.forget_includes()
         self._stamps.stamp_sources(sources, self._builder.headers)
         self._builder.build(sources, status, scope, drafts)
         self._stamps.add_headers(self._builder.headers)

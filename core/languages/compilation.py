@@ -177,8 +177,10 @@ class Compilation(ABC):
         """Kernels that these lines are part of, if they can be had much sooner than the whole."""
         return None
 
-    def excerpt(self, target: Target, lines: Lines, line: int) -> "Compilation | None":
-        """For code and views, the compilation of a part with one of `lines`, the source's."""
+    def excerpt(
+        self, target: Target, lines: Lines, line: int, kind: "ViewKind | None" = None
+    ) -> "Compilation | None":
+        """For the code or for a kind of view, a part with one of `lines`, which are the source's."""
         return part.compilation if (part := self.part(target, [line])) else None
 
     @property

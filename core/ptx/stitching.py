@@ -36,6 +36,8 @@ def take_apart(ptx: str) -> Skeleton:
         declarations = _SHARED_DECLARATIONS.match(ptx, start)
         # An odd brace in inline assembly ends a body early, or hides it.
         is_whole = ptx.count(ASSEMBLY_BEGIN, start, end) == ptx.count(ASSEMBLY_END, start, end)
+        # A comment that it leaves open hides the functions after it.
+        is_whole &= ptx.rfind("/*", start, end) <= ptx.rfind("*/", start, end)
         if not declarations or not is_whole or ASSEMBLY_BEGIN in preamble:
             raise UnstitchableError
         body = reader.read(ptx[start : declarations.start(1)], ptx[declarations.end(1) : end])

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from support.projects import kernel
+from support.projects import PTXBUILD, kernel
 
 AMD_KERNEL = (
     'target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @k() {\n  ret void\n}\n'
@@ -199,3 +199,12 @@ def test_an_architecture_that_no_source_takes_is_refused(project):
     project.write("amd.ll", AMD_KERNEL)
     assert "warning: k.ll" in project.build("--arch=gfx90a").stderr
     assert project.build("--arch=gfx90a,sm_80").stderr == ""
+
+
+@pytest.mark.parametrize("redirection", [">&-", "2>&-"])
+def test_it_builds_with_a_closed_stream(project, redirection):
+    project.write("k.ll", kernel(7))
+    subprocess.run(
+        ["sh", "-c", f'"$0" build {redirection}', PTXBUILD], cwd=project.root, check=True
+    )
+    assert project.stores(7)

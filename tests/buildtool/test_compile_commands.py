@@ -225,6 +225,8 @@ def test_watch_follows_the_database(project, tmp_path):
         list_commands(project, "nvcc -DVALUE=4 k.cu", name=f"build/{NAME}")
         project.write("part.cu", "")
         wait_until(lambda: project.stores(4) and project.artifact("part").exists())
+        project.write("k.cu", f'// #include "part.cu"\n{STORES_VALUE.replace("VALUE", "5")}')
+        wait_until(lambda: project.stores(5))
         project.write("k.cu", f'#include "part.cu"\n{STORES_VALUE}')
         project.write("part.cu", "#undef VALUE\n#define VALUE 5")
         wait_until(lambda: project.stores(5))

@@ -316,3 +316,11 @@ def test_two_watchers_settle(project, ptxas):
     lines = first.seen + second.seen
     assert sum("built k.ll" in line for line in lines) <= 6
     assert sum("failed other/broken.ll" in line for line in lines) <= 6
+
+
+def test_a_deleted_record_does_not_estrange_the_artifacts(project):
+    project.write("k.ll", kernel(1))
+    with project.watching():
+        (project.root / "build/ptx/.ptxbuild.sqlite").unlink()
+        project.write("k.ll", kernel(2))
+        wait_until(lambda: project.stores(2))

@@ -22,7 +22,7 @@ from ptxbuild.core.rules.catalog import severity_of
 from ptxbuild.core.targets.target import Target
 
 if TYPE_CHECKING:
-    from ptxbuild.core.artifacts.views.view import Section
+    from ptxbuild.core.artifacts.views.view import Section, ViewKind
     from ptxbuild.core.artifacts.written import Written
 
 
@@ -59,10 +59,15 @@ class IrCompilation(Compilation):
         settled = self._settled(target)
         return back_end_sections(self.steps, settled, self.steps.module.for_llvm(settled).text)
 
-    def excerpt(self, target: Target, lines: Lines, line: int) -> Compilation | None:
+    def excerpt(
+        self, target: Target, lines: Lines, line: int, kind: "ViewKind | None" = None
+    ) -> Compilation | None:
+        from ptxbuild.core.artifacts.views.view import ViewKind
         from ptxbuild.core.languages.ir.excerpt_compilation import ExcerptCompilation
         from ptxbuild.core.languages.ir.excerpts import cut_excerpt
 
+        if kind is ViewKind.SASS:  # ptxas fits calls and constants to the whole module.
+            return None
         module, (prepared, linked) = self.steps.module, self.steps.linked(target)
         function = module.function_at(lines.offset(line, 0)) if line >= 0 else None
         if not (function and (excerpt := cut_excerpt(module.outline, function, linked, prepared))):

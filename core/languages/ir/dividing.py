@@ -33,7 +33,7 @@ def can_divide(outline: Outline, linked: Linked, target: Target) -> bool:
     types, library = outline.all(Kind.TYPE), linked.outline
     return not (
         _has_debug_table(outline)
-        or _has_unstable_names(outline)
+        or has_unstable_names(outline)
         or _has_foreign_text(outline)
         or shares_with_unoptimized_code(outline)
         or any(name in outline.by_name for name in _STRUCTORS)
@@ -67,7 +67,7 @@ def _has_debug_table(outline: Outline) -> bool:
     return is_full or len(units) > 1
 
 
-def _has_unstable_names(outline: Outline) -> bool:
+def has_unstable_names(outline: Outline) -> bool:
     """Whether what LLVM calls a symbol depends on which others are there."""
     symbols = all_symbols(outline)
     unnamed = sorted((each for each in symbols if is_unnamed(each.name)), key=outline.start)

@@ -40,8 +40,8 @@ class ExcerptCompilation(Compilation):
             text = self._steps.runner.cached(Keys.LLVM.of("excerpt", *job), lambda: job)
         except JobError as error:
             raise ViewError(error.reason) from None
-        if errors := self._steps.findings(target, errors_only=True):
-            raise SourceError(*errors)
+        if errors := self._steps.validated(target, self._steps.findings(target, errors_only=True)):
+            raise SourceError(*errors)  # The whole has no code then, wherever they are.
         text = self._with_labels_of_whole(text)
         source_map = partial(IrSourceMap, self._steps, text, self._target, self._excerpt)
         return Artifact(text, self._target, source_map)

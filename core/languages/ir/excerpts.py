@@ -1,8 +1,10 @@
 """Cuts from a module the least that gives one function the code that it has in the whole."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.attributes import function_has
 from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.kernels import find_kernels
@@ -17,7 +19,7 @@ from ptxbuild.core.ir.symbols import (
     variable,
 )
 from ptxbuild.core.languages.ir.closure import Dependencies, common_roots, module_lines
-from ptxbuild.core.languages.ir.dividing import shares_with_unoptimized_code
+from ptxbuild.core.languages.ir.dividing import has_unstable_names, shares_with_unoptimized_code
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.targets.nvptx import Space
 from ptxbuild.core.targets.target import Target, Vendor
@@ -108,8 +110,18 @@ def _shaped_by_users(outline: Outline, linked: Linked, target: Target) -> Iterat
         taken = address_taken(module)
         for each in module.definitions:
             if module is not outline or has_local_linkage(each):
-                is_fitted = crosses_calls and not function_has(each, "alwaysinline", module)
+                is_fitted = crosses_calls and not _dissolves(each, module)
                 yield from [each.name] if is_fitted or each.name in taken else ()
+
+
+def _dissolves(function: Entity, outline: Outline) -> bool:
+    """Whether it is inlined with the same result, however it was fitted to its callers before."""
+    return not _has_branches(function) and function_has(function, "alwaysinline", outline)
+
+
+@fact
+def _has_branches(function: Entity) -> bool:
+    return re.search(r"\b(?:br|switch)\b", function.text) is not None
 
 
 def _is_inseparable(outline: Outline, linked: Linked, target: Target) -> bool:
@@ -119,13 +131,16 @@ def _is_inseparable(outline: Outline, linked: Linked, target: Target) -> bool:
         outline.has_duplicates
         or any(each.is_unclosed for each in outline.definitions)
         or linked.displaces_symbol
+        or has_unstable_names(outline)
         or shares_with_unoptimized_code(*modules)
         or (target.vendor is Vendor.AMD and any(map(_has_common_amd_tables, modules)))
     )
 
 
 def _has_common_amd_tables(outline: Outline) -> bool:
-    """Whether it has what AMD's back end sizes for all kernels: indirect calls, or callees' LDS."""
+    """Whether it has what AMD lays out for all kernels: formats, indirect calls or callees' LDS."""
+    if "@printf" in outline.by_name:
+        return True
     kernels, taken = find_kernels(outline), address_taken(outline)
     lds = {each.name for each in outline.all(Kind.VARIABLE) if _is_shared(each)}
     callees = (each for each in outline.definitions if each.name not in kernels)

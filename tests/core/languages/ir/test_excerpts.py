@@ -118,6 +118,13 @@ def test_it_has_what_decides_the_code(workspace, linkage, marker, expected):
     assert functions_in(excerpt) == functions_in(excerpt, ViewKind.IR) == expected
 
 
+def test_what_is_always_inlined_brings_its_callers_only_if_it_branches(workspace):
+    straight = CALLERS.format("internal").replace("noinline", "alwaysinline")
+    branching = straight.replace("  ret i32 %y", "  br label %end\nend:\n  ret i32 %y")
+    excerpts = (excerpt_at(workspace, e, "@by5", optimize_ir=True) for e in (straight, branching))
+    assert list(map(functions_in, excerpts)) == [["by5"], ["by3", "by5"]]
+
+
 def test_labels_are_those_of_the_whole(workspace):
     excerpt = excerpt_at(workspace, CALLERS.format(""), "@by5")
     assert set(re.findall(r"\$L__BB\d+", excerpt.generate(*excerpt.targets).text)) == {"$L__BB2"}
@@ -136,8 +143,9 @@ def test_there_is_none_outside_functions_or_for_what_no_kernel_calls(workspace):
     assert [excerpt_at(workspace, text, marker) for marker in ("triple", "@spare")] == [None, None]
 
 
-def test_a_rules_error_elsewhere_holds_it_back(workspace):
-    text = CALLERS.format("") + "define ptx_kernel i32 @wrong() {\n  ret i32 0\n}\n"
+@pytest.mark.parametrize("wrong", ["ptx_kernel i32 @k() {\n  ret i32 0", "void @f() {\n  oops"])
+def test_an_error_elsewhere_holds_it_back(workspace, wrong):
+    text = CALLERS.format("") + f"define {wrong}\n}}\n"
     excerpt = excerpt_at(workspace, text, "@by5")
     with pytest.raises(SourceError):
         excerpt.generate(*excerpt.targets)

@@ -252,3 +252,10 @@ def test_many_trifles_are_compiled_whole_until_they_are_edited(workspace):
         assert f", {factor};" in compilation.generate(*compilation.targets).text
         compiled.append(len(compilation.work.functions))
     assert compiled == [600, 600, 1]
+
+
+def test_a_comment_that_assembly_leaves_open_hides_no_function(workspace, runner):
+    text = many_kernels(3).replace("  ret", '  call void asm sideeffect "// fine", ""()\n  ret', 1)
+    artifact(workspace, text)
+    edited = artifact(workspace, text := text.replace("// fine", "/*"))
+    assert edited == whole_artifact(runner, text, edited)
