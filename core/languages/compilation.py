@@ -180,7 +180,7 @@ class Compilation(ABC):
     def excerpt(
         self, target: Target, lines: Lines, line: int, kind: "ViewKind | None" = None
     ) -> "Compilation | None":
-        """For the code or for a kind of view, a part with one of `lines`, which are the source's."""
+        """For the code or for a kind of view, a part with one of the source's `lines`."""
         return part.compilation if (part := self.part(target, [line])) else None
 
     @property

@@ -19,7 +19,7 @@ _OUT_OF_MEMORY = ("out of memory", "bad_alloc", "MemoryError", "Allocation faile
 _KILLED_FROM_OUTSIDE = (-9, -15)
 _OUTDATED_JOB_SECONDS = 0.5  # Until then, letting it finish costs less than a new worker.
 # LLVM frees and takes the same blocks all the time, such as a target machine's large ones.
-# Keeping them at hand saves a fifth on a small module.
+# Keeping them at hand saves about 5%.
 _MALLOC = {"tcache_count": 1024, "trim_threshold": 64 << 20, "mmap_threshold": 8 << 20}
 _TUNING = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{k}={v}" for k, v in _MALLOC.items())}
 
