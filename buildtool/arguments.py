@@ -32,8 +32,8 @@ def _target(parser: Parser) -> None:
     add("--ptx-version", metavar="X.Y", help="default: the lowest that each file needs")
     add("-O", dest="opt_level", choices=("0", "1", "2", "3"), help="as for llc; default: 2")
     add("--optimize-ir", action=argparse.BooleanOptionalAction, help="run LLVM's middle end first")
-    add("-I", dest="include", action="append", metavar="DIR", help="search for CUDA headers there")
-    add("-D", dest="define", action="append", metavar="NAME[=VALUE]", help="define a CUDA macro")
+    add("-I", dest="include", action="append", metavar="DIR", help="search for headers there")
+    add("-D", dest="define", action="append", metavar="NAME[=VALUE]", help="define a macro")
     summary = "a compile_commands.json or its folder; default: in the root or its build/"
     add("--compile-commands", metavar="PATH", help=summary)
     add("-j", "--jobs", type=_count, metavar="N", help="worker processes; default: one per core")

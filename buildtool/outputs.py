@@ -56,9 +56,8 @@ class OutputFolder:
         self.ownership = Ownership(self._record, path, roots)
         self._route_to = self.ownership.route_to
         self._safe_folders: set[str] = set()
-        if known and not self.artifacts:  # The record was deleted, but perhaps not what it listed.
-            for artifact in list(filter(self.is_intact, known.artifacts.values())):
-                self._record.put(artifact)
+        if known and not self.artifacts:
+            self._restore_record(known)
 
     def __enter__(self) -> Self:
         with suppress(FileNotFoundError):  # A build was killed while it wrote.
@@ -110,9 +109,8 @@ class OutputFolder:
             made = OutputFile(path, route, made_from, len(contents), None, digest(data), by_request)
             has_changed |= self._write(made, data)
             self._record.put(made._replace(stamp=stamp(os.lstat(self._inside + path))))
-        # An earlier record may have them in a folder with a target ID's `:`, to go stale there.
-        misplaced = [each for each in self._made_of(source) if ":" in each.folder] if source else []
-        self.remove(each for each in misplaced if _renamed(each) in contents)
+        if source:
+            self._remove_from_colon_folders(source, contents)
         return has_changed
 
     def remove_unwanted(self, source: str, wanted: Container[str]) -> list[str]:
@@ -155,6 +153,15 @@ class OutputFolder:
                 self._remove_empty_folders(os.path.dirname(path))
             self._record.remove(artifact.path)
         return removed
+
+    def _restore_record(self, known: Contents) -> None:
+        """Lists again what a deleted record had, as far as those files are still there."""
+        for artifact in list(filter(self.is_intact, known.artifacts.values())):
+            self._record.put(artifact)
+
+    def _remove_from_colon_folders(self, source: str, written: Container[str]) -> None:
+        """Removes the copies that an earlier record has under a target ID's `:`, to go stale."""
+        self.remove(e for e in self._made_of(source) if ":" in e.folder and _renamed(e) in written)
 
     def _made_of(self, source: str) -> Sequence[OutputFile]:
         return self._made_by_route(self._route_to(source))

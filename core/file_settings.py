@@ -50,7 +50,8 @@ def triton_notes(path: str) -> TritonKernel | None:
 
 def listing_of(path: str, project: Project) -> Listing | None:
     """The command for a source or header, if there is any. Raises SettingsError."""
-    language = (*includers_of(path), source_language(path))[0]
+    includers = includers_of(path)
+    language = includers[0] if includers else source_language(path)
     if project.database and language.takes_compile_commands:
         return project.database.listing(path, language.table)
     return None

@@ -26,7 +26,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def write_bytes(path: str, data: bytes) -> None:
-    """For scratch files. pathlib takes longer to import than a warm build does to read a source."""
+    """Writes a scratch file, without pathlib, whose import would slow every warm build."""
     with open(path, "wb") as file:
         file.write(data)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
-from ptxbuild.core.base.paths import upwards_from
+from ptxbuild.core.base.paths import program_folders, upwards_from
 from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.project import RECORD_NAME, Project
 from ptxbuild.core.config.settings import SETTINGS_FILES, Projects, is_build_folder
@@ -131,6 +131,7 @@ def _git_listing(folder: str) -> str:
 
     # In a hook these describe the repository's top, which need not be where we look.
     environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    environment["PATH"] = os.pathsep.join(program_folders())
     try:
         git = subprocess.run(_LIST_FILES.split(), cwd=folder, env=environment, capture_output=True)
     except OSError:

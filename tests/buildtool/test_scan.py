@@ -1,5 +1,8 @@
 """Which files a build covers, and whose settings each gets."""
 
+import os
+import subprocess
+
 from support.projects import kernel
 
 
@@ -72,3 +75,13 @@ def test_links_that_loop_or_dangle(project):
     (project.root / "dangling.ll").symlink_to("nowhere")
     project.build()
     assert project.artifacts() == ["sm_75/k.ptx"]
+
+
+def test_a_relative_entry_of_path_lets_no_project_supply_a_program(project, nvcc, monkeypatch):
+    project.write("k.cu", "__global__ void k() {}")
+    subprocess.run(["git", "init", "-q"], cwd=project.root, check=True)
+    for name in ("git", "gcc"):
+        project.write(name, f"#!/bin/sh\n: > '{project.root}/ran'\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f".{os.pathsep}{os.environ['PATH']}")
+    assert "built k.cu" in project.build().stdout
+    assert not (project.root / "ran").exists()

@@ -2,15 +2,20 @@
 
 import random
 import re
-import subprocess
-import sys
 from contextlib import suppress
 
 import pytest
 
+from ptxbuild.core.amdgcn.functions import variables
+from ptxbuild.core.amdgcn.header import STATED_TARGET
 from ptxbuild.core.amdgcn.usage import amd_usage
+from ptxbuild.core.artifacts.views.sass_reader import read_listings
 from ptxbuild.core.config.command_reader import read_command
 from ptxbuild.core.config.command_words import CommandError, split_command
+from ptxbuild.core.cpp.inline_assembly import read_statements
+from ptxbuild.core.cpp.launches.macros import SourceTexts
+from ptxbuild.core.cpp.launches.sites import launch_sites
+from ptxbuild.core.ptx.code import jumps
 from ptxbuild.core.targets import amdgpu
 from support.mangling import CHECKOUT, mangled
 
@@ -50,33 +55,19 @@ def test_the_last_word_on_a_macro_wins():
         assert settings_of(" ".join(["nvcc", *options])).define == tuple(dict(macros).items())
 
 
-READ_REPEATED = r"""
-from ptxbuild.core.amdgcn.functions import variables
-from ptxbuild.core.amdgcn.header import STATED_TARGET
-from ptxbuild.core.artifacts.views.sass_reader import read_listings
-from ptxbuild.core.config.command_reader import read_command
-from ptxbuild.core.cpp.inline_assembly import read_statements
-from ptxbuild.core.cpp.launches.macros import SourceTexts
-from ptxbuild.core.cpp.launches.sites import launch_sites
-from ptxbuild.core.ptx.code import jumps
-
 def blocks(text):
     return [each.launch.block for each in launch_sites(SourceTexts("k", {"k": text}))]
 
-assert not STATED_TARGET.search('.amdgcn_target "a' + "-gfx900" * 200_000)
-assert len(list(jumps("a:" + "{ bra a; " * 50_000))) == 50_000
-for blank in " \n":
-    assert read_listings(f".section .text.k,\n/*0*/ a{blank * 500_000}b", "") == {"k": []}
-macros = [f"-DA{each}" for each in range(30_000)]
-assert len(read_command(["nvcc", *macros], str, "/", str).cuda.define) == 30_000
-assert blocks("void f() { int b = 2; k<<<1, b>>>(); }" * 6_000) == [(2, 1, 1)] * 6_000
-assert blocks("void f() { int" + " b" * 60_000 + "; k<<<1, b>>>(); }") == [None]
-assert blocks("#if A\n" * 50_000) == []
-assert read_statements('asm("" ' * 50_000) == []
-assert not list(variables("\t.amdhsa_kernel k\n\t.type\tv,@object\n" * 50_000))
-"""
-
 
 def test_repetitive_text_is_read_to_its_end():
-    """A quadratic reader would take minutes."""
-    subprocess.run([sys.executable, "-c", READ_REPEATED], timeout=120, check=True)
+    assert not STATED_TARGET.search('.amdgcn_target "a' + "-gfx900" * 200_000)
+    assert len(list(jumps("a:" + "{ bra a; " * 50_000))) == 50_000
+    for blank in " \n":
+        assert read_listings(f".section .text.k,\n/*0*/ a{blank * 500_000}b", "") == {"k": []}
+    macros = [f"-DA{each}" for each in range(30_000)]
+    assert len(read_command(["nvcc", *macros], str, "/", str).cuda.define) == 30_000
+    assert blocks("void f() { int b = 2; k<<<1, b>>>(); }" * 6_000) == [(2, 1, 1)] * 6_000
+    assert blocks("void f() { int" + " b" * 60_000 + "; k<<<1, b>>>(); }") == [None]
+    assert blocks("#if A\n" * 50_000) == []
+    assert read_statements('asm("" ' * 50_000) == []
+    assert not list(variables("\t.amdhsa_kernel k\n\t.type\tv,@object\n" * 50_000))

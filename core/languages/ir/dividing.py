@@ -16,7 +16,7 @@ from ptxbuild.core.languages.ir.ptx_coupling import PtxCoupling
 from ptxbuild.core.targets.target import Target, Vendor
 
 _MANY_FUNCTIONS = 500
-_TRIFLE_LENGTH = 200
+_TINY_LENGTH = 200
 _STRUCTORS = ("@llvm.global_ctors", "@llvm.global_dtors")
 # A number that LLVM counts through the module, or the comments that it puts around assembly.
 _UNSTITCHABLE_ASSEMBLY = re.compile(
@@ -44,11 +44,11 @@ def can_divide(outline: Outline, linked: Linked, target: Target) -> bool:
     )
 
 
-def has_only_trifles(outline: Outline) -> bool:
+def has_many_tiny_functions(outline: Outline) -> bool:
     """Whether keeping track of its many functions costs more than compiling them all."""
     functions = outline.definitions
     length = sum(len(each.text) for each in functions)
-    return len(functions) > _MANY_FUNCTIONS and length < _TRIFLE_LENGTH * len(functions)
+    return len(functions) > _MANY_FUNCTIONS and length < _TINY_LENGTH * len(functions)
 
 
 def coupling_of(outline: Outline, linked: Linked, target: Target) -> Coupling:

@@ -21,7 +21,7 @@ from ptxbuild.core.tools.llvm.jobs import Generate, JobError
 
 
 class ExcerptCompilation(Compilation):
-    """It has code and views for one target. Telling why LLVM fails is left to the whole."""
+    """An excerpt's code and views, for one target. Why LLVM fails is for the whole to tell."""
 
     def __init__(
         self, source: Source, frontend: Frontend, steps: Steps, target: Target, excerpt: Excerpt

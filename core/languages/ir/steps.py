@@ -25,7 +25,7 @@ from ptxbuild.core.languages.ir.codegen import (
     UnitGenerator,
     generate_whole,
 )
-from ptxbuild.core.languages.ir.dividing import can_divide, coupling_of, has_only_trifles
+from ptxbuild.core.languages.ir.dividing import can_divide, coupling_of, has_many_tiny_functions
 from ptxbuild.core.languages.ir.intrinsic_names import find_unknown_intrinsics
 from ptxbuild.core.languages.ir.libraries import link_libraries
 from ptxbuild.core.languages.ir.ptx_version import choose_ptx_version
@@ -139,7 +139,7 @@ class Steps:
         self, target: Target, linked: Linked, failure: BackendFailure
     ) -> Generated:
         # Between versions most of that cost is saved, so only the first is compiled whole.
-        is_quicker_whole = self._is_first and has_only_trifles(self.module.outline)
+        is_quicker_whole = self._is_first and has_many_tiny_functions(self.module.outline)
         if not is_quicker_whole and (units := self.units(target, linked)):
             try:
                 generator = UnitGenerator(self.module, units, target, linked, self.runner)

@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 from contextlib import suppress
 from typing import NamedTuple
 
 from ptxbuild.core.base import source
 from ptxbuild.core.base.fingerprints import digest
+from ptxbuild.core.base.paths import program_on_path
 from ptxbuild.core.config import toolkit
 from ptxbuild.core.config.cuda_settings import CudaSettings
 from ptxbuild.core.ptx.locations import with_files_renamed
@@ -143,7 +143,7 @@ def inspect_nvcc() -> Nvcc:
     )
     options, options_files = expand_options_files(" ".join(value for _, value in variables))
     host = [os.environ.get("NVCC_CCBIN") or "gcc", *_HOST_OPTION.findall(options)][-1]
-    host_path = shutil.which(os.path.join(host, "gcc") if os.path.isdir(host) else host)
+    host_path = program_on_path(os.path.join(host, "gcc") if os.path.isdir(host) else host)
     if host_path is None:
         message = f"nvcc needs a C++ compiler and `{host}` was not found; install g++"
         raise NvccUnavailableError(f"{message}, or name another in NVCC_CCBIN")

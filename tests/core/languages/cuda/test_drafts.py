@@ -228,3 +228,9 @@ def test_a_draft_enters_no_cache(edited, workspace):
     workspace.end_round()
     assert workspace.recall_build(source) is None
     assert ptx_of(workspace.build(source)) == whole
+
+
+def test_a_warning_follows_its_statement_when_a_kernel_is_laid_out_anew(edited, workspace):
+    _, source, cold = edited(kernel("a", "*p = n; int unused;"), "n; int", "n;\n\n  int")
+    (warning,) = workspace.check(source, None).diagnostics
+    assert [warning] == cold.check(source, None).diagnostics

@@ -244,7 +244,7 @@ def test_what_many_functions_reach_is_described_once(workspace, monkeypatch, sha
     assert work_for(500) < 3 * work_for(250)
 
 
-def test_many_trifles_are_compiled_whole_until_they_are_edited(workspace):
+def test_many_tiny_functions_are_compiled_whole_until_they_are_edited(workspace):
     text, compilation, compiled = many_kernels(600), None, []
     for factor in (7001, 7003, 7005):
         edited = text.replace("%x, 300\n", f"%x, {factor}\n")
