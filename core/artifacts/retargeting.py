@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ptxbuild.core.artifacts.assembling import assemble
 from ptxbuild.core.base.edits import Edit, Rewrite
 from ptxbuild.core.ptx.header import read_header
-from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets import advice, nvptx
 from ptxbuild.core.targets.nvptx import MILESTONES, rank
 from ptxbuild.core.tools.ptxas import Complaint, Ptxas, PtxasOptions, PtxCode
 from ptxbuild.core.tools.runner import Runner
@@ -29,7 +29,8 @@ def unsupported_calls(ptx: str, options: PtxasOptions) -> list[Complaint]:
     return [
         Complaint(
             ptx.count("\n", 0, call.end()) + 1,
-            f"`cuda::ptx::{call[1]}` is not supported on this target; it needs `arch` sm_{call[2]}",
+            f"`cuda::ptx::{call[1]}` is not supported on this target;"
+            f" it needs {advice.WITH_ARCH.format(f'sm_{call[2]}')}",
         )
         for call in (_UNSUPPORTED_CALL.finditer(ptx) if is_possible else ())
     ]
@@ -49,6 +50,7 @@ def with_target_advice(
         text = Rewrite(code.text, [newest, Edit(*header.arch_span, arch)]).text
         if not assemble(PtxCode(text, arch, code.options), ptxas, runner).complaints:
             line, message = told[vague]
-            told[vague] = Complaint(line, f"{message}; this code assembles with `arch` {arch}")
+            remedy = f"this code assembles with {advice.WITH_ARCH.format(arch)}"
+            told[vague] = Complaint(line, f"{message}; {remedy}")
             break
     return told

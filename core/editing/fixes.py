@@ -13,16 +13,12 @@ from ptxbuild.core.base.suggestions import closest, suggested_in
 from ptxbuild.core.editing.answers import Reading, RenameError
 from ptxbuild.core.editing.buffer import line_end
 from ptxbuild.core.registry import Language
+from ptxbuild.core.targets import advice
 from ptxbuild.core.targets.nvptx import ARCHITECTURES, rank
 
 _MOST_ARCHS = 3
+_MISNUMBERED = "expected to be numbered"  # LLVM's words.
 _WORD = re.compile(r"[%@]?[-\w$.]+")
-_ARCH = r"(?:sm_|gfx)\w+"
-_NEEDED_ARCHS = re.compile(
-    rf"(?:needs|such as|compiles for|`arch`|requires \.target) ({_ARCH}[^;:]*)"
-)
-_PRESENT_ARCH = re.compile(rf"(?:built|compile|fails) for ({_ARCH})")
-_NEEDED_VERSION = re.compile(r"needs PTX (\d+\.\d) or newer; .* `ptx-version`")
 
 
 class ArchFix(Fix):
@@ -32,7 +28,7 @@ class ArchFix(Fix):
 def fixes_for(reading: Reading, diagnostic: Diagnostic, language: Language) -> list[Fix]:
     """The likeliest first."""
     found = list(diagnostic.fixes or _respellings(reading, diagnostic))
-    is_misnumbered = "expected to be numbered" in diagnostic.message
+    is_misnumbered = _MISNUMBERED in diagnostic.message
     if is_misnumbered and (edits := reading.renumbering(diagnostic.span.start)):
         found.append(Fix("Renumber the values of this function", tuple(edits)))
     if language.is_built:  # Generated code states its own target.
@@ -67,15 +63,14 @@ def _words(text: str, diagnostic: Diagnostic, meant: str) -> Iterator[tuple[str,
 
 
 def _retargetings(text: str, message: str, comment: str) -> Iterator[Fix]:
-    if version := _NEEDED_VERSION.search(message):
-        edit = _setting(text, comment, "ptx-version", version[1], lambda _: True)
-        yield Fix(f"Build this file with PTX {version[1]}", (edit,))
-    needed, present = _NEEDED_ARCHS.search(message), _PRESENT_ARCH.search(message)
-    archs = re.findall(_ARCH, needed[1]) if needed else []
+    if version := advice.needed_ptx_version(message):
+        edit = _setting(text, comment, "ptx-version", version, lambda _: True)
+        yield Fix(f"Build this file with PTX {version}", (edit,))
+    archs, failed = advice.needed_archs(message), advice.failed_arch(message)
 
     def fails(arch: str) -> bool:
         is_older = {arch, archs[0]} <= ARCHITECTURES.keys() and rank(arch) < rank(archs[0])
-        return is_older or bool(present and arch == present[1])
+        return is_older or arch.partition(":")[0] == failed
 
     for arch in archs[:_MOST_ARCHS]:
         edit = _setting(text, comment, "arch", arch, fails)
@@ -89,6 +84,5 @@ def _setting(text: str, comment: str, key: str, value: str, fails: Callable[[str
     stated = re.search(rf"{directive}({item}(?:,[ \t]*{item})*)", text)
     if stated is None:
         return Edit(0, 0, f"{comment} ptxbuild: {key}={value}\n")
-    listed = re.findall(item, stated[1])
-    values = [value if fails(each) else each for each in listed]
-    return Edit(*stated.span(1), ",".join(dict.fromkeys(values)) if values != listed else value)
+    values = [value if fails(each) else each for each in re.findall(item, stated[1])]
+    return Edit(*stated.span(1), ",".join(dict.fromkeys([*values, value])))

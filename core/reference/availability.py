@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ptxbuild.core.reference.intrinsics import Intrinsic
-from ptxbuild.core.targets import amdgpu
+from ptxbuild.core.targets import advice, amdgpu
 from ptxbuild.core.targets.nvptx import ARCHITECTURES, format_version
 from ptxbuild.core.targets.target import Target, Vendor
 
@@ -38,23 +38,22 @@ def unavailability(intrinsic: Intrinsic, target: Target) -> str | None:
 
 
 def needs_other_ptx(subject: str, version: int, target: Target) -> str:
-    return (
-        f"{subject} needs PTX {format_version(version)} or newer; this file is built with"
-        f" PTX {format_version(target.ptx_version)}, so raise or remove `ptx-version`"
-    )
+    needed, present = map(format_version, (version, target.ptx_version))
+    return f"{subject} {advice.NEEDS_PTX.format(needed, present)}"
 
 
 def needs_other_arch(subject: str, archs: Sequence[str], target: Target) -> str:
     if not archs:
         return f"{subject} works on no architecture that LLVM 22 knows"
-    return f"{subject} needs {describe_archs(archs)}; this file is built for {target.arch}"
+    needs = advice.NEEDS_ARCH.format(describe_archs(archs))
+    return f"{subject} {needs}; this file {advice.BUILT_FOR.format(target.arch)}"
 
 
 def compiles_for_other_arch(subject: str, examples: Sequence[str], target: Target) -> str:
     """Like `needs_other_arch`, for when only some architectures were tried."""
     return (
-        f"{subject} does not compile for {target.arch}, but does for other GPUs,"
-        f" such as {describe_archs(examples)}"
+        f"{subject} {advice.DOES_NOT_COMPILE_FOR.format(target.arch)}, but does for other GPUs,"
+        f" {advice.SUCH_AS_ARCH.format(describe_archs(examples))}"
     )
 
 

@@ -15,6 +15,7 @@ from ptxbuild.core.cpp.conditions import conditions_at
 from ptxbuild.core.languages.cpp.files import SourceFiles
 from ptxbuild.core.languages.cuda.translations import Translation
 from ptxbuild.core.targets import nvptx
+from ptxbuild.core.targets.advice import COMPILES_FOR, FAILS_FOR
 from ptxbuild.core.targets.nvptx import MILESTONES, rank
 from ptxbuild.core.tools.nvcc.nvcc import Job
 
@@ -39,7 +40,7 @@ def errors_with_advice(
     first, *others = of_ptxas or (files.diagnostic(m) for m in run(job).messages if m.is_error)
     with suppress(SourceError):
         if higher := _lowest_that_compiles(job, run, files):
-            advice = f"this source fails for {job.arch} but compiles for {higher}"
+            advice = f"this source {FAILS_FOR.format(job.arch)} but {COMPILES_FOR.format(higher)}"
             remedy = f'set `arch = ["{higher}"]`'
             if read_directives(files.lines.text, "//").options.arch:  # It wins over the settings.
                 remedy = f"put `arch={higher}` in its `ptxbuild:` comment"
