@@ -40,23 +40,23 @@ class Document:
         path: str,
         language: Language | None,
         text: Text,
-        version: int,
+        version_number: int,
         engine: Engine,
         editor_id: str = "",
     ) -> None:
         self.uri = uri
         self.path = path  # For a text that is in no file, one in the folder whose settings apply.
         self.language = language
-        self.version = version
+        self.version_number = version_number  # The editor's.
         self._is_sass = editor_id == _SASS_ID
         self.snapshot = Snapshot(uri, text, self._read(text, None))
         self.analysis: Analysis | None = None  # Only while an open document is compiled.
         self.chosen: tuple[str, ...] = ()  # Instantiations for the hints, the latest choice first.
         self._history = History(engine)
 
-    def change(self, text: Text, version: int) -> None:
+    def change(self, text: Text, version_number: int) -> None:
         reading = self._read(text, self.snapshot.reading)
-        self.snapshot, self.version = Snapshot(self.uri, text, reading), version
+        self.snapshot, self.version_number = Snapshot(self.uri, text, reading), version_number
 
     def analyse(
         self, language: Language, environment: Environment, surroundings: Surroundings

@@ -17,7 +17,7 @@ _IDLE_SECONDS = 0.3  # After a part, the whole waits this long for the next keys
 
 
 class Findings:
-    """Each step is worked out when wanted, and what it learns on the way is kept."""
+    """The diagnostics of one version, in steps. Each is worked out when wanted, and then kept."""
 
     def __init__(self, version: Version) -> None:
         self.checked: list[Diagnostic] | None = None  # For the first target, and later for all.
@@ -118,14 +118,18 @@ class Findings:
         return self._with_omissions(compilation.summary(examined))
 
     def _with_omissions(self, check: Check) -> list[Diagnostic]:
-        has_ptxas = self._found_ptxas is not None
-        return [*self._omissions(check, has_ptxas), *check.diagnostics]
+        wants_ptxas, has_ptxas = (
+            self._version.environment.wants_ptxas,
+            self._found_ptxas is not None,
+        )
+        omissions = (each.diagnostic for each in check.omissions if each.severity)
+        shown = (o for o in omissions if shows_omission(o.severity, wants_ptxas, has_ptxas))
+        return [*shown, *check.diagnostics]
 
-    def _omissions(self, check: Check, has_ptxas: bool) -> list[Diagnostic]:
-        """Says what was not checked. A machine without ptxas is spared that hint on each file."""
-        omissions = check.omissions if self._version.environment.wants_ptxas else ()
-        shown = (each.diagnostic for each in omissions if each.severity)
-        return [each for each in shown if has_ptxas or each.severity is not Severity.HINT]
+
+def shows_omission(severity: Severity, wants_ptxas: bool, has_ptxas: bool) -> bool:
+    """Whether to say what was not checked. Without ptxas, each file would have such a hint."""
+    return wants_ptxas and (has_ptxas or severity is not Severity.HINT)
 
 
 def _with_own_faults(targets: Sequence[Target], checks: Sequence[Check]) -> frozenset[Target]:

@@ -21,7 +21,7 @@ class Preferences(NamedTuple):
     inlay_hints: bool = True
     ptxas: bool = True
     closed_files: Reach = Reach.NEVER
-    # Those that the user has asked to have checked, with the paths and options for that.
+    # Those that the user has asked to have checked, with the arguments of its build.
     folders_to_check: Mapping[str, Sequence[str]] = {}
 
     def updated(self, settings: object) -> "Preferences":
@@ -40,16 +40,6 @@ class Preferences(NamedTuple):
             next((each for each in Reach if each == reach), self.closed_files),
             _by_folder(folders) if isinstance(folders, list) else self.folders_to_check,
         )
-
-    def for_check(self, arguments: Sequence[str]) -> list[str]:
-        """The arguments of `ptxbuild check`, with what these settings add to them."""
-        names_arch = any(each.partition("=")[0] == "--arch" for each in arguments)
-        archs = () if names_arch else self.command_line.arch or ()
-        return [
-            *(f"--arch={each}" for each in archs),
-            *["--no-ptxas"] * (not self.ptxas),
-            *arguments,
-        ]
 
 
 def _by_folder(entries: list[object]) -> dict[str, list[str]]:

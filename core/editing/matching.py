@@ -11,7 +11,7 @@ from ptxbuild.core.editing.answers import Completion, Completions
 
 # An editor asks again as the word grows, so a longer list would only take longer.
 _MOST_COMPLETIONS = 100
-_CLOSING_MARKS = tuple(")]}>{*:;")
+_LAST_MARKS = tuple(")]}>{*:;")  # A line may end with one: `{` opens a body, and `*` ends a type.
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:\n|\Z)")
 
 
@@ -52,7 +52,7 @@ def first_completions(replaced: Span, items: Iterable[Completion]) -> Completion
 
 def ends_statement(text: str, offset: int) -> bool:
     """Whether the line ends here, with a mark after which nothing needs to follow."""
-    return text.endswith(_CLOSING_MARKS, 0, offset) and ends_line(text, offset)
+    return text.endswith(_LAST_MARKS, 0, offset) and ends_line(text, offset)
 
 
 def ends_line(text: str, offset: int) -> bool:

@@ -29,7 +29,7 @@ _FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{convert.SOURCE}"
 async def code_actions(
     server: Server, document: Document, params: types.CodeActionParams
 ) -> list[types.CodeAction] | list[types.Command]:
-    snapshot, version, language = document.snapshot, document.version, document.language
+    snapshot, number, language = document.snapshot, document.version_number, document.language
     shown = {each.code for each in params.context.diagnostics if each.source == convert.SOURCE}
 
     async def diagnose(analysis: Analysis) -> list[Diagnostic]:
@@ -54,7 +54,7 @@ async def code_actions(
     if server.supports("text_document.code_action.code_action_literal_support"):
         return offers
     return [
-        types.Command(each.title, command=APPLY_FIX, arguments=[snapshot.uri, version, each.edit])
+        types.Command(each.title, command=APPLY_FIX, arguments=[snapshot.uri, number, each.edit])
         for each in offers
     ]
 
@@ -62,7 +62,7 @@ async def code_actions(
 async def apply_fix(server: Server, document: Document, arguments: list[object]) -> Refusal | None:
     """Has an action's edit made, for a client that takes actions only as commands."""
     match arguments:
-        case [document.version, edit]:
+        case [document.version_number, edit]:
             params = server.protocol.from_json({"edit": edit}, types.ApplyWorkspaceEditParams)
             server.workspace_apply_edit(params)
             return None

@@ -5,6 +5,7 @@ import asyncio
 from lsprotocol import types
 
 from ptxbuild.core.config.options import InvalidOptionError
+from ptxbuild.lsp import convert
 from ptxbuild.lsp.feature import feature
 from ptxbuild.lsp.features import commands, formatting, pulling, sync
 from ptxbuild.lsp.features.closed_files import closed_files
@@ -59,13 +60,17 @@ async def did_change_folders(server: Server, _params: object) -> None:
     closed_files(server).start_over()
 
 
-async def _look_at_the_disk(server: Server, _params: object) -> None:
+@feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+async def did_change_files(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
     _reload(server)
-    closed_files(server).check_soon()
+    changes = [(path, each.type) for each in params.changes if (path := convert.path_of(each.uri))]
+    await closed_files(server).note_changes(changes)
 
 
-did_change_files = feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_look_at_the_disk)
-did_save = feature(types.TEXT_DOCUMENT_DID_SAVE)(_look_at_the_disk)  # Others may link the file.
+@feature(types.TEXT_DOCUMENT_DID_SAVE)
+async def did_save(server: Server, params: types.DidSaveTextDocumentParams) -> None:
+    _reload(server)  # Others may link the file.
+    closed_files(server).note_save(server.path_for(params.text_document.uri))
 
 
 def _take_preferences(server: Server, settings: object) -> None:

@@ -130,5 +130,5 @@ def _converted(
 
 def _publish(server: Server, document: Document, items: list[types.Diagnostic]) -> None:
     items = items or closed_files(server).standing_in_for(document)
-    params = types.PublishDiagnosticsParams(document.uri, items, document.version)
+    params = types.PublishDiagnosticsParams(document.uri, items, document.version_number)
     server.text_document_publish_diagnostics(params)

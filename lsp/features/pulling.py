@@ -12,7 +12,7 @@ from ptxbuild.lsp.transport import Refusal
 
 
 def offer(server: Server) -> None:
-    """Only to a client that pulls. Any other would be told twice."""
+    """Registers the request for diagnostics, if the client pulls. Any other would be told twice."""
     if server.is_pulled:
         options = types.DiagnosticOptions(False, workspace_diagnostics=False)
         feature(types.TEXT_DOCUMENT_DIAGNOSTIC, options)(_report).register(server)

@@ -112,6 +112,20 @@ def test_the_quickfix_list_follows_open_and_closed_files(start, environment, pro
     expect_listed()
 
 
+def test_a_write_is_told_only_to_the_server_of_its_project(nvim, project):
+    nvim.lua(
+        "told = {};"
+        " vim.api.nvim_create_autocmd('LspNotify', { callback = function(event)"
+        " if event.data.method == 'workspace/didChangeWatchedFiles' then"
+        " table.insert(told, event.data.params.changes) end end })"
+    )
+    for folder in (project.parent, project):
+        nvim.open(folder / "options.rsp")
+        nvim.run("write")
+    nvim.wait(lambda: nvim.lua("return told"))
+    assert nvim.lua("return told") == [[{"uri": (project / "options.rsp").as_uri(), "type": 2}]]
+
+
 def test_typing_with_completion_gives_the_examples(start, environment, project):
     def type_and_ask(text):
         nvim.type(text)

@@ -1,5 +1,6 @@
 """The packaged extension in real VS Code. A start takes seconds, so each test tells a story."""
 
+import json
 import re
 from contextlib import ExitStack, closing
 
@@ -215,6 +216,21 @@ def test_sass_the_graph_and_head_through_a_reload(start, environment, project, p
 def test_the_problems_of_closed_files_and_tasks(start, environment, project):
     first, second = project / "first.ll", project / "second.ll"
     first.write_text(BROKEN)
+    (project / ".vscode").mkdir()
+    (named := project / ".vscode" / "named.ll").write_text(BROKEN)
+    notes = project.parent / "notes"
+    paths = ["${workspaceFolder}", "${workspaceFolder}/.vscode/named.ll"]
+    watch = {
+        "label": "my watch",
+        "type": "ptxbuild",
+        "command": "watch",
+        "args": [*paths, "--exec", 'echo built >> "$NOTES"'],
+        "options": {"env": {"NOTES": str(notes)}},
+        "group": "build",
+        "problemMatcher": [],
+    }
+    tasks = {"version": "2.0.0", "tasks": [watch]}
+    (project / ".vscode" / "tasks.json").write_text(json.dumps(tasks))
     window = start(environment)
     expect_errors = window.expect_errors
     window.open("count.ll")
@@ -222,12 +238,14 @@ def test_the_problems_of_closed_files_and_tasks(start, environment, project):
 
     second.write_text(BROKEN)
     window.run("Tasks: Run Build Task")
-    window.pick("ptxbuild: watch", prompt="Select the build task")
+    window.pick("my watch", prompt="Select the build task")
+    expect_errors(3)  # Only the task leads to the hidden folder.
+    named.write_text(SAXPY)
     expect_errors(2)
-    (project / "folder").mkdir()
-    (project / "folder" / "third.ll").write_text(BROKEN)
+    (project / "kernels.old").mkdir()
+    (project / "kernels.old" / "third.ll").write_text(BROKEN)
     expect_errors(3)
-    (project / "folder").rename(project.parent / "folder")
+    (project / "kernels.old").rename(project.parent / "kernels.old")
     expect_errors(2)
 
     window.open("first.ll")
@@ -250,6 +268,10 @@ def test_the_problems_of_closed_files_and_tasks(start, environment, project):
     window.auto_fix("barrier.cluster")
     expect(window.status_bar).to_contain_text("sm_90")
     expect_errors(0)
+    notes.unlink(missing_ok=True)
+    window.page.keyboard.press("Control+s")
+    expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    window.until(notes.exists)  # The task has kept its options through two restarts.
 
 
 def test_several_folders_and_an_untitled_text(start, environment, project):

@@ -1,18 +1,50 @@
 """The server shows what `ptxbuild check` finds in the files that are not open."""
 
 import json
+import os
+import shutil
 import subprocess
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from pygls.uris import to_fs_path
 
+from ptxbuild.lsp.checking.changes import Bearing, bearing_of
+from support.databases import STORES_VALUE, database
 from support.kernels import BROKEN, CLUSTER_WAIT, GENERIC_GLOBAL, OPENCL_FLIP, SCALE
 from support.projects import PTXBUILD
 from support.serving import checked_form, served_form
 
+CREATED, CHANGED, DELETED = 1, 2, 3
 
-@pytest.fixture(autouse=True)
+# Lets a test hold a check back once it has its result, or break the look at a folder.
+INTERFERENCE = """
+    import os, sys, time
+
+    if "ptxbuild-lsp" in sys.orig_argv[1]:
+        from ptxbuild.core.sources import SourceFinder
+
+        def in_folder(self, folder, *rest, find=SourceFinder.in_folder):
+            assert not (folder and os.path.exists(os.path.join(folder, "bug")))
+            return find(self, folder, *rest)
+
+        SourceFinder.in_folder = in_folder
+    elif "check" in sys.orig_argv and os.path.exists("hold"):
+        import json
+
+        def dumps(*arguments, dumps=json.dumps, **options):
+            if options.get("indent"):
+                open("held", "w").close()
+                while os.path.exists("held"):
+                    time.sleep(0.01)
+            return dumps(*arguments, **options)
+
+        json.dumps = dumps
+"""
+
+
+@pytest.fixture
 def _without_closed_files_afterwards(editor):
     yield
     editor.configure(closedFiles="never", foldersToCheck=[])
@@ -35,10 +67,16 @@ def expect_panel(editor, wanted):
         assert rules() == wanted
 
 
-def note_disk_change(editor):
-    editor.notify("workspace/didChangeWatchedFiles", changes=[])
+def note_disk_change(editor, *names, kind=CHANGED):
+    changes = [{"uri": (editor.root / name).as_uri(), "type": kind} for name in names]
+    editor.notify("workspace/didChangeWatchedFiles", changes=changes)
 
 
+def follow_task(editor, *arguments):
+    editor.configure(foldersToCheck=[{"uri": editor.root.as_uri(), "arguments": arguments}])
+
+
+@pytest.mark.usefixtures("_without_closed_files_afterwards")
 def test_they_are_those_of_check_and_an_open_file_is_listed_once(editor):
     editor.write("broken.ll", BROKEN)
     editor.write("deep/warned.ll", GENERIC_GLOBAL)
@@ -69,6 +107,7 @@ def test_they_are_those_of_check_and_an_open_file_is_listed_once(editor):
     expect_panel(editor, {})
 
 
+@pytest.mark.usefixtures("_without_closed_files_afterwards")
 @pytest.mark.parametrize("editor", ["visual-studio-code"], indirect=True)
 class TestInOneEditor:
     def test_many_cuda_sources_wait_to_be_asked_for(self, editor):
@@ -78,8 +117,42 @@ class TestInOneEditor:
         editor.configure(closedFiles="ifFew")
         expect_panel(editor, {editor.root.name: [None]})
         assert "Only open files" in panel(editor)[editor.root.name][0]["message"]
-        editor.configure(foldersToCheck=[{"uri": editor.root.as_uri(), "arguments": ["ir"]}])
+        editor.write("ptxbuild.toml", 'exclude = ["cuda"]')
+        note_disk_change(editor, "ptxbuild.toml")
         expect_panel(editor, {"broken.ll": ["syntax-error"]})
+        editor.write("ptxbuild.toml", "")
+        note_disk_change(editor, "ptxbuild.toml")
+        expect_panel(editor, {editor.root.name: [None]})
+        follow_task(editor, "ir")
+        expect_panel(editor, {"broken.ll": ["syntax-error"]})
+
+    def test_only_the_sources_and_targets_of_a_task_are_followed(self, editor):
+        warned = editor.write("warned.ll", GENERIC_GLOBAL)
+        written = warned.read_text()
+        editor.write("--fix/new.ll", CLUSTER_WAIT)
+        for option in ("--fix", "--fi", "--diff", "--output-format=concise"):
+            follow_task(editor, option)
+            refusal = f"option {option.partition('=')[0]} not recognized"
+            editor.until(lambda refusal=refusal: refusal in str(panel(editor)))
+        outputs = "--cub", "--out", "elsewhere", "--exec", "--fix", "-j", "9"
+        follow_task(editor, "warned.ll", *outputs, "--ar", "sm_86", "-DA=1", "--", "--fix")
+        expect_panel(editor, {"warned.ll": ["generic-global"], "new.ll": ["intrinsic-unavailable"]})
+        assert "sm_86" in panel(editor)["new.ll"][0]["message"]
+        assert warned.read_text() == written
+
+    def test_a_moved_folder_and_a_file_of_options_are_noticed(self, editor, nvcc):
+        editor.write("kernels.old/broken.ll", BROKEN)
+        editor.write("k.cu", STORES_VALUE)
+        editor.write("flags.txt", "-DVALUE=oops")
+        editor.write("compile_commands.json", database(editor.root, "nvcc -optf flags.txt -c k.cu"))
+        editor.configure(closedFiles="ifFew")
+        editor.until(lambda: panel(editor).keys() == {"broken.ll", "k.cu"})
+        shutil.rmtree(editor.root / "kernels.old")
+        note_disk_change(editor, "kernels.old", kind=DELETED)
+        editor.until(lambda: panel(editor).keys() == {"k.cu"})
+        editor.write("flags.txt", "-DVALUE=1")
+        note_disk_change(editor, "flags.txt")
+        expect_panel(editor, {})
 
     def test_a_check_that_fails_does_not_pass_for_a_clean_one(self, editor):
         editor.write("kernel.ll", SCALE)
@@ -87,7 +160,7 @@ class TestInOneEditor:
         editor.configure(closedFiles="ifFew")
         expect_panel(editor, {"ptxbuild.toml": ["invalid-settings"]})
         editor.write("ptxbuild.toml", "")
-        editor.configure(foldersToCheck=[{"uri": editor.root.as_uri(), "arguments": ["gone"]}])
+        follow_task(editor, "gone")
         expect_panel(editor, {editor.root.name: [None]})
         assert "`gone` does not exist" in panel(editor)[editor.root.name][0]["message"]
 
@@ -132,3 +205,88 @@ class TestInOneEditor:
         found = editor.until(lambda: panel(editor).get("mask.h"))
         editor.open(header, "mask.h", "c").hints()
         assert panel(editor)["mask.h"] == found
+
+
+@pytest.fixture
+def interfered(new_editor, tmp_path_factory):
+    site = tmp_path_factory.mktemp("site")
+    (site / "sitecustomize.py").write_text(dedent(INTERFERENCE))
+    path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+    return new_editor("visual-studio-code", environment={"PYTHONPATH": path})
+
+
+def test_an_error_that_was_fixed_and_saved_does_not_come_back(interfered):
+    editor, held = interfered, interfered.root / "held"
+    editor.write("broken.ll", BROKEN)
+    editor.configure(closedFiles="ifFew")
+    expect_panel(editor, {"broken.ll": ["syntax-error"]})
+    editor.write("hold", "")
+    editor.write("new.ll", BROKEN)
+    note_disk_change(editor)
+    editor.until(held.exists)
+
+    buffer = editor.open(SCALE, "broken.ll")
+    expect_panel(editor, {})
+    editor.published.clear()
+    editor.write("broken.ll", SCALE)
+    editor.notify("textDocument/didSave", textDocument={"uri": buffer.uri})
+    editor.close_buffers()
+    held.unlink()  # This check has read the earlier text.
+    editor.until(lambda: "new.ll" in panel(editor))
+    assert not any(each["diagnostics"] for each in editor.published if each["uri"] == buffer.uri)
+
+
+def test_a_slow_or_failing_folder_does_not_hold_back_the_others(interfered, tmp_path_factory):
+    editor, other = interfered, tmp_path_factory.mktemp("other")
+    editor.write("first.ll", BROKEN)
+    (other / "second.ll").write_text(BROKEN)
+    (other / "hold").touch()
+    event = {"added": [{"uri": other.as_uri(), "name": "other"}], "removed": []}
+    editor.notify("workspace/didChangeWorkspaceFolders", event=event)
+    editor.configure(closedFiles="ifFew")
+    editor.until((other / "held").exists)
+    expect_panel(editor, {"first.ll": ["syntax-error"]})
+
+    editor.write("bug", "")
+    note_disk_change(editor)
+    for name in ("hold", "held"):
+        (other / name).unlink()
+    expect_panel(editor, {editor.root.name: [None], "second.ll": ["syntax-error"]})
+    assert "see its log" in panel(editor)[editor.root.name][0]["message"]
+    assert "AssertionError" in editor.client.log_messages.pop().message
+
+
+def test_the_home_folder_waits_to_be_asked_for_and_a_lack_of_ptxas_is_no_hint(new_editor, tmp_path):
+    editor = new_editor(environment={"HOME": str(tmp_path), "PTXBUILD_CUDA_HOME": ""})
+    editor.write("broken.ll", BROKEN)
+    editor.write("fine.ll", SCALE)
+    editor.configure(closedFiles="ifFew")
+    editor.until(lambda: panel(editor))
+    assert "home folder" in panel(editor)[tmp_path.name][0]["message"]
+    editor.configure(closedFiles="always")
+    expect_panel(editor, {"broken.ll": ["syntax-error"]})
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "bearing"),
+    [
+        ("k.ll", CHANGED, Bearing.DIAGNOSTICS),
+        ("k.ptx", CREATED, Bearing.DIAGNOSTICS),
+        ("build/ptx/generated.h", CHANGED, Bearing.DIAGNOSTICS),
+        ("kernels.new", CREATED, Bearing.DIAGNOSTICS),
+        ("headers.old", DELETED, Bearing.SOURCES),
+        ("deep/.gitignore", CHANGED, Bearing.SOURCES),
+        ("notes.md", CREATED, Bearing.NOTHING),
+        ("build/ptx/sm_80/k.ptx", CHANGED, Bearing.NOTHING),
+        ("out/sm_80/k.ptx", DELETED, Bearing.NOTHING),
+        ("out/.ptxbuild.sqlite-journal", DELETED, Bearing.NOTHING),
+        (".git/index.lock", DELETED, Bearing.NOTHING),
+        ("cache/cache-1.sqlite-wal", DELETED, Bearing.NOTHING),
+    ],
+)
+def test_which_changes_start_a_check(tmp_path, monkeypatch, name, kind, bearing):
+    monkeypatch.setenv("PTXBUILD_CACHE_DIR", str(tmp_path / "cache"))
+    for folder in ("kernels.new", "out"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "out" / ".ptxbuild.sqlite").touch()
+    assert bearing_of([(str(tmp_path / name), kind)], [str(tmp_path)], ()) is bearing

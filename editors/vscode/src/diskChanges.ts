@@ -1,33 +1,24 @@
-/** The changes on disk that may bear on some file's diagnostics. */
+/** The changes on disk. The server tells which of them matter. */
 
 import * as vscode from "vscode";
+import { FileChangeType, type FileEvent } from "vscode-languageclient/node";
 
 const PAUSE_MS = 100;
-const SOURCE = /\.(ll|llir|bc|ptx|amdgcn|cuh?|hip|clh?|c|cc|[chit]pp|[ch]xx|hh?|in[cl])$/;
-const SETTINGS = /\/(ptxbuild\.toml|pyproject\.toml|compile_commands\.json|\.gitignore)$/;
-// A folder that is moved has no events for its files. Not any name will do, since a check itself
-// makes and removes files in the cache, which may lie in the workspace.
-const LIKE_A_FOLDER = /^(?!.*\/\.git\/).*\/[^./]+(\.\d+)*$/;
 
 /** Calls back once for a burst of them. */
-export function onDiskChange(listener: () => void): vscode.Disposable {
+export function onDiskChange(listener: (changes: FileEvent[]) => void): vscode.Disposable {
   const files = vscode.workspace.createFileSystemWatcher("**");
-  let isDue = false;
-  const onFile = (...names: RegExp[]) => {
-    return (uri: vscode.Uri) => {
-      if (!isDue && names.some((name) => name.test(uri.path))) {
-        isDue = true;
-        setTimeout(() => {
-          isDue = false;
-          listener();
-        }, PAUSE_MS);
-      }
-    };
+  const burst: FileEvent[] = [];
+  const note = (type: FileChangeType) => (uri: vscode.Uri) => {
+    if (burst.length === 0) {
+      setTimeout(() => listener(burst.splice(0)), PAUSE_MS);
+    }
+    burst.push({ uri: `${uri}`, type });
   };
   return vscode.Disposable.from(
     files,
-    files.onDidChange(onFile(SOURCE, SETTINGS)),
-    files.onDidCreate(onFile(SOURCE, SETTINGS, LIKE_A_FOLDER)),
-    files.onDidDelete(onFile(SOURCE, SETTINGS, LIKE_A_FOLDER)),
+    files.onDidChange(note(FileChangeType.Changed)),
+    files.onDidCreate(note(FileChangeType.Created)),
+    files.onDidDelete(note(FileChangeType.Deleted)),
   );
 }

@@ -32,7 +32,7 @@ export function activate(context: vscode.ExtensionContext): void {
     markStalePreviews(previews),
     showArchitecture(server),
     registerCommands(server, matchingLines, sideViews, graph),
-    onDiskChange(() => server.noteDiskChange()),
+    onDiskChange((changes) => server.noteDiskChanges(changes)),
     registerTasks(server),
     registerRulePages(),
     recogniseOpenCl(),

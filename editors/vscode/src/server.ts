@@ -5,6 +5,7 @@ import {
   DidChangeConfigurationNotification,
   DidChangeWatchedFilesNotification,
   ExecuteCommandRequest,
+  type FileEvent,
   LanguageClient,
   State,
   type StaticFeature,
@@ -14,7 +15,7 @@ import { LEAVE_CPP_TO_OTHERS } from "./cppProjects";
 import { hasTab, SERVED, type Subject } from "./documents";
 import { findServer, whyNoServer } from "./programs";
 import { withRulePagesRendered } from "./rulePages";
-import { readSettings, SECTION } from "./settings";
+import { readSettings, SECTION, withArch } from "./settings";
 
 export interface Architectures {
   current: string | null;
@@ -46,7 +47,7 @@ export class Server {
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when earlier answers may no longer hold. */
   readonly onDidChange = this.changed.event;
-  /** The arguments for `ptxbuild check` in each folder where the user has asked for it. */
+  /** The folders that the user has asked to have checked, with the arguments of their tasks. */
   private readonly foldersToCheck = new Map<string, string[]>();
   private client: LanguageClient | undefined;
   private restarted: Promise<void> | undefined;
@@ -99,13 +100,13 @@ export class Server {
     this.foldersToCheck.set(`${folder}`, args);
     await this.startOnce();
     await this.sendSettings();
-    await this.noteDiskChange();
+    await this.noteDiskChanges([]);
   }
 
-  /** The server looks for itself at what has changed. */
-  async noteDiskChange(): Promise<void> {
+  /** An empty list has the server look for itself. */
+  async noteDiskChanges(changes: FileEvent[]): Promise<void> {
     if (this.isRunning) {
-      await this.client?.sendNotification(DidChangeWatchedFilesNotification.type, { changes: [] });
+      await this.client?.sendNotification(DidChangeWatchedFilesNotification.type, { changes });
     }
   }
 
@@ -141,7 +142,7 @@ export class Server {
     const { arch, inlayHints, ptxas, closedFiles } = readSettings();
     const foldersToCheck = [...this.foldersToCheck].map(([uri, args]) => ({
       uri,
-      arguments: args,
+      arguments: args.length > 0 ? withArch(args) : [],
     }));
     return { [SECTION]: { arch: arch || null, inlayHints, ptxas, closedFiles, foldersToCheck } };
   }

@@ -15,6 +15,17 @@ export function readSettings(): Settings {
   return vscode.workspace.getConfiguration().get(SECTION) as Settings;
 }
 
+/** Whether a task's arguments have `--arch`, which the command also takes by its start. */
+export function namesArch(args: string[]): boolean {
+  return args.some((each) => /^--a(r|rc|rch)?(=|$)/.test(each));
+}
+
+/** A task's arguments with the status bar's architecture, unless they name their own. */
+export function withArch(args: string[]): string[] {
+  const { arch } = readSettings();
+  return arch && !namesArch(args) ? [`--arch=${arch}`, ...args] : args;
+}
+
 /** An architecture belongs to a project, so it is kept with the workspace where there is one. */
 export async function saveArch(arch: string | null): Promise<void> {
   const configuration = vscode.workspace.getConfiguration(SECTION);

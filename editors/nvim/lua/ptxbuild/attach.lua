@@ -9,9 +9,16 @@ local LENSES_RENEW_THEMSELVES = vim.fn.has("nvim-0.12") == 1
 vim.api.nvim_set_hl(0, "PtxbuildInlinePtx", { link = "Comment", default = true })
 
 -- Neovim watches no files for its servers. These are the moments at which some may have changed.
-vim.api.nvim_create_autocmd({ "BufWritePost", "FocusGained", "ShellCmdPost", "TermLeave" }, {
-  group = vim.api.nvim_create_augroup("ptxbuild.disk", {}),
+local disk = vim.api.nvim_create_augroup("ptxbuild.disk", {})
+vim.api.nvim_create_autocmd({ "FocusGained", "ShellCmdPost", "TermLeave" }, {
+  group = disk,
   callback = server.note_disk_change,
+})
+vim.api.nvim_create_autocmd("BufWritePost", {
+  group = disk,
+  callback = function(event)
+    server.note_write(event.match)
+  end,
 })
 
 --- Inline PTX is there to be read, and the default colours make inlay hints very faint.

@@ -37,6 +37,16 @@ function M.note_disk_change()
   end
 end
 
+--- Tells the servers whose projects hold the file. They know whether it matters.
+function M.note_write(path)
+  local change = { uri = vim.uri_from_fname(path), type = vim.lsp.protocol.FileChangeType.Changed }
+  for _, client in ipairs(vim.lsp.get_clients({ name = NAME })) do
+    if client.root_dir and vim.fs.relpath(client.root_dir, path) then
+      client:notify("workspace/didChangeWatchedFiles", { changes = { change } })
+    end
+  end
+end
+
 ---@class ptxbuild.Preview
 ---@field text string
 ---@field arch string

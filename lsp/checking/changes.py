@@ -1,0 +1,71 @@
+"""Tells which changes on disk may bear on a check."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum, auto
+
+from lsprotocol import types
+
+from ptxbuild.core.base.paths import is_really_within
+from ptxbuild.core.config.database import DATABASE_NAME
+from ptxbuild.core.config.errors import SettingsError
+from ptxbuild.core.config.finding import is_output
+from ptxbuild.core.config.project import RECORD_NAME
+from ptxbuild.core.config.settings import SETTINGS_FILES, Projects
+from ptxbuild.core.registry import includers_of, language_of, source_language
+from ptxbuild.core.runtime.local_cache import default_folder
+
+_STEERING_FILES = (*SETTINGS_FILES, DATABASE_NAME, ".gitignore")
+
+Change = tuple[str, types.FileChangeType]
+
+
+class Bearing(IntEnum):
+    """What a change may alter, from the least to the most."""
+
+    NOTHING = auto()
+    DIAGNOSTICS = auto()
+    SOURCES = auto()  # There may now be fewer of them.
+
+
+def bearing_of(
+    changes: Iterable[Change], folders: Sequence[str], inputs: Collection[str]
+) -> Bearing:
+    """The most that the changes may alter. The real paths in `inputs` count under any name."""
+    projects = Projects(*folders)
+    # A check writes there itself, and would start the next.
+    own = [
+        os.path.join(os.path.realpath(each), "")
+        for each in (default_folder(), tempfile.gettempdir())
+        if not any(is_really_within(folder, each) for folder in folders)
+    ]
+
+    def bearing(path: str, kind: types.FileChangeType) -> Bearing:
+        real, is_gone = os.path.realpath(path), kind == types.FileChangeType.Deleted
+        if ".git" in path.split(os.sep) or real.startswith(tuple(own)):
+            return Bearing.NOTHING
+        if os.path.basename(path) in _STEERING_FILES:
+            return Bearing.SOURCES
+        # A folder that is moved has no events for its files, and what is gone may have been one.
+        may_be_folder = is_gone or (kind == types.FileChangeType.Created and os.path.isdir(path))
+        may_be_read = may_be_folder or _has_our_suffix(path)
+        if real in inputs or (may_be_read and not _is_written_by_builds(path, projects)):
+            return Bearing.SOURCES if is_gone else Bearing.DIAGNOSTICS
+        return Bearing.NOTHING
+
+    return max((bearing(*each) for each in changes), default=Bearing.NOTHING)
+
+
+def _has_our_suffix(path: str) -> bool:
+    return bool(language_of(path) or includers_of(path) or source_language(path).has_headers)
+
+
+def _is_written_by_builds(path: str, projects: Projects) -> bool:
+    if _has_our_suffix(path) and source_language(path).is_built:
+        return False
+    try:
+        is_artifact = is_output(os.path.join(path, ""), projects.of_file(path))
+    except SettingsError:
+        return False
+    return is_artifact or os.path.basename(path).startswith(RECORD_NAME)
