@@ -7,7 +7,6 @@ from enum import IntEnum, auto
 
 from lsprotocol import types
 
-from ptxbuild.core.base.paths import is_really_within
 from ptxbuild.core.config.database import DATABASE_NAME
 from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.finding import is_output
@@ -34,16 +33,11 @@ def bearing_of(
 ) -> Bearing:
     """The most that the changes may alter. The real paths in `inputs` count under any name."""
     projects = Projects(*folders)
-    # A check writes there itself, and would start the next.
-    own = [
-        os.path.join(os.path.realpath(each), "")
-        for each in (default_folder(), tempfile.gettempdir())
-        if not any(is_really_within(folder, each) for folder in folders)
-    ]
+    own = _own_prefixes(folders)
 
     def bearing(path: str, kind: types.FileChangeType) -> Bearing:
         real, is_gone = os.path.realpath(path), kind == types.FileChangeType.Deleted
-        if ".git" in path.split(os.sep) or real.startswith(tuple(own)):
+        if ".git" in path.split(os.sep) or real.startswith(own):
             return Bearing.NOTHING
         if os.path.basename(path) in _STEERING_FILES:
             return Bearing.SOURCES
@@ -55,6 +49,14 @@ def bearing_of(
         return Bearing.NOTHING
 
     return max((bearing(*each) for each in changes), default=Bearing.NOTHING)
+
+
+def _own_prefixes(folders: Sequence[str]) -> tuple[str, ...]:
+    """How the real paths start that a check itself writes to. Each would start the next check."""
+    places = (default_folder(), "cache-1.sqlite"), (tempfile.gettempdir(), "ptxbuild-")
+    prefixes = (os.path.join(os.path.realpath(folder), name) for folder, name in places)
+    real_folders = list(map(os.path.realpath, folders))
+    return tuple(each for each in prefixes if not any(f.startswith(each) for f in real_folders))
 
 
 def _has_our_suffix(path: str) -> bool:

@@ -281,11 +281,13 @@ def test_the_home_folder_waits_to_be_asked_for_and_a_lack_of_ptxas_is_no_hint(ne
         ("out/sm_80/k.ptx", DELETED, Bearing.NOTHING),
         ("out/.ptxbuild.sqlite-journal", DELETED, Bearing.NOTHING),
         (".git/index.lock", DELETED, Bearing.NOTHING),
-        ("cache/cache-1.sqlite-wal", DELETED, Bearing.NOTHING),
+        ("cache-1.sqlite-wal", DELETED, Bearing.NOTHING),
+        ("ptxbuild-a1b2/k.ptx", CREATED, Bearing.NOTHING),
     ],
 )
 def test_which_changes_start_a_check(tmp_path, monkeypatch, name, kind, bearing):
-    monkeypatch.setenv("PTXBUILD_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("PTXBUILD_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     for folder in ("kernels.new", "out"):
         (tmp_path / folder).mkdir()
     (tmp_path / "out" / ".ptxbuild.sqlite").touch()
