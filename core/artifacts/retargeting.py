@@ -25,14 +25,15 @@ def all_blame_the_target(complaints: Sequence[Complaint]) -> bool:
 
 def unsupported_calls(ptx: str, options: PtxasOptions) -> list[Complaint]:
     """The calls of libcu++ that need another GPU. In relocatable code, the linker may drop them."""
-    is_possible = "__cuda_ptx_" in ptx and not options.is_relocatable
+    if options.is_relocatable or "__cuda_ptx_" not in ptx:
+        return []
+    fails = advice.DOES_NOT_COMPILE_FOR.format(read_header(ptx).arch)
     return [
         Complaint(
             ptx.count("\n", 0, call.end()) + 1,
-            f"`cuda::ptx::{call[1]}` is not supported on this target;"
-            f" it needs {advice.WITH_ARCH.format(f'sm_{call[2]}')}",
+            f"`cuda::ptx::{call[1]}` {fails}; it needs {advice.WITH_ARCH.format(f'sm_{call[2]}')}",
         )
-        for call in (_UNSUPPORTED_CALL.finditer(ptx) if is_possible else ())
+        for call in _UNSUPPORTED_CALL.finditer(ptx)
     ]
 
 

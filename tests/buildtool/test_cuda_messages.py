@@ -60,7 +60,7 @@ def test_assembly_that_nvcc_refuses_is_told_its_architecture(project):
 def test_a_call_that_libcudacxx_leaves_undefined_names_its_architecture(project):
     project.write("k.cu", in_kernel("cuda::ptx::fence_proxy_async();", "cuda/ptx"))
     (error,) = project.check(status=1)
-    assert error["message"].endswith("it needs `arch` sm_90")
+    assert error["message"].endswith("does not compile for sm_75; it needs `arch` sm_90")
     assert "needs `arch` sm_90" in project.build("--fatbin", status=1).stderr
     assert project.artifacts() == []
     project.build("--fatbin", "--arch=sm_90")
