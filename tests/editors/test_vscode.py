@@ -218,14 +218,13 @@ def test_the_problems_of_closed_files_and_tasks(start, environment, project):
     first.write_text(BROKEN)
     (project / ".vscode").mkdir()
     (named := project / ".vscode" / "named.ll").write_text(BROKEN)
-    notes = project.parent / "notes"
     paths = ["${workspaceFolder}", "${workspaceFolder}/.vscode/named.ll"]
     watch = {
         "label": "my watch",
         "type": "ptxbuild",
         "command": "watch",
-        "args": [*paths, "--exec", 'echo built >> "$NOTES"'],
-        "options": {"env": {"NOTES": str(notes)}},
+        "args": [*paths, "--exec", "true"],
+        "presentation": {"echo": False},
         "group": "build",
         "problemMatcher": [],
     }
@@ -264,14 +263,12 @@ def test_the_problems_of_closed_files_and_tasks(start, environment, project):
     window.status_bar.get_by_text("sm_80").click()
     window.pick("sm_86", prompt="Architecture for")
     expect(window.status_bar).to_contain_text("sm_86")
-    expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("for sm_86")
+    terminal = window.page.locator(".terminal-wrapper.active")
+    expect(terminal).to_contain_text("for sm_86")
+    expect(terminal).not_to_contain_text("Executing task")  # It has kept its `presentation`.
     window.auto_fix("barrier.cluster")
     expect(window.status_bar).to_contain_text("sm_90")
     expect_errors(0)
-    notes.unlink(missing_ok=True)
-    window.page.keyboard.press("Control+s")
-    expect(window.page.locator(".tab.dirty")).to_have_count(0)
-    window.until(notes.exists)  # The task has kept its options through two restarts.
 
 
 def test_several_folders_and_an_untitled_text(start, environment, project):

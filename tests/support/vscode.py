@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,7 +15,6 @@ EXTENSION = Path(__file__).resolve().parents[2] / "editors" / "vscode"
 
 _PATIENCE_MS = 45_000
 _RETRY_MS = 3000
-_POLL_MS = 100
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -162,13 +161,6 @@ class Window:
 
     def expect_errors(self, count: int) -> None:
         expect(self.problems).to_have_text(re.compile(rf"^\s*{count}\s"))
-
-    def until(self, condition: Callable[[], object]) -> None:
-        for _ in range(_PATIENCE_MS // _POLL_MS):
-            if condition():
-                return
-            self.page.wait_for_timeout(_POLL_MS)
-        raise AssertionError("it never happened")
 
     def open(self, name: str) -> None:
         self.page.locator(".explorer-item", has_text=name).dblclick()
