@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
+CACHE_NAME = "cache-1.sqlite"
 _FLUSH_BYTES = 4 << 20
 _USE_RESOLUTION_SECONDS = 60  # Recording every single use would turn each read into a write.
 _BUSY_SECONDS = 2
@@ -54,7 +55,7 @@ class LocalCache:
     """This machine's store of JSON values, safe across threads. Writes wait for `flush`."""
 
     def __init__(self, folder: str, max_bytes: int) -> None:
-        self.path = os.path.join(folder, "cache-1.sqlite")
+        self.path = os.path.join(folder, CACHE_NAME)
         self.max_bytes = max_bytes
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None

@@ -13,6 +13,7 @@ from ptxbuild.core.runtime.pool import Pool, PoolClosedError
 if TYPE_CHECKING:  # A build from the cache runs no program, and would wait a tenth longer.
     import subprocess
 
+SCRATCH_PREFIX = "ptxbuild-"
 # What a program takes its folder to be called, so that debug information is the same in each run.
 CURRENT_FOLDER = "/proc/self/cwd"
 
@@ -30,7 +31,7 @@ def scratch_folder() -> AbstractContextManager[str]:
     """A new folder for a program's files, which goes when the context ends."""
     import tempfile
 
-    return tempfile.TemporaryDirectory(prefix="ptxbuild-")
+    return tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX)
 
 
 def run_program(command: list[str], folder: str, seconds: float, pool: Pool) -> tuple[int, str]:

@@ -13,7 +13,8 @@ from ptxbuild.core.config.finding import is_output
 from ptxbuild.core.config.project import RECORD_NAME
 from ptxbuild.core.config.settings import SETTINGS_FILES, Projects
 from ptxbuild.core.registry import includers_of, language_of, source_language
-from ptxbuild.core.runtime.local_cache import default_folder
+from ptxbuild.core.runtime.local_cache import CACHE_NAME, default_folder
+from ptxbuild.core.runtime.programs import SCRATCH_PREFIX
 
 _STEERING_FILES = (*SETTINGS_FILES, DATABASE_NAME, ".gitignore")
 
@@ -53,7 +54,7 @@ def bearing_of(
 
 def _own_prefixes(folders: Sequence[str]) -> tuple[str, ...]:
     """How the real paths start that a check itself writes to. Each would start the next check."""
-    places = (default_folder(), "cache-1.sqlite"), (tempfile.gettempdir(), "ptxbuild-")
+    places = (default_folder(), CACHE_NAME), (tempfile.gettempdir(), SCRATCH_PREFIX)
     prefixes = (os.path.join(os.path.realpath(folder), name) for folder, name in places)
     real_folders = list(map(os.path.realpath, folders))
     return tuple(each for each in prefixes if not any(f.startswith(each) for f in real_folders))
