@@ -23,12 +23,12 @@ from ptxbuild.buildtool.request import SOURCE_SUFFIXES, Request, read_request
 from ptxbuild.buildtool.scan import Sources, all_paths, scan
 from ptxbuild.buildtool.status import Status
 from ptxbuild.buildtool.terminal import complain_of, printable, write
-from ptxbuild.core.config.database import DATABASE_NAME, database_places
+from ptxbuild.core.config.database import database_places
 from ptxbuild.core.config.errors import SettingsError
+from ptxbuild.core.config.finding import STEERING_FILES
 from ptxbuild.core.config.project import Project
-from ptxbuild.core.config.settings import SETTINGS_FILES, settings_places
+from ptxbuild.core.config.settings import settings_places
 
-_STEERING_FILES = (*SETTINGS_FILES, DATABASE_NAME, ".gitignore")
 _WATCHING = "Watching for changes. Press Ctrl-C to stop.\n"
 
 
@@ -277,7 +277,7 @@ class _Watch:
         if self._is_output(path):
             return event.event_type == "deleted"
         is_known = path in self._sources or path in self._shared_inputs or path in self._listed
-        has_our_name = path.endswith(SOURCE_SUFFIXES) or os.path.basename(path) in _STEERING_FILES
+        has_our_name = path.endswith(SOURCE_SUFFIXES) or os.path.basename(path) in STEERING_FILES
         return is_known or has_our_name or bool(self._headers.users_of(path))
 
 

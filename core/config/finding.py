@@ -7,10 +7,13 @@ from contextlib import suppress
 from functools import cache
 
 from ptxbuild.core.base.paths import program_folders, upwards_from
+from ptxbuild.core.config.database import DATABASE_NAME
 from ptxbuild.core.config.errors import SettingsError
 from ptxbuild.core.config.project import RECORD_NAME, Project
 from ptxbuild.core.config.settings import SETTINGS_FILES, Projects, is_build_folder
 from ptxbuild.core.targets import nvptx
+
+STEERING_FILES = (*SETTINGS_FILES, DATABASE_NAME, ".gitignore")  # They decide what is a source.
 
 _NEVER_SOURCES = frozenset({"node_modules", "__pycache__"})
 # Build systems try out the compiler there.

@@ -7,16 +7,13 @@ from enum import IntEnum, auto
 
 from lsprotocol import types
 
-from ptxbuild.core.config.database import DATABASE_NAME
 from ptxbuild.core.config.errors import SettingsError
-from ptxbuild.core.config.finding import is_output
+from ptxbuild.core.config.finding import STEERING_FILES, is_output
 from ptxbuild.core.config.project import RECORD_NAME
-from ptxbuild.core.config.settings import SETTINGS_FILES, Projects
+from ptxbuild.core.config.settings import Projects
 from ptxbuild.core.registry import includers_of, language_of, source_language
 from ptxbuild.core.runtime.local_cache import CACHE_NAME, default_folder
 from ptxbuild.core.runtime.programs import SCRATCH_PREFIX
-
-_STEERING_FILES = (*SETTINGS_FILES, DATABASE_NAME, ".gitignore")
 
 Change = tuple[str, types.FileChangeType]
 
@@ -40,7 +37,7 @@ def bearing_of(
         real, is_gone = os.path.realpath(path), kind == types.FileChangeType.Deleted
         if ".git" in path.split(os.sep) or real.startswith(own):
             return Bearing.NOTHING
-        if os.path.basename(path) in _STEERING_FILES:
+        if os.path.basename(path) in STEERING_FILES:
             return Bearing.SOURCES
         # A folder that is moved has no events for its files, and what is gone may have been one.
         may_be_folder = is_gone or (kind == types.FileChangeType.Created and os.path.isdir(path))
