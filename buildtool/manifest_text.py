@@ -34,7 +34,7 @@ def _lines(
         path = artifact.path.partition(os.sep)[2].replace(os.sep, "/")
         source_path = path.rpartition(".")[0] + os.path.splitext(artifact.source)[1]
         cubin = cubin_path(path) if binaries and cubin_path(artifact.path) in binaries else None
-        # A rebuild makes this for every artifact, and `dumps` takes five times as long on a dict.
+        # A rebuild makes this for every artifact, and `dumps` takes twice as long on a dict.
         start = f'{{"path": {_json(path)}, "source": {_json(source_path)}'
         start += f', "cubin": {_json(cubin)}, "digest": {_json(artifact.digest)}'
         # The last build with --fatbin may have been for other GPUs.

@@ -17,8 +17,6 @@ from ptxbuild.lsp.jobs import Lane
 from ptxbuild.lsp.surroundings import Surroundings
 from ptxbuild.lsp.version import Version
 
-__all__ = ["Analysis", "Lane", "Listing"]
-
 T = TypeVar("T")
 
 
@@ -118,13 +116,12 @@ class Analysis:
     ) -> T:
         """Works on the compilation for `arch`, once for each key. Raises SourceError, ViewError."""
         await self.targets()
-        return await self.once(lane, (key, arch), lambda: work(*self.version.compilation_for(arch)))
+        return await self.jobs.once(
+            lane, (key, arch), lambda: work(*self.version.compilation_for(arch))
+        )
 
     def has_derived(self, lane: Lane, key: Hashable, arch: str | None) -> bool:
         return self.jobs.has_done(lane, (key, arch))
-
-    async def once(self, lane: Lane, detail: Hashable, work: Callable[[], T]) -> T:
-        return await self.jobs.once(lane, detail, work)
 
     def _list_code(self, span: Span) -> Mapping[str, FunctionCode]:
         compilation = self.version.compilation

@@ -19,8 +19,9 @@ from ptxbuild.core.revisions.earlier import source_at
 from ptxbuild.core.revisions.git import GitError, Repository
 from ptxbuild.core.targets.target import Target
 from ptxbuild.core.workspace import Compilation
-from ptxbuild.lsp.analysis import Analysis, Lane
+from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
+from ptxbuild.lsp.jobs import Lane
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.text import Text
 
@@ -87,9 +88,9 @@ class Views(NamedTuple):
             return None
         if form is None:
             preview = partial(excerpt.preview, excerpt.targets[0], lines)
-            return await analysis.once(Lane.PART, (Preview, arch, line), preview)
+            return await analysis.jobs.once(Lane.PART, (Preview, arch, line), preview)
         view = partial(self._view_of, form, excerpt, excerpt.targets[0])
-        return await analysis.once(Lane.PART_VIEW, (form, arch, line), view)
+        return await analysis.jobs.once(Lane.PART_VIEW, (form, arch, line), view)
 
     async def _functions_at(self, form: str, arch: str | None, line: int) -> View | None:
         preview = await self.analysis.artifact_for(arch)
@@ -126,7 +127,7 @@ class Views(NamedTuple):
             except SourceError as error:
                 raise ViewError(explanation(error, self.analysis.text, arch)) from None
         key = side_by_side, form, subject.arch, baseline, commit
-        return await self.analysis.once(Lane.VIEW, key, partial(side_by_side, before, after))
+        return await self.analysis.jobs.once(Lane.VIEW, key, partial(side_by_side, before, after))
 
     def _commit(self, revision: str) -> str | None:
         way = (route := self.analysis.surroundings.route) and route.way

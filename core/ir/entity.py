@@ -1,6 +1,7 @@
 """One top-level item of a module, and what can be known from its text alone."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -59,6 +60,10 @@ class Entity(Remembering):
 
     def __repr__(self) -> str:
         return f"<{self.kind.name.lower()} {self.name}>"
+
+
+def total_length(entities: Iterable[Entity]) -> int:
+    return sum(len(each.text) for each in entities)
 
 
 class NormalForm(NamedTuple):

@@ -123,6 +123,12 @@ def variable(entity: Entity) -> Variable | None:
     )
 
 
+def space_of(symbol: Entity) -> int:
+    """The address space of a variable, and the generic one for any other symbol."""
+    declared = variable(symbol) if symbol.kind is Kind.VARIABLE else None
+    return declared.space if declared else 0
+
+
 def initializer(entity: Entity) -> list[Token]:
     declared = variable(entity)
     if declared is None or declared.initializer is None:

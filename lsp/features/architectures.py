@@ -9,8 +9,9 @@ from ptxbuild.core.targets import amdgpu, nvptx
 from ptxbuild.core.targets.products import products_of
 from ptxbuild.core.targets.target import Vendor
 from ptxbuild.core.workspace import find_ptxas
-from ptxbuild.lsp.analysis import Analysis, Lane
+from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
+from ptxbuild.lsp.jobs import Lane
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.transport import Json
 

@@ -9,11 +9,12 @@ from ptxbuild.core.base.diagnostics import Diagnostic, Related
 from ptxbuild.core.runtime.pool import PoolClosedError
 from ptxbuild.core.runtime.tickets import OutdatedError
 from ptxbuild.lsp import convert
-from ptxbuild.lsp.analysis import Analysis, Lane
+from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.features import lenses, preview
 from ptxbuild.lsp.features.closed_files import closed_files
 from ptxbuild.lsp.files import Files
+from ptxbuild.lsp.jobs import Lane
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.surroundings import Inclusion
 

@@ -9,10 +9,11 @@ from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.base.edits import Span
 from ptxbuild.core.editing.buffer import line_end
 from ptxbuild.core.targets.usage import Usage
-from ptxbuild.lsp.analysis import Analysis, Lane
+from ptxbuild.lsp.analysis import Analysis
 from ptxbuild.lsp.documents import Document
 from ptxbuild.lsp.feature import document_feature
 from ptxbuild.lsp.features.instantiations import lens_names
+from ptxbuild.lsp.jobs import Lane
 from ptxbuild.lsp.server import Server
 from ptxbuild.lsp.transport import Json
 

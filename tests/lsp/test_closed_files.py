@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+from argparse import ArgumentParser
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 from pygls.uris import to_fs_path
 
+from ptxbuild.buildtool.arguments import COMMANDS
+from ptxbuild.lsp.checking.arguments import Selection
 from ptxbuild.lsp.checking.changes import Bearing, bearing_of
 from support.databases import STORES_VALUE, database
 from support.kernels import BROKEN, CLUSTER_WAIT, GENERIC_GLOBAL, OPENCL_FLIP, SCALE
@@ -292,3 +295,14 @@ def test_which_changes_start_a_check(tmp_path, monkeypatch, name, kind, bearing)
         (tmp_path / folder).mkdir()
     (tmp_path / "out" / ".ptxbuild.sqlite").touch()
     assert bearing_of([(str(tmp_path / name), kind)], [str(tmp_path)], ()) is bearing
+
+
+def test_every_option_of_build_and_watch_is_known_to_the_server():
+    for command in ("build", "watch"):
+        parser = ArgumentParser(add_help=False)
+        for add_options in COMMANDS[command][1:]:
+            add_options(parser)
+        for action in parser._actions:
+            for name in action.option_strings:
+                value = [] if action.nargs == 0 else ["1"]
+                assert Selection.parse([name, *value, "k.ll"]).paths == ["k.ll"]

@@ -67,17 +67,17 @@ def common_roots(outline: Outline) -> list[Entity]:
 
 
 def module_lines(outline: Outline, needed: Mapping[str, Entity], target: Target) -> list[str]:
-    """The text of a job with only these entities, or stand-ins for them, in the file's order."""
+    """The text of a job with only these entities, or stand-ins for them."""
     nodes = (node.name for node in listed_nodes(outline, ANNOTATIONS))
     return [
         *(comdat.text for comdat in outline.all(Kind.COMDAT)),
-        *(retargeted(needed[name].text, target) for name in in_file_order(outline, needed)),
+        *(retargeted(each.text, target) for each in needed.values()),
         f"{ANNOTATIONS} = !{{{', '.join(name for name in nodes if name in needed)}}}",
     ]
 
 
-def in_file_order(outline: Outline, names: Iterable[str]) -> list[str]:
-    return sorted(names, key=lambda name: outline.start(outline.by_name[name]))
+def in_file_order(outline: Outline, entities: Mapping[str, Entity]) -> dict[str, Entity]:
+    return dict(sorted(entities.items(), key=lambda each: outline.start(outline.by_name[each[0]])))
 
 
 def describe(entities: Iterable[Entity], outer: Mapping[str, str] | None = None) -> str:

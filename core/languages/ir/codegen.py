@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ptxbuild.core.artifacts.formats import format_of
 from ptxbuild.core.base.keys import Keys
 from ptxbuild.core.base.stitching import Body, Skeleton, UnstitchableError
-from ptxbuild.core.ir.entity import Entity
+from ptxbuild.core.ir.entity import Entity, total_length
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.module import Module
 from ptxbuild.core.languages.ir.closure import describe
@@ -171,8 +171,7 @@ class UnitGenerator:
 
 
 def batches(functions: Sequence[Entity], workers: int) -> Iterator[list[Entity]]:
-    total = sum(len(function.text) for function in functions)
-    wanted = max(total // (workers * _BATCHES_PER_WORKER), _MIN_BATCH_LENGTH)
+    wanted = max(total_length(functions) // (workers * _BATCHES_PER_WORKER), _MIN_BATCH_LENGTH)
     batch, length = [], 0
     for function in functions:
         batch.append(function)

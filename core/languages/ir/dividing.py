@@ -4,7 +4,7 @@ import re
 
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.attributes import function_has
-from ptxbuild.core.ir.entity import Entity, Kind, normal_form
+from ptxbuild.core.ir.entity import Entity, Kind, normal_form, total_length
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.metadata import listed_nodes
 from ptxbuild.core.ir.outline import Outline
@@ -47,8 +47,8 @@ def can_divide(outline: Outline, linked: Linked, target: Target) -> bool:
 def has_many_tiny_functions(outline: Outline) -> bool:
     """Whether keeping track of its many functions costs more than compiling them all."""
     functions = outline.definitions
-    length = sum(len(each.text) for each in functions)
-    return len(functions) > _MANY_FUNCTIONS and length < _TINY_LENGTH * len(functions)
+    count = len(functions)
+    return count > _MANY_FUNCTIONS and total_length(functions) < _TINY_LENGTH * count
 
 
 def coupling_of(outline: Outline, linked: Linked, target: Target) -> Coupling:
@@ -67,6 +67,7 @@ def _has_debug_table(outline: Outline) -> bool:
     return is_full or len(units) > 1
 
 
+@fact
 def has_unstable_names(outline: Outline) -> bool:
     """Whether what LLVM calls a symbol depends on which others are there."""
     symbols = all_symbols(outline)

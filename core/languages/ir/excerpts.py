@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ptxbuild.core.base.facts import fact
 from ptxbuild.core.ir.attributes import function_has
-from ptxbuild.core.ir.entity import Entity, Kind, normal_form
+from ptxbuild.core.ir.entity import Entity, Kind, normal_form, total_length
 from ptxbuild.core.ir.kernels import find_kernels
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.outline import Outline
@@ -16,9 +16,14 @@ from ptxbuild.core.ir.symbols import (
     all_symbols,
     has_local_linkage,
     is_defined,
-    variable,
+    space_of,
 )
-from ptxbuild.core.languages.ir.closure import Dependencies, common_roots, module_lines
+from ptxbuild.core.languages.ir.closure import (
+    Dependencies,
+    common_roots,
+    in_file_order,
+    module_lines,
+)
 from ptxbuild.core.languages.ir.dividing import has_unstable_names, shares_with_unoptimized_code
 from ptxbuild.core.runtime.limits import LARGE_SOURCE_BYTES
 from ptxbuild.core.targets.nvptx import Space
@@ -46,7 +51,7 @@ def cut_excerpt(
         names = uses.deciding(names)
         roots = [each for each in all_symbols(outline) if each.name in names]
         functions = [each for each in roots if each.kind is Kind.DEFINITION]
-        if 2 * _length(functions) > _length(outline.definitions):
+        if 2 * total_length(functions) > total_length(outline.definitions):
             return None
         needed = dependencies.closure([*roots, *common_roots(outline)])
         if not (named_by_metadata := {name for name in needed if name[0] == "@"} - names):
@@ -54,7 +59,7 @@ def cut_excerpt(
         names |= named_by_metadata
     lines = [
         *(each.text for each in outline.all(Kind.MODULE_ASM)),
-        *module_lines(outline, needed, target),
+        *module_lines(outline, in_file_order(outline, needed), target),
         *_keep_lists(outline, names),
     ]
     return Excerpt("\n".join(lines), functions)
@@ -156,19 +161,10 @@ def _keep_lists(outline: Outline, kept: set[str]) -> Iterator[str]:
 
 
 def _as_pointer(symbol: Entity) -> str:
-    if space := _space(symbol):
+    if space := space_of(symbol):
         return f"ptr addrspacecast (ptr addrspace({space}) {symbol.name} to ptr)"
     return f"ptr {symbol.name}"
 
 
-def _space(symbol: Entity) -> int:
-    declared = variable(symbol) if symbol.kind is Kind.VARIABLE else None
-    return declared.space if declared else 0
-
-
 def _is_shared(symbol: Entity) -> bool:
-    return _space(symbol) == Space.SHARED
-
-
-def _length(functions: Sequence[Entity]) -> int:
-    return sum(len(each.text) for each in functions)
+    return space_of(symbol) == Space.SHARED

@@ -14,7 +14,13 @@ from ptxbuild.core.ir.entity import Entity, Kind, normal_form
 from ptxbuild.core.ir.linked import Linked
 from ptxbuild.core.ir.metadata import annotations
 from ptxbuild.core.ir.outline import Outline
-from ptxbuild.core.ir.symbols import address_taken, has_local_linkage, is_intrinsic, variable
+from ptxbuild.core.ir.symbols import (
+    address_taken,
+    has_local_linkage,
+    is_intrinsic,
+    space_of,
+    variable,
+)
 from ptxbuild.core.languages.ir.coupling import LAST_FUNCTION, Coupling
 from ptxbuild.core.languages.ir.naming import ptx_name
 from ptxbuild.core.targets.nvptx import Space
@@ -90,6 +96,5 @@ def _take_address(name: str) -> str:
 @fact
 def _mention(symbol: Entity) -> str:
     """A use that lasts through LLVM's passes, and does not count as taking an address."""
-    declared = variable(symbol) if symbol.kind is Kind.VARIABLE else None
-    pointer = f"ptr addrspace({declared.space if declared else 0}) {symbol.name}"
+    pointer = f"ptr addrspace({space_of(symbol)}) {symbol.name}"
     return f"call void @llvm.var.annotation({pointer}, ptr null, ptr null, i32 0, ptr null)\n"

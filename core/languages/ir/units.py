@@ -86,12 +86,12 @@ class Units:
     def batch_text(self, functions: Sequence[Entity], target: Target) -> str:
         """A module with these functions and all that they need."""
         bodies = {each.name: each for f in functions for each in self._units[f].bodies}
-        needed = self._needed_by(functions) | bodies
+        needed = in_file_order(self.outline, self._needed_by(functions) | bodies)
         return "\n".join(
             [
                 *module_lines(self.outline, needed, target),
                 f"define void {LAST_FUNCTION}() {{",
-                *self.coupling.last_statements(in_file_order(self.outline, needed)),
+                *self.coupling.last_statements(list(needed)),
                 "ret void\n}",
             ]
         )

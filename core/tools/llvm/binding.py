@@ -58,7 +58,10 @@ def perform(job: Job) -> str:
                 _optimize(module, machine, job.target.opt_level)
             if job.stops_at_ir:
                 return str(module)
-            return _with_ordered_atomics(_emit(module, machine), job.target)
+            assembly = _emit(module, machine)
+            if job.target.vendor is Vendor.AMD:
+                return with_kernels_quoted(assembly)
+            return _with_ordered_atomics(assembly, job.target)
         case Extract():
             module = _extract(job, header, context)
             if job.optimizes:
@@ -144,7 +147,7 @@ def _verify(module: Any) -> Any:
 def _emit(module: Any, machine: Any) -> str:
     # `emit_assembly` would fail on inline assembly or a file name that is not UTF-8.
     assembly: bytes = machine._emit_to_memory(module)
-    return with_kernels_quoted(assembly.decode("utf-8", "surrogateescape"))
+    return assembly.decode("utf-8", "surrogateescape")
 
 
 def _exports(module: Any) -> Iterator[Any]:
