@@ -172,14 +172,20 @@ class Window:
         number = next(number for number, line in lines if text in line)
         self.page.keyboard.press("F1")
         self.page.locator(".quick-input-box input").fill(f"{path}:{number}")
-        self._click_choice(path.name)
+        self._choice(path.name).click()
         expect(self.page.locator(".tab.active", has_text=path.name)).to_be_visible()
         expect(self.source.root.locator(".monaco-editor.focused", has_text=text)).to_be_visible()
 
     def run(self, command: str) -> None:
-        self.page.keyboard.press("F1")
-        self.page.locator(".quick-input-box input").fill(f">{command}")
-        self._click_choice(command)
+        """The palette lists what it knew when it opened, and the extension may come later."""
+        for _ in range(_PATIENCE_MS // _RETRY_MS):
+            self.page.keyboard.press("F1")
+            self.page.locator(".quick-input-box input").fill(f">{command}")
+            with suppress(AssertionError):
+                expect(self._choice(command)).to_be_visible(timeout=_RETRY_MS)
+                return self._choice(command).click()
+            self.page.keyboard.press("Escape")
+        raise AssertionError(f"there is no command `{command}`")
 
     def auto_fix(self, word: str) -> None:
         """VS Code drops the command if diagnostics arrive meanwhile, so this waits for the offer."""
@@ -189,7 +195,7 @@ class Window:
 
     def pick(self, choice: str, prompt: str) -> None:
         self.page.get_by_placeholder(prompt).fill(choice)
-        self._click_choice(choice)
+        self._choice(choice).click()
 
-    def _click_choice(self, text: str) -> None:
-        self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
+    def _choice(self, text: str) -> Locator:
+        return self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first
